@@ -1,0 +1,33 @@
+// Package model defines what every learner offers. The learners live in the
+// packages below it and know only matrices.
+package model
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Data is a training set, oldest row first. Learners do not change or keep it.
+type Data struct {
+	// X has one row for each element of Y, in any units.
+	X *mat.Dense
+	Y []float64
+	// Seed fixes every random choice: the same data and seed give the same fit.
+	Seed uint64
+}
+
+// Learner holds settings. A setting left at zero is tuned on the data.
+type Learner interface {
+	// Fit returns an error, and never panics or hangs, on data that it cannot use.
+	Fit(ctx context.Context, data Data) (Predictor, error)
+}
+
+// Predictor is a fitted model. It is immutable and safe for concurrent use.
+type Predictor interface {
+	// Predict does not allocate.
+	Predict(x []float64) float64
+	// Tuned returns the learner with the settings that this fit used, so that
+	// a later fit can skip the search.
+	Tuned() Learner
+}

@@ -1,0 +1,53 @@
+package sensor
+
+import "time"
+
+// Reading is one message's word about one input.
+type Reading struct {
+	// Input is a position in Settings.Inputs.
+	Input int
+	Time  time.Time
+	Value float64
+	Kind  ReadingKind
+}
+
+// ReadingKind tells a value from news about its source. The numbers are stored.
+type ReadingKind uint8
+
+// Only a Measured reading has a value.
+const (
+	Measured    ReadingKind = iota
+	Faulty                  // the gateway flagged it, or it was a sentinel
+	SourceAlive             // its source spoke without mentioning it
+	SourceDead              // its source announced its own end
+)
+
+// InputState says where a frame's value came from, or why there is none.
+// The numbers are stored.
+type InputState uint8
+
+// The states of an input in a frame.
+const (
+	Fresh      InputState = iota // measured in this frame
+	Held                         // the last value, still recent enough
+	Missing                      // never seen, stale, or its source is dead
+	OutOfRange                   // outside the valid range
+	Frozen                       // has not moved for too long
+	BadQuality                   // flagged by the gateway
+)
+
+// Sound reports whether the value is a measurement, fit to train on.
+func (s InputState) Sound() bool { return s <= Held }
+
+func (s InputState) String() string {
+	return [...]string{"fresh", "held", "missing", "out of range", "frozen", "bad quality"}[s]
+}
+
+// Frame holds every input over (Time - Step, Time], in the order of Settings.Inputs.
+type Frame struct {
+	Time time.Time
+	// Values is NaN where there is no value. A number whose state is not
+	// Sound was rebuilt from the other inputs.
+	Values []float64
+	States []InputState
+}

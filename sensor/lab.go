@@ -1,0 +1,94 @@
+package sensor
+
+import (
+	"fmt"
+	"time"
+)
+
+// Lab is one revision of a lab result. Revisions are only ever appended: of
+// those for the same sample, the one reported last counts. Two revisions are
+// for the same sample when their targets match and so do their IDs or, where
+// either has no ID, their sample times.
+type Lab struct {
+	Target string
+	// ID is the laboratory's own name for the sample, if it has one.
+	ID string
+	// SampledFrom starts a composite sample; it is zero for a grab sample.
+	SampledFrom time.Time
+	SampledAt   time.Time
+	ReportedAt  time.Time
+	Value       float64
+	Bound       Bound
+	Action      LabAction
+}
+
+// Bound marks a result outside the method's range, whose Value is only a limit.
+type Bound string
+
+// The bounds, spelt as they are written before a number.
+const (
+	Exact Bound = ""
+	Below Bound = "<"
+	Above Bound = ">"
+)
+
+// LabAction is what a revision does to its sample.
+type LabAction string
+
+// Void and Accept need only name the sample.
+const (
+	Report LabAction = ""       // a result, or a correction of one
+	Void   LabAction = "void"   // withdraw the result
+	Accept LabAction = "accept" // use the result although it looks like a typo
+)
+
+// LabStatus says what became of a sample's latest result.
+type LabStatus string
+
+// The statuses of a result.
+const (
+	LabOK       LabStatus = "ok"
+	LabCensored LabStatus = "censored" // used, as a bound
+	LabHeld     LabStatus = "held"     // a likely typo, unused until accepted or corrected
+	LabVoid     LabStatus = "void"
+)
+
+// Result is a sample as its revisions leave it.
+type Result struct {
+	// Lab is the latest reported value; its Action is always Report.
+	Lab
+	// FirstReported is when the sample's first revision was reported.
+	FirstReported time.Time
+	Status        LabStatus
+	// Note explains a held result.
+	Note string
+}
+
+// Usable reports whether the result may teach and score a model.
+func (r Result) Usable() bool { return r.Status == LabOK || r.Status == LabCensored }
+
+// MaxComposite is the longest composite sample.
+const MaxComposite = 31 * 24 * time.Hour
+
+// Validate says what, if anything, makes the revision impossible.
+func (l Lab) Validate() error {
+	switch {
+	case l.SampledAt.IsZero() && (l.Action == Report || l.ID == ""):
+		return fmt.Errorf("the %s lab has no sample time: add sampled_at", l.Target)
+	case !l.SampledAt.IsZero() && (l.SampledAt.Year() < 1971 || l.SampledAt.Year() > 2200):
+		return fmt.Errorf("the sample year %d is outside 1971 to 2200: correct sampled_at", l.SampledAt.Year())
+	case l.ReportedAt.Year() > 2200:
+		return fmt.Errorf("the report year %d is after 2200: correct reported_at", l.ReportedAt.Year())
+	case l.ReportedAt.Before(l.SampledAt):
+		return fmt.Errorf("the result is reported at %s, before its sample was taken at %s: check both times and their time zone",
+			l.ReportedAt.UTC().Format(time.RFC3339), l.SampledAt.UTC().Format(time.RFC3339))
+	case !l.SampledFrom.IsZero() && (l.SampledFrom.After(l.SampledAt) || l.SampledAt.Sub(l.SampledFrom) > MaxComposite):
+		return fmt.Errorf("sampled_from must lie in the 31 days before sampled_at: give the start and the end of the %s composite", l.Target)
+	case !(l.Value > -MaxValue && l.Value < MaxValue):
+		return fmt.Errorf("the value %g is no measurement: give a number between -1e15 and 1e15", l.Value)
+	}
+	return nil
+}
+
+// MaxValue bounds the size of any lab or reading, so that sums of squares stay finite.
+const MaxValue = 1e15
