@@ -1,0 +1,158 @@
+package status
+
+import (
+	"time"
+
+	"softsensor/sensor"
+)
+
+// Target is what is known about one estimated quantity.
+type Target struct {
+	Name  string   `json:"name"`
+	Unit  string   `json:"unit,omitempty"`
+	Limit *float64 `json:"limit,omitempty"`
+	// Estimate is the latest one; nil before the first frame.
+	Estimate *Estimate `json:"estimate,omitempty"`
+	// Drivers explain the latest estimate, largest first.
+	Drivers []Driver `json:"drivers,omitempty"`
+	Score   Score    `json:"score"`
+	Members []Member `json:"members,omitempty"`
+	// Model is the ID of the serving model.
+	Model   string `json:"model,omitempty"`
+	Pinned  bool   `json:"pinned,omitempty"`
+	Fitting bool   `json:"fitting,omitempty"`
+	// Fits is the recent model history, newest first.
+	Fits []sensor.FitRecord `json:"fits,omitempty"`
+	// Labs counts the usable results, and LastLab is the one sampled last.
+	Labs    int  `json:"labs"`
+	LastLab *Lab `json:"last_lab,omitempty"`
+	// Held lists the results that wait for review.
+	Held []Lab `json:"held,omitempty"`
+}
+
+// SetResults fills Labs, LastLab and Held from the results in order of sample time.
+func (t *Target) SetResults(results []sensor.Result) {
+	t.Labs, t.LastLab, t.Held = 0, nil, nil
+	last := -1
+	for i, r := range results {
+		switch {
+		case r.Usable():
+			t.Labs++
+			last = i
+		case r.Status == sensor.LabHeld:
+			t.Held = append(t.Held, LabOf(r))
+		}
+	}
+	if last >= 0 {
+		t.LastLab = new(LabOf(results[last]))
+	}
+}
+
+// Estimate is a sensor.Estimate as it is shown.
+type Estimate struct {
+	Time       time.Time      `json:"time"`
+	AgeSeconds float64        `json:"age_seconds"`
+	Value      *float64       `json:"value,omitempty"`
+	Lower      *float64       `json:"lower,omitempty"`
+	Upper      *float64       `json:"upper,omitempty"`
+	Exceedance *float64       `json:"exceedance,omitempty"`
+	Quality    sensor.Quality `json:"quality"`
+	Reason     string         `json:"reason,omitempty"`
+	Model      string         `json:"model,omitempty"`
+}
+
+// EstimateOf shows e as it stands at now. The zero Estimate gives nil.
+func EstimateOf(e sensor.Estimate, now time.Time) *Estimate {
+	if e.Time.IsZero() {
+		return nil
+	}
+	return &Estimate{
+		Time: e.Time.UTC(), AgeSeconds: now.Sub(e.Time).Seconds(),
+		Value: Number(e.Value), Lower: Number(e.Lower), Upper: Number(e.Upper), Exceedance: Number(e.Exceedance),
+		Quality: e.Quality, Reason: e.Reason, Model: e.Model,
+	}
+}
+
+// Driver is how far one input lifts the estimate, in the target's unit.
+type Driver struct {
+	Input  string  `json:"input"`
+	Effect float64 `json:"effect"`
+}
+
+// DriversOf keeps the drivers that have a number.
+func DriversOf(drivers []sensor.Driver) []Driver {
+	var shown []Driver
+	for _, d := range drivers {
+		if Number(d.Effect) != nil {
+			shown = append(shown, Driver(d))
+		}
+	}
+	return shown
+}
+
+// Member is one part of the ensemble.
+type Member struct {
+	Name   string   `json:"name"`
+	Weight *float64 `json:"weight,omitempty"`
+	RMSE   *float64 `json:"rmse,omitempty"`
+}
+
+// MembersOf shows the members of an ensemble.
+func MembersOf(members []sensor.Member) []Member {
+	var shown []Member
+	for _, m := range members {
+		shown = append(shown, Member{Name: m.Name, Weight: Number(m.Weight), RMSE: Number(m.RMSE)})
+	}
+	return shown
+}
+
+// Accuracy is a sensor.Accuracy as it is shown.
+type Accuracy struct {
+	RMSE *float64 `json:"rmse,omitempty"`
+	MAE  *float64 `json:"mae,omitempty"`
+	R    *float64 `json:"r,omitempty"`
+}
+
+// Score is a sensor.Score as it is shown.
+type Score struct {
+	Labs     int            `json:"labs"`
+	Model    Accuracy       `json:"model"`
+	LastLab  Accuracy       `json:"last_lab"`
+	MeanRMSE *float64       `json:"mean_rmse,omitempty"`
+	Coverage *float64       `json:"coverage,omitempty"`
+	Verdict  sensor.Verdict `json:"verdict"`
+}
+
+// ScoreOf shows a score. One made from no labs has no numbers.
+func ScoreOf(s sensor.Score) Score {
+	if s.Labs == 0 {
+		return Score{Verdict: sensor.TooFewLabs}
+	}
+	show := func(a sensor.Accuracy) Accuracy { return Accuracy{Number(a.RMSE), Number(a.MAE), Number(a.R)} }
+	return Score{
+		Labs: s.Labs, Model: show(s.Model), LastLab: show(s.LastLab),
+		MeanRMSE: Number(s.MeanRMSE), Coverage: Number(s.Coverage), Verdict: s.Verdict,
+	}
+}
+
+// Lab is a sensor.Result as it is shown.
+type Lab struct {
+	Target      string           `json:"target"`
+	ID          string           `json:"id,omitempty"`
+	SampledFrom time.Time        `json:"sampled_from,omitzero"`
+	SampledAt   time.Time        `json:"sampled_at"`
+	ReportedAt  time.Time        `json:"reported_at"`
+	Value       float64          `json:"value"`
+	Bound       sensor.Bound     `json:"bound,omitempty"`
+	Status      sensor.LabStatus `json:"status"`
+	Note        string           `json:"note,omitempty"`
+}
+
+// LabOf shows a result.
+func LabOf(r sensor.Result) Lab {
+	return Lab{
+		Target: r.Target, ID: r.ID,
+		SampledFrom: r.SampledFrom.UTC(), SampledAt: r.SampledAt.UTC(), ReportedAt: r.ReportedAt.UTC(),
+		Value: r.Value, Bound: r.Bound, Status: r.Status, Note: r.Note,
+	}
+}

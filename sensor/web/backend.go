@@ -1,0 +1,39 @@
+// Package web shows the sensor to people and to monitoring: the status page
+// with its API, the metrics, and the backtest report.
+package web
+
+import (
+	"context"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/status"
+)
+
+// Backend is the running sensor. Its methods are called from many goroutines,
+// and give up when ctx ends.
+type Backend interface {
+	// Status is asked every second or so by each open page, so it must be cheap.
+	Status(ctx context.Context) (status.Snapshot, error)
+	// Trend visits a target's published estimates in (after, until] in time
+	// order. A zero after means from the first. Exceedance and Spread are not used.
+	Trend(ctx context.Context, target string, after, until time.Time, visit func(sensor.Estimate)) error
+	// Labs returns a target's results by sample time, held and void ones too.
+	Labs(ctx context.Context, target string) ([]sensor.Result, error)
+	// SubmitLabs stores all of the revisions or none, and records the change.
+	// It sets a zero ReportedAt to now, and returns once Labs shows them.
+	SubmitLabs(ctx context.Context, labs []sensor.Lab, origin string) error
+	// UploadLabs imports a lab file as the import command would, records the
+	// change, and returns the account of what it read. The name is the
+	// browser's, fit only to be shown and to tell the file's type.
+	UploadLabs(ctx context.Context, name string, content []byte, origin string) (account string, err error)
+	// Changes returns the latest changes, newest first.
+	Changes(ctx context.Context, limit int) ([]status.Change, error)
+}
+
+// Refusal is an error in what the user sent, as opposed to a fault of the
+// daemon. A Backend wraps such errors in it.
+type Refusal struct{ Err error }
+
+func (r Refusal) Error() string { return r.Err.Error() }
+func (r Refusal) Unwrap() error { return r.Err }
