@@ -1,0 +1,181 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"gopkg.in/yaml.v3"
+)
+
+// field is a value at a place in the file. Its readers return a fallback when it
+// is absent, and also when it is wrong, after reporting that.
+type field struct {
+	doc  *document
+	path string     // such as mqtt.broker
+	node *yaml.Node // nil if absent
+	line int        // if absent, that of the section around it
+}
+
+func (f field) given() bool { return f.node != nil }
+
+// fail reports a cause and, after a semicolon, its mend.
+func (f field) fail(format string, args ...any) {
+	f.doc.report(f.line, strings.TrimPrefix(f.path+": ", ": ")+fmt.Sprintf(format, args...))
+}
+
+// quote shows a user's text within a message.
+func quote(text string) string { return fmt.Sprintf("%.80q", text) }
+
+// scalar returns a single value as it was typed.
+func (f field) scalar() (string, bool) {
+	switch {
+	case !f.given():
+	case f.node.Kind != yaml.ScalarNode:
+		f.fail("expected a single value; put quotes around text that begins with [ or {")
+	case isNull(f.node) || strings.TrimSpace(f.node.Value) == "":
+		f.fail("there is no value; give one, in quotes if it begins with #, or remove the key")
+	case len(f.node.Value) > maxTextLength:
+		f.fail("the value is longer than %d bytes; shorten it", maxTextLength)
+	case strings.ContainsFunc(f.node.Value, unicode.IsControl):
+		f.fail("%s contains a line break or another control character; remove it", quote(f.node.Value))
+	default:
+		return f.node.Value, true
+	}
+	return "", false
+}
+
+// text reads free text, in which a # may have been meant as part of the value: Pump #2.
+func (f field) text(fallback string) string {
+	text, ok := f.scalar()
+	if !ok {
+		return fallback
+	}
+	comment := f.node.LineComment
+	if whole := text + " " + comment; f.node.Style == 0 && comment != "" && !strings.HasPrefix(comment, "# ") &&
+		f.node.Line <= len(f.doc.lines) && strings.Contains(f.doc.lines[f.node.Line-1], whole) {
+		f.fail("YAML reads %s as a comment; write %s in quotes, or put a space after the # if it is one", quote(comment), quote(whole))
+	}
+	return text
+}
+
+// list returns the items of a list of at most limit.
+func (f field) list(limit int) []field {
+	switch {
+	case !f.given() || isNull(f.node):
+		return nil
+	case f.node.Kind != yaml.SequenceNode:
+		f.fail("expected a list; begin each item with a dash and a space")
+		return nil
+	case len(f.node.Content) > limit:
+		f.fail("there are %d items; keep at most %d", len(f.node.Content), limit)
+		return nil
+	}
+	items := make([]field, len(f.node.Content))
+	for i, node := range f.node.Content {
+		items[i] = field{doc: f.doc, path: f.path, node: resolve(node), line: node.Line}
+	}
+	return items
+}
+
+// values reads a list of plain values, of which a single one needs no brackets.
+func (f field) values() []field {
+	if f.given() && f.node.Kind == yaml.ScalarNode {
+		return []field{f}
+	}
+	return f.list(maxListLength)
+}
+
+// sections reads a list whose items are sets of keys.
+func (f field) sections(limit int) []*section {
+	var sections []*section
+	for _, item := range f.list(limit) {
+		if isNull(item.node) {
+			item.fail("this item is empty; fill it in or remove its dash")
+		} else if s := item.section(); s.given() {
+			sections = append(sections, s)
+		}
+	}
+	return sections
+}
+
+var decimal = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+
+// optionalNumber reads a finite decimal number, or returns nil.
+func (f field) optionalNumber() *float64 {
+	text, ok := f.scalar()
+	if !ok {
+		return nil
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || !decimal.MatchString(text) {
+		f.fail("%s is not a number; write it like 1250.5, with a decimal point and no unit", quote(text))
+		return nil
+	}
+	return &value
+}
+
+func (f field) number(fallback, least, most float64) float64 {
+	switch value := f.optionalNumber(); {
+	case value == nil:
+	case *value < least || *value > most:
+		f.fail("%s is out of range; use a number from %v to %v", f.node.Value, least, most)
+	default:
+		return *value
+	}
+	return fallback
+}
+
+func (f field) integer(fallback, least, most int) int {
+	value := f.number(float64(fallback), float64(least), float64(most))
+	if value != math.Trunc(value) {
+		f.fail("%s has a fraction; use a whole number", f.node.Value)
+		return fallback
+	}
+	return int(value)
+}
+
+func (f field) boolean(fallback bool) bool {
+	text, ok := f.scalar()
+	switch word := strings.ToLower(text); {
+	case !ok:
+	case slices.Contains([]string{"true", "yes", "on"}, word):
+		return true
+	case isOff(word):
+		return false
+	default:
+		f.fail("%s is neither true nor false; use one of those", quote(text))
+	}
+	return fallback
+}
+
+func isOff(word string) bool {
+	return slices.Contains([]string{"false", "no", "off"}, strings.ToLower(word))
+}
+
+// off reports whether a setting that otherwise takes a value is switched off.
+func (f field) off() bool { return f.given() && isOff(f.node.Value) }
+
+// choice reads one of options, in any letter case.
+func choice[T ~string](f field, fallback T, options ...T) T {
+	text, ok := f.scalar()
+	if !ok {
+		return fallback
+	}
+	words := make([]string, len(options))
+	for i, option := range options {
+		if words[i] = string(option); strings.EqualFold(text, words[i]) {
+			return option
+		}
+	}
+	if near, ok := nearest(text, words); ok {
+		f.fail("%s is not known; did you mean %s?", quote(text), near)
+	} else {
+		f.fail("%s is not known; use %s", quote(text), strings.Join(words, " or "))
+	}
+	return fallback
+}
