@@ -34,13 +34,14 @@ const (
 	OutOfRange                   // outside the valid range
 	Frozen                       // has not moved for too long
 	BadQuality                   // flagged by the gateway
+	Spike                        // one wild reading, which no second one has confirmed
 )
 
 // Sound reports whether the value is a measurement, fit to train on.
 func (s InputState) Sound() bool { return s <= Held }
 
 func (s InputState) String() string {
-	return [...]string{"fresh", "held", "missing", "out of range", "frozen", "bad quality"}[s]
+	return [...]string{"fresh", "held", "missing", "out of range", "frozen", "bad quality", "spike"}[s]
 }
 
 // Frame holds every input over (Time - Step, Time], in the order of Settings.Inputs.
