@@ -1,0 +1,51 @@
+# Only Go is needed. Servers and tools are built into .tools on first use.
+
+TOOLS := $(CURDIR)/.tools/bin
+export PATH := $(TOOLS):$(PATH)
+export CGO_ENABLED := 0
+
+# The newest tag, or for a build between tags a version that sorts by commit date.
+TAG := $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null)
+COMMITTED := $(shell TZ=UTC git log -1 --format=%cd --date=format-local:%Y%m%d.%H%M%S 2>/dev/null)
+export VERSION ?= $(if $(TAG),$(subst -,+,$(TAG:v%=%)),0.0.0+$(or $(COMMITTED),source))
+
+BUILD := go build -ldflags '-s -w -X main.release=$(VERSION)'
+ARCHITECTURES := amd64 arm64
+
+.PHONY: build test soak bench lint deb completions clean
+
+build:
+	$(BUILD) -o softsensor ./cmd/softsensor
+
+test: $(TOOLS)/influxd
+	go test -timeout 30m ./...
+
+soak: $(TOOLS)/influxd
+	SOFTSENSOR_SOAK=1 go test -count 1 -timeout 3h -v -run 'Kill|Soak' ./...
+
+bench: $(TOOLS)/influxd
+	go test -p 1 -timeout 1h -run '^$$' -bench . -benchmem ./...
+
+lint:
+	go vet ./...
+	golangci-lint run ./...
+
+deb: $(ARCHITECTURES:%=deb-%)
+
+deb-%: $(TOOLS)/nfpm completions
+	GOOS=linux GOARCH=$* $(BUILD) -trimpath -o dist/$*/softsensor ./cmd/softsensor
+	rm -f dist/*_$*.deb
+	GOARCH=$* $(TOOLS)/nfpm package --config deploy/nfpm.yaml --packager deb --target dist/
+
+completions: build
+	mkdir -p dist/completions
+	for shell in bash zsh fish; do ./softsensor completion $$shell >dist/completions/$$shell || exit; done
+
+clean:
+	rm -rf softsensor dist
+
+$(TOOLS)/influxd:
+	GOBIN=$(TOOLS) go install github.com/influxdata/influxdb/cmd/influxd@v1.8.10
+
+$(TOOLS)/nfpm:
+	GOBIN=$(TOOLS) go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0

@@ -1,0 +1,48 @@
+# The Debian package. `make deb` builds what it names and sets the variables.
+name: softsensor
+arch: ${GOARCH}
+version: ${VERSION}
+version_schema: none
+section: science
+priority: optional
+maintainer: The softsensor authors
+license: Apache-2.0
+description: |
+  Effluent quality soft sensor for wastewater plants
+  Reads a plant's sensors from MQTT, estimates effluent quality between lab
+  results, and publishes the estimates to MQTT and InfluxDB.
+# An earlier systemd cannot load a folder of credentials.
+depends: [passwd, "systemd (>= 251)"]
+recommends: [ca-certificates]
+suggests: [mosquitto, influxdb]
+umask: 0o022
+scripts:
+  postinstall: deploy/debian/postinst
+  preremove: deploy/debian/prerm
+  postremove: deploy/debian/postrm
+contents:
+  - src: dist/${GOARCH}/softsensor
+    dst: /usr/bin/softsensor
+    expand: true
+  - src: config.example.yaml
+    dst: /etc/softsensor/config.yaml
+    type: config|noreplace
+  - dst: /etc/softsensor/secrets
+    type: dir
+    file_info: {mode: 0o700}
+  - src: deploy/softsensor.service
+    dst: /lib/systemd/system/softsensor.service
+  - src: dist/completions/bash
+    dst: /usr/share/bash-completion/completions/softsensor
+  - src: dist/completions/zsh
+    dst: /usr/share/zsh/vendor-completions/_softsensor
+  - src: dist/completions/fish
+    dst: /usr/share/fish/vendor_completions.d/softsensor.fish
+  - src: config.example.yaml
+    dst: /usr/share/softsensor/config.example.yaml
+  - src: deploy/mosquitto.conf
+    dst: /usr/share/softsensor/mosquitto.conf
+  - src: docs/*
+    dst: /usr/share/doc/softsensor/
+  - src: LICENSE
+    dst: /usr/share/doc/softsensor/copyright
