@@ -1,0 +1,49 @@
+// Package table reads readings and lab results from the files that plants
+// keep (CSV, TSV and xlsx, as historians and people save them), and writes
+// estimates, frames and labs as CSV.
+package table
+
+import (
+	"fmt"
+	"time"
+
+	"softsensor/sensor/timestamp"
+)
+
+// Settings says what a file cannot say for itself. The zero value suits most files.
+type Settings struct {
+	// InputColumns and TargetColumns give, by name, the header or tag that an
+	// input or target has in files. Its own name is always understood too.
+	InputColumns, TargetColumns map[string]string
+	// Sheet names a workbook's sheet; empty means the first.
+	Sheet string
+	// TimeColumn names the column of times; empty finds it.
+	TimeColumn string
+	// DateOrder settles dates such as 01/02/2024; empty lets the column settle it.
+	DateOrder timestamp.Order
+	// TimeFormat is as timestamp.Parser's Format; empty reads the usual spellings.
+	TimeFormat string
+	// Location is the zone of times without an offset; nil means the plant's.
+	Location *time.Location
+	// Decimal settles numbers such as 1,234; empty lets the column settle it.
+	Decimal Decimal
+	// Header names the columns of files that have no header row.
+	Header []string
+}
+
+// Decimal is a decimal mark.
+type Decimal string
+
+// The decimal marks.
+const (
+	Point Decimal = "point"
+	Comma Decimal = "comma"
+)
+
+// Validate checks the settings that have a fixed set of values.
+func (s Settings) Validate() error {
+	if s.Decimal != "" && s.Decimal != Point && s.Decimal != Comma {
+		return fmt.Errorf("%q is no decimal mark: use point (1234.5) or comma (1234,5)", s.Decimal)
+	}
+	return timestamp.Parser{Order: s.DateOrder, Format: s.TimeFormat}.Validate()
+}
