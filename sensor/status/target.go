@@ -106,35 +106,6 @@ func MembersOf(members []sensor.Member) []Member {
 	return shown
 }
 
-// Accuracy is a sensor.Accuracy as it is shown.
-type Accuracy struct {
-	RMSE *float64 `json:"rmse,omitempty"`
-	MAE  *float64 `json:"mae,omitempty"`
-	R    *float64 `json:"r,omitempty"`
-}
-
-// Score is a sensor.Score as it is shown.
-type Score struct {
-	Labs     int            `json:"labs"`
-	Model    Accuracy       `json:"model"`
-	LastLab  Accuracy       `json:"last_lab"`
-	MeanRMSE *float64       `json:"mean_rmse,omitempty"`
-	Coverage *float64       `json:"coverage,omitempty"`
-	Verdict  sensor.Verdict `json:"verdict"`
-}
-
-// ScoreOf shows a score. One made from no labs has no numbers.
-func ScoreOf(s sensor.Score) Score {
-	if s.Labs == 0 {
-		return Score{Verdict: sensor.TooFewLabs}
-	}
-	show := func(a sensor.Accuracy) Accuracy { return Accuracy{Number(a.RMSE), Number(a.MAE), Number(a.R)} }
-	return Score{
-		Labs: s.Labs, Model: show(s.Model), LastLab: show(s.LastLab),
-		MeanRMSE: Number(s.MeanRMSE), Coverage: Number(s.Coverage), Verdict: s.Verdict,
-	}
-}
-
 // Lab is a sensor.Result as it is shown.
 type Lab struct {
 	Target      string           `json:"target"`

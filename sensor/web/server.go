@@ -2,19 +2,35 @@ package web
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"strconv"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"softsensor/sensor"
 )
 
 // DefaultListen keeps the page on the box itself.
 const DefaultListen = "127.0.0.1:8090"
+
+// The limits on a request.
+const (
+	maxHeaderBytes = 32 << 10
+	maxEntryBytes  = 16 << 10
+	maxUploadBytes = 16 << 20
+	headerTimeout  = 5 * time.Second
+	bodyTimeout    = time.Minute
+	readTimeout    = 30 * time.Second
+	changeTimeout  = 2 * time.Minute
+	// maxTrends bounds the scans of history that may compete with estimating.
+	maxTrends = 2
+)
 
 // Settings says where the page is served and who may change things through it.
 type Settings struct {
@@ -34,6 +50,11 @@ type Server struct {
 	backend  Backend
 	log      *slog.Logger
 	listener net.Listener
+	guard    *guard
+	trends   *semaphore.Weighted
+	uploads  *semaphore.Weighted
+	// entering keeps two entries for one sample from both passing as the first.
+	entering sync.Mutex
 }
 
 // Listen opens the address. The caller must go on to Serve or Close.
@@ -42,30 +63,69 @@ func Listen(s Settings, plant sensor.Settings, backend Backend, log *slog.Logger
 	if err != nil {
 		return nil, fmt.Errorf("the status page cannot listen: %w: choose another address with http.listen", err)
 	}
-	return &Server{plant: plant, backend: backend, log: log, listener: listener}, nil
+	guard, err := newGuard(s, listener.Addr().(*net.TCPAddr).IP.IsLoopback())
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	return &Server{
+		plant: plant, backend: backend, log: log, listener: listener, guard: guard,
+		trends: semaphore.NewWeighted(maxTrends), uploads: semaphore.NewWeighted(1),
+	}, nil
 }
 
 // URL is where a browser on the box finds the page, with no final slash.
-func (s *Server) URL() string { return "http://" + s.listener.Addr().String() }
+func (s *Server) URL() string {
+	address := s.listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		return "http://localhost:" + strconv.Itoa(address.Port)
+	}
+	return "http://" + address.String()
+}
 
 // Close gives the address up without serving.
 func (s *Server) Close() error { return s.listener.Close() }
 
 // Serve answers requests until ctx ends, and then returns nil.
 func (s *Server) Serve(ctx context.Context) error {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /api/status", func(w http.ResponseWriter, r *http.Request) {
-		snapshot, err := s.backend.Status(r.Context())
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		_ = json.NewEncoder(w).Encode(snapshot)
-	})
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 5 * time.Second}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
+	server := &http.Server{
+		Handler:           s.routes(),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		MaxHeaderBytes:    maxHeaderBytes,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       bodyTimeout,
+		WriteTimeout:      changeTimeout + headerTimeout,
 	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(s.listener) }()
+	select {
+	case err := <-failed:
+		return fmt.Errorf("the status page has stopped: %w", err)
+	case <-ctx.Done():
+	}
+	// Requests end with ctx; waiting for them lets the caller close the store next.
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		_ = server.Close()
+	}
+	<-failed
 	return nil
+}
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	for path, asset := range pageAssets() {
+		mux.Handle("GET "+path, asset)
+	}
+	mux.HandleFunc("GET /healthz", s.health)
+	mux.Handle("GET /metrics", metricsHandler(s.backend))
+	mux.Handle("GET /api/status", answer(s, readTimeout, s.status))
+	mux.Handle("GET /api/page", answer(s, readTimeout, s.page))
+	mux.Handle("GET /api/trend", answer(s, readTimeout, s.trend))
+	mux.Handle("GET /api/labs", answer(s, readTimeout, s.labs))
+	mux.Handle("GET /api/changes", answer(s, readTimeout, s.changes))
+	mux.Handle("POST /api/labs", s.guard.change(maxEntryBytes, answer(s, changeTimeout, s.enterLab)))
+	mux.Handle("POST /api/labs/file", s.guard.change(maxUploadBytes, answer(s, changeTimeout, s.uploadLabs)))
+	return s.guard.all(mux)
 }

@@ -1,0 +1,65 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"softsensor/sensor/status"
+)
+
+// probeTimeout is shorter than Prometheus's own, so that the cause gets through.
+const probeTimeout = 5 * time.Second
+
+const shownChanges = 20
+
+func (s *Server) status(r *http.Request) (status.Snapshot, error) {
+	return s.backend.Status(r.Context())
+}
+
+// health fails only for what a restart could mend. An absent broker or
+// database is waited out, so it is listed below an "ok".
+func (s *Server) health(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
+	defer cancel()
+	snapshot, err := s.backend.Status(ctx)
+	switch {
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+	case snapshot.Stalled:
+		http.Error(w, "the estimating loop has stalled", http.StatusServiceUnavailable)
+	default:
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		fmt.Fprintln(w, "ok")
+		for _, problem := range snapshot.Problems {
+			fmt.Fprintln(w, problem)
+		}
+	}
+}
+
+// pageSetup is what the page asks for once.
+type pageSetup struct {
+	Zone           []zoneChange `json:"zone"`
+	Access         access       `json:"access"`
+	ReadOnlyReason string       `json:"read_only_reason,omitempty"`
+	MaxUploadBytes int          `json:"max_upload_bytes"`
+	// Script changes with an upgrade, which tells an open page to load itself again.
+	Script string `json:"script"`
+}
+
+func (s *Server) page(r *http.Request) (pageSetup, error) {
+	setup := pageSetup{
+		Zone: zoneChanges(s.plant.Location), Access: s.guard.access(r),
+		MaxUploadBytes: maxUploadBytes, Script: pageAssets()["/page.js"].tag,
+	}
+	if setup.Access == readOnly {
+		setup.ReadOnlyReason = readOnlyReason
+	}
+	return setup, nil
+}
+
+func (s *Server) changes(r *http.Request) ([]status.Change, error) {
+	changes, err := s.backend.Changes(r.Context(), shownChanges)
+	return append([]status.Change{}, changes...), err
+}
