@@ -1,0 +1,84 @@
+package simd
+
+import (
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/blas/gonum"
+)
+
+func init() {
+	if accelerated {
+		blas64.Use(tiledBLAS{})
+	}
+}
+
+// tiledBLAS is gonum's BLAS with the matrix-matrix routines on the tile kernel.
+// Empty and malformed shapes are left to gonum.
+type tiledBLAS struct{ gonum.Implementation }
+
+func operand(t blas.Transpose, data []float64, stride int) view {
+	if t == blas.NoTrans {
+		return rowMajor(data, stride)
+	}
+	return rowMajor(data, stride).transposed()
+}
+
+func (g tiledBLAS) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
+	if min(m, n, k) < 1 || alpha == 0 {
+		g.Implementation.Dgemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		return
+	}
+	(&product{m: m, n: n, k: k, alpha: alpha, a: operand(tA, a, lda), b: operand(tB, b, ldb), beta: beta, c: rowMajor(c, ldc)}).run()
+}
+
+func (g tiledBLAS) Dsyrk(ul blas.Uplo, tA blas.Transpose, n, k int, alpha float64, a []float64, lda int, beta float64, c []float64, ldc int) {
+	if min(n, k) < 1 || alpha == 0 {
+		g.Implementation.Dsyrk(ul, tA, n, k, alpha, a, lda, beta, c, ldc)
+		return
+	}
+	left := operand(tA, a, lda)
+	(&product{m: n, n: n, k: k, alpha: alpha, a: left, b: left.transposed(), beta: beta, c: rowMajor(c, ldc), triangle: ul}).run()
+}
+
+func (g tiledBLAS) Dsymm(s blas.Side, ul blas.Uplo, m, n int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
+	if min(m, n) < 1 || alpha == 0 || s != blas.Left {
+		g.Implementation.Dsymm(s, ul, m, n, alpha, a, lda, b, ldb, beta, c, ldc)
+		return
+	}
+	lower := rowMajor(a, lda)
+	if ul == blas.Upper {
+		lower = lower.transposed()
+	}
+	(&product{m: m, n: n, k: m, alpha: alpha, a: lower, b: rowMajor(b, ldb), beta: beta, c: rowMajor(c, ldc), sides: symmetric}).run()
+}
+
+// Dtrsm halves the triangle until it is small, which leaves most of the work in products.
+func (g tiledBLAS) Dtrsm(s blas.Side, ul blas.Uplo, tA blas.Transpose, d blas.Diag, m, n int, alpha float64, a []float64, lda int, b []float64, ldb int) {
+	size := n
+	if s == blas.Left {
+		size = m
+	}
+	if size <= tileRows || min(m, n) < tileRows || alpha == 0 {
+		g.Implementation.Dtrsm(s, ul, tA, d, m, n, alpha, a, lda, b, ldb)
+		return
+	}
+	type span struct{ start, size int }
+	half := (size/2 + tileRows - 1) &^ (tileRows - 1)
+	first, second := span{0, half}, span{half, size - half}
+	if lower := (ul == blas.Lower) == (tA == blas.NoTrans); lower != (s == blas.Left) {
+		first, second = second, first
+	}
+	triangle, x := operand(tA, a, lda), rowMajor(b, ldb)
+	corner := func(h span) []float64 { return triangle.from(h.start, h.start).data }
+	if s == blas.Left {
+		solved, rest := x.from(first.start, 0), x.from(second.start, 0)
+		g.Dtrsm(s, ul, tA, d, first.size, n, alpha, corner(first), lda, solved.data, ldb)
+		(&product{m: second.size, n: n, k: first.size, alpha: -1, a: triangle.from(second.start, first.start), b: solved, beta: alpha, c: rest}).run()
+		g.Dtrsm(s, ul, tA, d, second.size, n, 1, corner(second), lda, rest.data, ldb)
+		return
+	}
+	solved, rest := x.from(0, first.start), x.from(0, second.start)
+	g.Dtrsm(s, ul, tA, d, m, first.size, alpha, corner(first), lda, solved.data, ldb)
+	(&product{m: m, n: second.size, k: first.size, alpha: -1, a: solved, b: triangle.from(first.start, second.start), beta: alpha, c: rest}).run()
+	g.Dtrsm(s, ul, tA, d, m, second.size, 1, corner(second), lda, rest.data, ldb)
+}

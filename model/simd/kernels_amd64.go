@@ -1,0 +1,54 @@
+package simd
+
+import "golang.org/x/sys/cpu"
+
+var (
+	accelerated = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+	hasAVX512   = cpu.X86.HasAVX512F
+)
+
+func tile(k int, alpha float64, a, b view, beta float64, c view) {
+	if hasAVX512 {
+		tile8x16(k, alpha, &a.data[0], a.down, a.across, &b.data[0], b.down, beta, &c.data[0], c.down)
+		return
+	}
+	tileInQuarters(k, alpha, a, b, beta, c)
+}
+
+// The Prefix functions do as many leading elements as fill whole vectors, and return that number.
+
+func mulVecPrefix(dst, a, x []float64) int {
+	if !accelerated {
+		return 0
+	}
+	mulVec4(dst, a, x)
+	return len(dst) &^ 3
+}
+
+func expPrefix(x []float64) int {
+	if !accelerated {
+		return 0
+	}
+	exp4(x)
+	return len(x) &^ 3
+}
+
+func sqrtPrefix(x []float64) int {
+	if !accelerated {
+		return 0
+	}
+	sqrt4(x)
+	return len(x) &^ 3
+}
+
+//go:noescape
+func tile8x16(k int, alpha float64, a *float64, aDown, aAcross int, b *float64, bDown int, beta float64, c *float64, cDown int)
+
+//go:noescape
+func mulVec4(dst, a, x []float64)
+
+//go:noescape
+func exp4(x []float64)
+
+//go:noescape
+func sqrt4(x []float64)

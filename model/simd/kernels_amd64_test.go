@@ -1,0 +1,3 @@
+package simd
+
+func init() { features = []*bool{&hasAVX512, &accelerated} }

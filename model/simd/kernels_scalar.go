@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package simd
+
+func mulVecPrefix(_, _, _ []float64) int { return 0 }
+func expPrefix([]float64) int            { return 0 }
+func sqrtPrefix([]float64) int           { return 0 }

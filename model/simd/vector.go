@@ -1,0 +1,58 @@
+// Package simd holds the dense kernels that the learners spend their time in.
+// Matrices are row-major. The kernels use one core and make no garbage.
+//
+// On amd64 with AVX2 and FMA, and on arm64, importing the package also puts
+// its matrix multiply under gonum. Elsewhere gonum does the work. Results
+// repeat exactly on one machine; between processors the last digits may differ.
+package simd
+
+import "math"
+
+// Dot returns the inner product of a and b[:len(a)].
+func Dot(a, b []float64) float64 {
+	if accelerated {
+		return dot(a, b[:len(a)])
+	}
+	var sum float64 // gonum's routine would move the caller's arrays to the heap
+	for i, v := range b[:len(a)] {
+		sum += a[i] * v
+	}
+	return sum
+}
+
+// Axpy adds alpha·x to y[:len(x)].
+func Axpy(alpha float64, x, y []float64) {
+	if accelerated {
+		axpy(alpha, x, y[:len(x)])
+		return
+	}
+	for i, v := range x {
+		y[i] += alpha * v
+	}
+}
+
+// MulVec sets dst to a·x, where a is len(dst)×len(x).
+func MulVec(dst, a, x []float64) {
+	for i := mulVecPrefix(dst, a[:len(dst)*len(x)], x); i < len(dst); i++ {
+		dst[i] = Dot(x, a[i*len(x):])
+	}
+}
+
+// Exp replaces each element with its exponential, to a relative error of 1e-15.
+// It gives zero below -708, and may give +Inf above 709.
+func Exp(x []float64) {
+	for i := expPrefix(x); i < len(x); i++ {
+		if x[i] < -708 { // subnormal results would slow all later arithmetic
+			x[i] = 0
+		} else {
+			x[i] = math.Exp(x[i])
+		}
+	}
+}
+
+// Sqrt replaces each element with its square root.
+func Sqrt(x []float64) {
+	for i := sqrtPrefix(x); i < len(x); i++ {
+		x[i] = math.Sqrt(x[i])
+	}
+}

@@ -1,0 +1,232 @@
+#include "textflag.h"
+
+// Four lanes read at an offset of 4-r select the first r.
+DATA lanes<>+0(SB)/8, $-1
+DATA lanes<>+8(SB)/8, $-1
+DATA lanes<>+16(SB)/8, $-1
+DATA lanes<>+24(SB)/8, $-1
+GLOBL lanes<>(SB), RODATA|NOPTR, $64
+
+// TAIL_MASK selects in Y15 the last CX%4 elements, and rounds CX down past them.
+#define TAIL_MASK \
+	MOVQ CX, AX; ANDQ $3, AX; SUBQ AX, CX; NEGQ AX; \
+	LEAQ lanes<>+32(SB), R13; VMOVDQU (R13)(AX*8), Y15
+
+#define DOT4(offset, sum) VMOVUPD offset(SI)(AX*8), Y4; VFMADD231PD offset(DI)(AX*8), Y4, sum
+
+TEXT ·dot(SB), NOSPLIT, $0-56
+	MOVQ a_base+0(FP), SI
+	MOVQ a_len+8(FP), CX
+	MOVQ b_base+24(FP), DI
+	TAIL_MASK
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	XORQ AX, AX
+	MOVQ CX, DX
+	ANDQ $-16, DX
+	JZ   fours
+
+sixteens:
+	DOT4(0, Y0); DOT4(32, Y1); DOT4(64, Y2); DOT4(96, Y3)
+	ADDQ $16, AX
+	CMPQ AX, DX
+	JLT  sixteens
+
+fours:
+	CMPQ AX, CX
+	JGE  tail
+	DOT4(0, Y0)
+	ADDQ $4, AX
+	JMP  fours
+
+tail:
+	VTESTPD Y15, Y15
+	JZ      sum
+	VMASKMOVPD  (SI)(AX*8), Y15, Y4
+	VMASKMOVPD  (DI)(AX*8), Y15, Y5
+	VFMADD231PD Y4, Y5, Y1
+
+sum:
+	VADDPD Y1, Y0, Y0
+	VADDPD Y3, Y2, Y2
+	VADDPD Y2, Y0, Y0
+	VEXTRACTF128 $1, Y0, X1
+	VADDPD  X1, X0, X0
+	VHADDPD X0, X0, X0
+	VMOVSD  X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·axpy(SB), NOSPLIT, $0-56
+	VBROADCASTSD alpha+0(FP), Y0
+	MOVQ x_base+8(FP), SI
+	MOVQ x_len+16(FP), CX
+	MOVQ y_base+32(FP), DI
+	XORQ AX, AX
+	MOVQ CX, DX
+	ANDQ $-4, DX
+	JZ   ones
+	PCALIGN $32
+
+fours:
+	VMOVUPD     (DI)(AX*8), Y1
+	VFMADD231PD (SI)(AX*8), Y0, Y1
+	VMOVUPD     Y1, (DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, DX
+	JLT  fours
+
+ones:
+	CMPQ AX, CX
+	JGE  done
+	VMOVSD      (DI)(AX*8), X1
+	VFMADD231SD (SI)(AX*8), X0, X1
+	VMOVSD      X1, (DI)(AX*8)
+	INCQ AX
+	JMP  ones
+
+done:
+	VZEROUPPER
+	RET
+
+#define TAIL_ROW(src, sum) VMASKMOVPD src, Y15, Y5; VFMADD231PD Y5, Y14, sum
+
+// mulVec4 takes four rows at a time, which share each load of x.
+TEXT ·mulVec4(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), DX
+	MOVQ a_base+24(FP), R10
+	MOVQ x_base+48(FP), BX
+	MOVQ x_len+56(FP), CX
+	SHRQ $2, DX
+	JZ   done
+	LEAQ (CX*8), R8
+	LEAQ (R8)(R8*2), R9
+	TAIL_MASK
+	VMASKMOVPD (BX)(CX*8), Y15, Y14
+
+rows:
+	MOVQ   R10, SI
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	XORQ   AX, AX
+	TESTQ  CX, CX
+	JZ     tail
+
+columns:
+	VMOVUPD     (BX)(AX*8), Y4
+	VFMADD231PD (SI), Y4, Y0
+	VFMADD231PD (SI)(R8*1), Y4, Y1
+	VFMADD231PD (SI)(R8*2), Y4, Y2
+	VFMADD231PD (SI)(R9*1), Y4, Y3
+	ADDQ $32, SI
+	ADDQ $4, AX
+	CMPQ AX, CX
+	JLT  columns
+
+tail:
+	VTESTPD Y15, Y15
+	JZ      sum
+	TAIL_ROW((SI), Y0)
+	TAIL_ROW((SI)(R8*1), Y1)
+	TAIL_ROW((SI)(R8*2), Y2)
+	TAIL_ROW((SI)(R9*1), Y3)
+
+sum:
+	VHADDPD    Y1, Y0, Y0
+	VHADDPD    Y3, Y2, Y2
+	VPERM2F128 $0x21, Y2, Y0, Y1
+	VBLENDPD   $0x0c, Y2, Y0, Y0
+	VADDPD     Y1, Y0, Y0
+	VMOVUPD    Y0, (DI)
+	ADDQ $32, DI
+	LEAQ (R10)(R8*4), R10
+	DECQ DX
+	JNZ  rows
+
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·sqrt4(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), SI
+	MOVQ x_len+8(FP), CX
+	SHRQ $2, CX
+	JZ   done
+
+fours:
+	VSQRTPD (SI), Y0
+	VMOVUPD Y0, (SI)
+	ADDQ $32, SI
+	DECQ CX
+	JNZ  fours
+
+done:
+	VZEROUPPER
+	RET
+
+#define SPLAT(name, v) \
+	DATA name+0(SB)/8, v; DATA name+8(SB)/8, v; DATA name+16(SB)/8, v; DATA name+24(SB)/8, v; \
+	GLOBL name(SB), RODATA|NOPTR, $32
+
+SPLAT(lowest<>, $-708.0)
+SPLAT(highest<>, $710.0)
+SPLAT(log2e<>, $1.4426950408889634)
+SPLAT(rounder<>, $6755399441056767.0) // 1.5·2⁵² + 1023: adding it leaves a biased exponent in the low bits
+SPLAT(ln2High<>, $0.6931471805599453)
+SPLAT(ln2Low<>, $2.3190468138462996e-17)
+SPLAT(over0<>, $1.0) // overN is 1/N!
+SPLAT(over2<>, $0.5)
+SPLAT(over3<>, $0.16666666666666666)
+SPLAT(over4<>, $0.041666666666666664)
+SPLAT(over5<>, $0.008333333333333333)
+SPLAT(over6<>, $0.001388888888888889)
+SPLAT(over7<>, $0.0001984126984126984)
+SPLAT(over8<>, $2.48015873015873e-05)
+SPLAT(over9<>, $2.7557319223985893e-06)
+SPLAT(over10<>, $2.755731922398589e-07)
+SPLAT(over11<>, $2.505210838544172e-08)
+SPLAT(over12<>, $2.08767569878681e-09)
+
+#define HORNER(c) VFMADD213PD c(SB), Y0, Y2
+
+// exp4 writes x as n·ln 2 + r, and multiplies the Taylor series of r by 2ⁿ.
+TEXT ·exp4(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), SI
+	MOVQ x_len+8(FP), CX
+	SHRQ $2, CX
+	JZ   done
+	VMOVUPD lowest<>(SB), Y8
+	VMOVUPD highest<>(SB), Y9
+	VMOVUPD log2e<>(SB), Y10
+	VMOVUPD rounder<>(SB), Y11
+
+fours:
+	VMOVUPD (SI), Y0
+	VCMPPD  $1, Y8, Y0, Y3 // lanes that underflow
+	VMAXPD  Y0, Y8, Y0     // in this order a NaN passes through
+	VMINPD  Y0, Y9, Y0
+	VMOVAPD Y11, Y1
+	VFMADD231PD  Y10, Y0, Y1
+	VSUBPD       Y11, Y1, Y2 // n
+	VFNMADD231PD ln2High<>(SB), Y2, Y0
+	VFNMADD231PD ln2Low<>(SB), Y2, Y0
+	VPSLLQ  $52, Y1, Y1 // 2ⁿ
+	VMOVUPD over12<>(SB), Y2
+	HORNER(over11<>); HORNER(over10<>); HORNER(over9<>); HORNER(over8<>)
+	HORNER(over7<>); HORNER(over6<>); HORNER(over5<>); HORNER(over4<>)
+	HORNER(over3<>); HORNER(over2<>); HORNER(over0<>); HORNER(over0<>)
+	VMULPD  Y1, Y2, Y2
+	VANDNPD Y2, Y3, Y2
+	VMOVUPD Y2, (SI)
+	ADDQ $32, SI
+	DECQ CX
+	JNZ  fours
+
+done:
+	VZEROUPPER
+	RET
