@@ -61,8 +61,9 @@ type Aligner struct {
 	resume int64
 	probes []probe
 	// plant follows how often any input at all is heard.
-	plant cadence
-	frame Frame
+	plant      cadence
+	rebuilders []rebuilder
+	frame      Frame
 }
 
 type openReading struct {
@@ -78,8 +79,8 @@ func NewAligner(s Settings) *Aligner {
 		settings: s, step: int64(s.Step),
 		closed: noStamp, passed: noStamp, resume: noStamp,
 		open:   make([][]openReading, n),
-		probes: make([]probe, n),
-		frame:  Frame{Values: make([]float64, n), States: make([]InputState, n)},
+		probes: make([]probe, n), rebuilders: newRebuilders(n, int64(s.Step)),
+		frame: Frame{Values: make([]float64, n), States: make([]InputState, n)},
 	}
 	for i, in := range s.Inputs {
 		a.probes[i] = newProbe(in, a.step)
@@ -178,11 +179,13 @@ func (a *Aligner) Closed() time.Time {
 	return time.Unix(0, a.closed).UTC()
 }
 
-// Rewind makes last the last closed frame, after a clock that had run ahead is
-// set right. If that is a step back, the waiting readings and all that was
-// learnt about the inputs are forgotten. A zero last means no frame.
+// Rewind lets the frames after last take readings again, once a clock that had
+// run ahead is set right. The waiting readings are dropped, and if later frames
+// were closed, so is all that was learnt about the inputs. A zero last means no frame.
 func (a *Aligner) Rewind(last time.Time) {
-	if !last.Before(a.Closed()) && a.passed == a.closed {
+	if !last.Before(a.Closed()) {
+		a.passed, a.resume = a.closed, noStamp
+		clear(a.open)
 		return
 	}
 	*a = *NewAligner(a.settings)
@@ -256,6 +259,9 @@ func (a *Aligner) closeFrame(end int64, closed func(Frame)) {
 		a.frame.Values[i], a.frame.States[i] = a.probes[i].finish(end, plantAlive)
 	}
 	a.frame.Time = time.Unix(0, end).UTC()
+	for g := range a.rebuilders {
+		a.rebuilders[g].complete(a.frame, a.probes)
+	}
 	a.closed, a.passed, a.resume = end, max(a.passed, end), noStamp
 	closed(a.frame)
 }

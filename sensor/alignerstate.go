@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"hash/crc32"
 	"hash/fnv"
+	"io"
+	"slices"
 )
 
-// alignerFormat is the first byte of a stored Aligner. In format 1 there follow,
-// little-endian: an alignerHeader, a storedProbe for each input, and the CRC-32
-// of all before it.
+// alignerFormat is the first byte of a stored Aligner. Format 1 is, little-endian:
+// an alignerHeader, a key for each input, their probes' memories, each
+// rebuilder's parts, and the CRC-32 of all before it.
 const alignerFormat = 1
 
 type alignerHeader struct {
@@ -21,33 +23,43 @@ type alignerHeader struct {
 	Inputs       uint32
 }
 
-type storedProbe struct {
-	Key    uint64
-	Memory probeMemory
-}
-
 var errAlignerDamaged = errors.New("the stored state of the inputs is damaged")
 
-// memoryKey tells inputs apart by all that gives their memory its meaning.
-func (in Input) memoryKey() uint64 {
-	h := fnv.New64a()
-	_, _ = fmt.Fprintf(h, "%q%q%t", in.Name, in.Unit, in.ByException) // a hash never fails
-	return h.Sum64()
+// memoryKeys tells inputs apart by all that gives their memory its meaning.
+func (s Settings) memoryKeys() []uint64 {
+	keys := make([]uint64, len(s.Inputs))
+	for i, in := range s.Inputs {
+		h := fnv.New64a()
+		fmt.Fprintf(h, "%s\x00%s\x00%t", in.Name, in.Unit, in.ByException)
+		keys[i] = h.Sum64()
+	}
+	return keys
+}
+
+// storedParts lists what follows the header, for writing and for reading.
+func storedParts(keys []uint64, probes []probeMemory, rebuilders []rebuilder) []any {
+	parts := []any{keys, probes}
+	for g := range rebuilders {
+		r := &rebuilders[g]
+		parts = append(parts, r.inputs, &r.lessons, r.moments)
+	}
+	return parts
 }
 
 // MarshalBinary returns the state as of the last closed frame. The readings of
 // open frames are not in it: Add them again after UnmarshalBinary.
 func (a *Aligner) MarshalBinary() ([]byte, error) {
-	probes := make([]storedProbe, len(a.probes))
-	for i, in := range a.settings.Inputs {
-		probes[i] = storedProbe{in.memoryKey(), a.probes[i].probeMemory}
+	probes := make([]probeMemory, len(a.probes))
+	for i := range probes {
+		probes[i] = a.probes[i].probeMemory
 	}
-	var out bytes.Buffer
-	err := errors.Join(
-		binary.Write(&out, binary.LittleEndian, alignerHeader{alignerFormat, a.step, a.closed, a.plant, uint32(len(probes))}),
-		binary.Write(&out, binary.LittleEndian, probes),
-	)
-	return binary.LittleEndian.AppendUint32(out.Bytes(), crc32.ChecksumIEEE(out.Bytes())), err
+	out, err := binary.Append(nil, binary.LittleEndian, alignerHeader{alignerFormat, a.step, a.closed, a.plant, uint32(len(probes))})
+	for _, part := range storedParts(a.settings.memoryKeys(), probes, a.rebuilders) {
+		if err == nil {
+			out, err = binary.Append(out, binary.LittleEndian, part)
+		}
+	}
+	return binary.LittleEndian.AppendUint32(out, crc32.ChecksumIEEE(out)), err
 }
 
 // UnmarshalBinary replaces the state of an Aligner made by NewAligner, or fails
@@ -63,24 +75,18 @@ func (a *Aligner) UnmarshalBinary(data []byte) error {
 	}
 	in := bytes.NewReader(data[:size])
 	var header alignerHeader
-	if binary.Read(in, binary.LittleEndian, &header) != nil || int64(header.Inputs) > int64(size/binary.Size(storedProbe{})) {
-		return errAlignerDamaged
-	}
-	probes := make([]storedProbe, header.Inputs)
-	if binary.Read(in, binary.LittleEndian, probes) != nil {
+	if binary.Read(in, binary.LittleEndian, &header) != nil || int64(header.Inputs) > int64(size/binary.Size(probeMemory{})) ||
+		header.Closed < 0 && header.Closed != noStamp || header.Closed-header.Step > endOfStamps {
 		return errAlignerDamaged
 	}
 	restored := NewAligner(a.settings)
 	if header.Closed != noStamp {
-		if header.Closed < 0 || header.Closed-a.step > endOfStamps {
-			return errAlignerDamaged
-		}
 		restored.closed = header.Closed / a.step * a.step
 		restored.passed = restored.closed
 	}
 	if header.Step == a.step {
 		restored.plant = header.Plant
-		if err := restored.restoreProbes(probes); err != nil {
+		if err := restored.restoreInputs(in, int(header.Inputs)); err != nil {
 			return err
 		}
 	}
@@ -88,17 +94,29 @@ func (a *Aligner) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-func (a *Aligner) restoreProbes(stored []storedProbe) error {
-	positions := make(map[uint64]int, len(stored))
-	for at, p := range stored {
-		if p.Memory.State > Spike {
+func (a *Aligner) restoreInputs(in io.Reader, inputs int) error {
+	oldKeys, probes, rebuilders := make([]uint64, inputs), make([]probeMemory, inputs), newRebuilders(inputs, a.step)
+	for _, part := range storedParts(oldKeys, probes, rebuilders) {
+		if binary.Read(in, binary.LittleEndian, part) != nil {
 			return errAlignerDamaged
 		}
-		positions[p.Key] = at
 	}
-	for i, in := range a.settings.Inputs {
-		if at, ok := positions[in.memoryKey()]; ok {
-			a.probes[i].probeMemory = stored[at].Memory
+	keys := a.settings.memoryKeys()
+	for i, key := range keys {
+		if at := slices.Index(oldKeys, key); at >= 0 {
+			if probes[at].State > Spike {
+				return errAlignerDamaged
+			}
+			a.probes[i].probeMemory = probes[at]
+		}
+	}
+	// What a group has learnt holds only for the same inputs in the same order.
+	for g, group := range a.rebuilders {
+		for _, old := range rebuilders {
+			if slices.Equal(keys[group.first:][:len(group.inputs)], oldKeys[old.first:][:len(old.inputs)]) {
+				old.first = group.first
+				a.rebuilders[g] = old
+			}
 		}
 	}
 	return nil

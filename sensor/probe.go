@@ -79,7 +79,7 @@ func (p *probe) take(r openReading, end int64) {
 	case r.value < p.min || r.value > p.max:
 		p.State = OutOfRange
 	case p.byException:
-		p.Value, p.State, p.measured = r.value, Held, true
+		p.accept(r.value)
 	default:
 		p.screen(r)
 	}
@@ -108,7 +108,9 @@ func (p *probe) accept(value float64) {
 	}
 	p.Range.include(value)
 	p.Value, p.State, p.measured = value, Held, true
-	p.weigh(value, 1)
+	if !p.byException {
+		p.weigh(value, 1)
+	}
 }
 
 func (p *probe) weigh(value, weight float64) {
@@ -150,12 +152,14 @@ func (p *probe) judge(end int64, plantAlive bool) (float64, InputState) {
 	if p.weight > 0 {
 		value = p.origin + p.sum/p.weight
 	}
+	if p.moved { // an input at rest keeps its range, however long it rests
+		p.Range.age(end, p.step)
+	}
 	if !p.byException {
 		if p.measured {
-			p.Range.age(end, p.step)
-			p.Motion.note(p.moved, end)
+			p.Motion.note(p.moved, p.Value, end)
 		}
-		if state.Sound() && p.Motion.frozen(p.Value, p.Cadence.Last, p.frozenAfter, &p.Range) {
+		if state.Sound() && p.Motion.frozen(p.Cadence.Last, p.frozenAfter, &p.Range) {
 			state = Frozen
 		}
 	}

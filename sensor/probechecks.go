@@ -93,6 +93,9 @@ type motion struct {
 	Still, Frames uint16
 	// Liveliness is the share of recent frames with a change, as of MovedAt.
 	Liveliness float32
+	// Level is the value since MovedAt, and Rest the last one that stood for
+	// long. A probe seldom sticks twice at the same value; a set point does.
+	Level, Rest float32
 }
 
 // By default an input is frozen only if it used to change in most frames and
@@ -104,7 +107,7 @@ const (
 	livelinessFrames = 500
 )
 
-func (m *motion) note(moved bool, end int64) {
+func (m *motion) note(moved bool, value float64, end int64) {
 	if !moved && m.Frames > 0 {
 		m.Still += min(1, math.MaxUint16-m.Still)
 		return
@@ -113,16 +116,19 @@ func (m *motion) note(moved bool, end int64) {
 	frames := min(m.Still, 2*frozenFrames) + 1
 	m.Frames = min(m.Frames+frames, livelinessFrames)
 	m.Liveliness += (1 - float32(frames)*m.Liveliness) / float32(m.Frames)
-	m.MovedAt, m.Still = end, 0
+	if m.Still >= frozenFrames {
+		m.Rest = m.Level
+	}
+	m.MovedAt, m.Still, m.Level = end, 0, float32(value)
 }
 
-func (m *motion) frozen(value float64, heard, after int64, usual *envelope) bool {
+func (m *motion) frozen(heard, after int64, usual *envelope) bool {
 	still := heard - m.MovedAt
 	if m.Still == 0 || after != 0 {
 		return m.Still > 0 && after > 0 && still >= after
 	}
 	// Pumps stop, valves saturate and oxygen runs out: zero and the ends of the range are places of rest.
-	resting := value == 0 || float32(value) <= usual.Low || float32(value) >= usual.High
+	resting := m.Level == 0 || m.Level == m.Rest || m.Level <= usual.Low || m.Level >= usual.High
 	return !resting && m.Still >= frozenFrames && still >= frozenTime &&
 		m.Frames >= frozenFrames && m.Liveliness >= frozenLiveliness
 }
