@@ -31,3 +31,12 @@ type Predictor interface {
 	// a later fit can skip the search.
 	Tuned() Learner
 }
+
+// CrossFitter is a Learner that can be a member of a stack.
+type CrossFitter interface {
+	Learner
+	// CrossFit tunes and scales once, on all rows, and fits one model to each
+	// fold's training rows. It returns the mean of those models, and for each
+	// row the prediction of the model whose fold tests it.
+	CrossFit(ctx context.Context, data Data, folds []Fold) (mean Predictor, heldOut []float64, err error)
+}

@@ -1,0 +1,45 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// maxWorkers bounds a fit's memory on a machine with many cores.
+const maxWorkers = 4
+
+// Parallel returns task(0) to task(n-1), computed on several cores. The results
+// do not depend on how many. A task's panic comes back as an error.
+func Parallel[T any](ctx context.Context, n int, task func(i int) (T, error)) ([]T, error) {
+	results, errs := make([]T, n), make([]error, n)
+	run := func(i int) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				errs[i] = fmt.Errorf("internal error in a fit: %v", cause)
+			}
+		}()
+		if errs[i] = ctx.Err(); errs[i] == nil {
+			results[i], errs[i] = task(i)
+		}
+	}
+	var next atomic.Int64
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			run(i)
+		}
+	}
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0), maxWorkers) - 1 {
+		workers.Go(work)
+	}
+	work()
+	workers.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
