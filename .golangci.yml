@@ -69,6 +69,7 @@ linters:
           list-mode: lax
           allow:
             - softsensor/sensor$
+            - softsensor/sensor/endpoint
             - softsensor/sensor/payload
             - softsensor/sensor/replay
             - softsensor/sensor/simulate

@@ -6,15 +6,22 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/influx"
+	"softsensor/sensor/mqtt"
+	"softsensor/sensor/payload"
+	"softsensor/sensor/table"
+	"softsensor/sensor/web"
 )
 
 // Limits, all far above real use.
 const (
-	MaxInputs     = 200
-	MaxTargets    = 20
+	maxInputs     = 200
+	maxTargets    = 20
+	maxSteps      = 1000 // of lateness, and of an input's delay
 	maxFileSize   = 1 << 20
 	maxValues     = 50_000 // with aliases expanded
 	maxListLength = 1000
@@ -30,6 +37,16 @@ type Config struct {
 	Plant    string
 	StateDir string
 	Sensor   sensor.Settings
+	Alarms   sensor.AlarmSettings
+	Payload  payload.Settings
+	Files    table.Settings
+	// MQTT and Influx are nil if the config has no such section.
+	MQTT   *mqtt.Settings
+	Influx *influx.Settings
+	// Web.Listen is empty if the status page is switched off.
+	Web web.Settings
+	// InputHistory and TargetHistory say, by position, where InfluxDB keeps past values.
+	InputHistory, TargetHistory []influx.Source
 }
 
 // Load reads and checks the config at path. It opens no other file, so that
@@ -52,7 +69,11 @@ func Parse(path string, data []byte) (*Config, error) {
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("%s is larger than %d MiB, the limit for a config; check that it is the right file", path, maxFileSize>>20)
 	}
-	doc := &document{file: path}
+	folder, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, fmt.Errorf("find the config's folder: %w", err)
+	}
+	doc := &document{file: path, folder: folder}
 	cfg := &Config{Path: path}
 	if root, ok := doc.parse(data); ok {
 		cfg.read(root.section())
@@ -61,23 +82,32 @@ func Parse(path string, data []byte) (*Config, error) {
 	if err := doc.err(); err != nil {
 		return nil, err
 	}
+	// Some mistakes show only when all the sources are taken together.
+	if _, err := payload.NewDecoder(cfg.Sensor, cfg.Payload); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 	return cfg, nil
 }
 
 func (c *Config) read(top *section) {
 	c.Plant = top.key("plant").name("plant")
-	c.StateDir = top.key("state_dir").text("/var/lib/softsensor")
-	s := &c.Sensor
-	s.Step = top.need("step", "15m").step()
-	s.Lateness = top.key("lateness").duration(min(max(s.Step/10, time.Second), 30*time.Second), 0, maxLateness*s.Step)
-	s.Location = top.key("timezone").location(time.Local)
-	s.Model = readModel(top.key("model").section())
-	for _, in := range top.need("inputs", "[{name: flow_in}]").sections(MaxInputs) {
-		in.key("topic")
-		s.Inputs = append(s.Inputs, readInput(in, s.Step))
-	}
-	for _, t := range top.need("targets", "[{name: cod}]").sections(MaxTargets) {
-		t.key("lab_topic")
-		s.Targets = append(s.Targets, readTarget(t))
-	}
+	c.StateDir = top.key("state_dir").file("/var/lib/softsensor")
+	c.Payload.DataClock = choice(top.key("clock"), "wall", "wall", "data") == "data"
+
+	plant := &c.Sensor
+	plant.Step = top.need("step", "15m").step()
+	plant.Lateness = top.key("lateness").duration(defaultLateness(plant.Step), 0, maxSteps*plant.Step)
+	plant.Location = top.key("timezone").location(time.Local)
+	plant.Model = readModel(top.key("model").section())
+
+	c.MQTT = readMQTT(top.key("mqtt").section())
+	c.Influx = readInflux(top.key("influxdb").section())
+	c.Web = readHTTP(top.key("http").section())
+	c.Alarms = readAlarms(top.key("alarms").section())
+	c.Files = readFiles(top.key("files").section())
+
+	c.readInputs(top.need("inputs", "[{name: flow_in}]"))
+	c.readTargets(top.need("targets", "[{name: cod}]"))
+	plant.Running = readRunning(top.key("running").section(), plant.Inputs)
+	plant.Maintenance = readMaintenance(top.key("maintenance"), plant.Location)
 }

@@ -20,6 +20,7 @@ import (
 // keeps YAML's own guesses (010 is 8, 1.9 is 1, nulls vanish) out of the settings.
 type document struct {
 	file     string
+	folder   string // the file's, as an absolute path
 	lines    []string
 	problems []problem
 	sections []*section

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"regexp"
 	"slices"
@@ -26,6 +27,14 @@ func (f field) given() bool { return f.node != nil }
 // fail reports a cause and, after a semicolon, its mend.
 func (f field) fail(format string, args ...any) {
 	f.doc.report(f.line, strings.TrimPrefix(f.path+": ", ": ")+fmt.Sprintf(format, args...))
+}
+
+// check reports another package's verdict on the value, and returns whether it passed.
+func (f field) check(err error) bool {
+	if err != nil {
+		f.fail("%v", err)
+	}
+	return err == nil
 }
 
 // quote shows a user's text within a message.
@@ -90,20 +99,51 @@ func (f field) values() []field {
 	return f.list(maxListLength)
 }
 
+func (f field) texts() []string {
+	var texts []string
+	for _, item := range f.values() {
+		texts = append(texts, item.text(""))
+	}
+	return texts
+}
+
+// pairs reads a set whose keys are the user's own.
+func (f field) pairs() map[string]string {
+	s := f.section()
+	s.open = true
+	if len(s.entries) == 0 {
+		return nil
+	}
+	pairs := map[string]string{}
+	for _, e := range s.entries {
+		pairs[e.key.Value] = field{doc: f.doc, path: f.path, node: e.value, line: e.key.Line}.text("")
+	}
+	return pairs
+}
+
 // sections reads a list whose items are sets of keys.
-func (f field) sections(limit int) []*section {
-	var sections []*section
-	for _, item := range f.list(limit) {
-		if isNull(item.node) {
-			item.fail("this item is empty; fill it in or remove its dash")
-		} else if s := item.section(); s.given() {
-			sections = append(sections, s)
+func (f field) sections(limit int) iter.Seq[*section] {
+	return func(yield func(*section) bool) {
+		for _, item := range f.list(limit) {
+			if isNull(item.node) {
+				item.fail("this item is empty; fill it in or remove its dash")
+			} else if s := item.section(); s.given() && !yield(s) {
+				return
+			}
 		}
 	}
-	return sections
 }
 
 var decimal = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+
+// bounds reads two optional numbers, of which the first must be the smaller.
+func (s *section) bounds(lowKey, highKey string) (low, high *float64) {
+	low, high = s.key(lowKey).optionalNumber(), s.key(highKey).optionalNumber()
+	if low != nil && high != nil && *low >= *high {
+		s.key(highKey).fail("%v is not greater than %s, which is %v; correct one of them", *high, lowKey, *low)
+	}
+	return low, high
+}
 
 // optionalNumber reads a finite decimal number, or returns nil.
 func (f field) optionalNumber() *float64 {
@@ -129,6 +169,9 @@ func (f field) number(fallback, least, most float64) float64 {
 	}
 	return fallback
 }
+
+// anyNumber reads a number of any size, or returns zero.
+func (f field) anyNumber() float64 { return f.number(0, -math.MaxFloat64, math.MaxFloat64) }
 
 func (f field) integer(fallback, least, most int) int {
 	value := f.number(float64(fallback), float64(least), float64(most))

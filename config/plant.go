@@ -6,10 +6,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/timestamp"
 )
-
-// maxLateness bounds, in steps, how many frames are open at once.
-const maxLateness = 100
 
 // A name becomes part of MQTT topics, InfluxDB tags and CSV headers, so it
 // keeps to what all three take as it is.
@@ -38,6 +36,12 @@ func (f field) step() time.Duration {
 	return step
 }
 
+// defaultLateness is long enough for a gateway that sends in batches or stamps
+// in whole seconds, and short enough that the estimate is still news.
+func defaultLateness(step time.Duration) time.Duration {
+	return min(max(step/10, time.Second), 30*time.Second)
+}
+
 func (f field) location(fallback *time.Location) *time.Location {
 	name, ok := f.scalar()
 	if !ok {
@@ -61,38 +65,61 @@ func readModel(s *section) sensor.ModelSettings {
 	return m
 }
 
-func readInput(s *section, step time.Duration) sensor.Input {
-	in := sensor.Input{
-		Name:        s.need("name", "flow_in").name(""),
-		Unit:        s.key("unit").text(""),
-		Flow:        choice(s.key("role"), "", "flow") != "",
-		Delay:       s.key("delay").duration(0, 0, 1000*step),
-		StaleAfter:  s.key("stale_after").duration(0, time.Second, year),
-		KeepSpikes:  s.key("keep_spikes").boolean(false),
-		ByException: s.key("by_exception").boolean(false),
-		FrozenAfter: -1,
+func readAlarms(s *section) sensor.AlarmSettings {
+	return sensor.AlarmSettings{
+		Probability:        s.key("probability").number(0, 0.01, 0.99),
+		Deadband:           s.key("deadband").number(0, 0.001, 0.5),
+		Delay:              s.key("delay").duration(0, time.Second, 30*day),
+		LabOverdueAfter:    s.key("lab_overdue_after").duration(0, time.Second, year),
+		ExportStalledAfter: s.key("export_stalled_after").duration(0, time.Second, year),
 	}
-	in.Min, in.Max = s.bounds("min", "max")
-	if frozen := s.key("frozen_after"); !frozen.off() {
-		in.FrozenAfter = frozen.duration(0, time.Second, year)
-	}
-	return in
 }
 
-// bounds reads two optional numbers, of which the first must be the smaller.
-func (s *section) bounds(lowKey, highKey string) (low, high *float64) {
-	low, high = s.key(lowKey).optionalNumber(), s.key(highKey).optionalNumber()
-	if low != nil && high != nil && *low >= *high {
-		s.key(highKey).fail("%v is not greater than %s, which is %v; correct one of them", *high, lowKey, *low)
+func readRunning(s *section, inputs []sensor.Input) *sensor.Condition {
+	var names []string
+	for _, in := range inputs {
+		names = append(names, in.Name)
 	}
-	return low, high
+	c := &sensor.Condition{Input: choice(s.need("input", "flow_in"), "", names...)}
+	c.Above, c.Below = s.bounds("above", "below")
+	if !s.given() {
+		return nil
+	}
+	if !s.key("above").given() && !s.key("below").given() {
+		s.fail("there is no bound; add above or below, as in above: 50")
+	}
+	return c
 }
 
-func readTarget(s *section) sensor.Target {
-	return sensor.Target{
-		Name:     s.need("name", "cod").name(""),
-		Unit:     s.key("unit").text(""),
-		Limit:    s.key("limit").optionalNumber(),
-		LabDelay: s.key("lab_delay").duration(day, time.Second, 90*day),
+func readMaintenance(f field, zone *time.Location) []sensor.Period {
+	var periods []sensor.Period
+	for s := range f.sections(maxListLength) {
+		from, to := s.need("from", "2027-03-01 06:00"), s.need("to", "2027-03-02 18:00")
+		p := sensor.Period{From: from.time(zone), To: to.time(zone)}
+		if p.From.IsZero() || p.To.IsZero() {
+			continue
+		}
+		// Whoever writes a bare date as the end means all of that day.
+		if end := p.To.In(zone); end.Hour() == 0 && end.Minute() == 0 && !strings.Contains(to.node.Value, ":") {
+			p.To = end.AddDate(0, 0, 1).UTC()
+		}
+		if !p.To.After(p.From) {
+			to.fail("the period ends before it begins; correct from or to")
+		}
+		periods = append(periods, p)
 	}
+	return periods
+}
+
+// time reads a time, or returns the zero time.
+func (f field) time(zone *time.Location) time.Time {
+	text, ok := f.scalar()
+	if !ok {
+		return time.Time{}
+	}
+	at, err := timestamp.Parser{Location: zone}.Parse(text)
+	if f.check(err) {
+		return at
+	}
+	return time.Time{}
 }

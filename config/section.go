@@ -15,6 +15,9 @@ type section struct {
 	entries  []entry
 	known    []string
 	required []requirement
+	open     bool // any key is known
+	// problemsBefore counts the document's problems when the section was begun.
+	problemsBefore int
 }
 
 type entry struct{ key, value *yaml.Node }
@@ -23,7 +26,7 @@ type requirement struct{ key, example string }
 
 // section reads f as keys and values. An absent or empty one has no entries.
 func (f field) section() *section {
-	s := &section{field: f}
+	s := &section{field: f, problemsBefore: len(f.doc.problems)}
 	f.doc.sections = append(f.doc.sections, s)
 	switch {
 	case !f.given() || isNull(f.node):
@@ -88,6 +91,19 @@ func (s *section) need(name, example string) field {
 	return f
 }
 
+// validate reports another package's verdict on the section, which begins with
+// the key at fault. It holds back after a mistake of which that may be an echo.
+func (s *section) validate(err error) {
+	if err == nil || !s.given() || len(s.required) > 0 || len(s.doc.problems) > s.problemsBefore {
+		return
+	}
+	if key, cause, _ := strings.Cut(err.Error(), ": "); slices.Contains(s.known, key) {
+		s.key(key).fail("%s", cause)
+	} else {
+		s.check(err)
+	}
+}
+
 func (s *section) pathOf(key string) string {
 	return strings.TrimPrefix(s.path+"."+key, ".")
 }
@@ -97,7 +113,7 @@ func (s *section) finish(homes map[string]string) {
 	meant := map[string]bool{}
 	for _, e := range s.entries {
 		name := e.key.Value
-		if slices.Contains(s.known, name) {
+		if s.open || slices.Contains(s.known, name) {
 			continue
 		}
 		mend := "the keys here are " + strings.Join(s.known, ", ")

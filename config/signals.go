@@ -1,0 +1,131 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/influx"
+	"softsensor/sensor/payload"
+)
+
+func (c *Config) readInputs(f field) {
+	f.refuseEmpty()
+	names, columns, roles := claims{}, claims{}, claims{}
+	for s := range f.sections(maxInputs) {
+		in := readInput(s, c.Sensor.Step)
+		source := readSource(s)
+		in.ByException = s.key("by_exception").boolean(source.ByException())
+		if column := s.key("column").text(""); column != "" {
+			c.Files.InputColumns[in.Name] = column
+		}
+		names.claim(s.key("name"), "give each input its own name")
+		columns.claim(s.key("column"), "give each input its own column")
+		roles.claim(s.key("role"), "keep it on the one input that is the plant's throughput")
+		twin := slices.IndexFunc(c.Payload.Sources, func(other payload.Source) bool { return reflect.DeepEqual(other, source) })
+		if twin >= 0 && source.Topic != "" {
+			s.key("topic").fail("%s would get the very same readings as %s; give it its own topic, tag or value_path",
+				quote(in.Name), quote(c.Sensor.Inputs[twin].Name))
+		}
+		c.Sensor.Inputs = append(c.Sensor.Inputs, in)
+		c.Payload.Sources = append(c.Payload.Sources, source)
+		c.InputHistory = append(c.InputHistory, readHistory(s.key("influxdb").section()))
+	}
+}
+
+func readInput(s *section, step time.Duration) sensor.Input {
+	in := sensor.Input{
+		Name:        s.need("name", "flow_in").name(""),
+		Unit:        s.key("unit").text(""),
+		Flow:        choice(s.key("role"), "", "flow") != "",
+		Delay:       s.key("delay").duration(0, 0, max(maxSteps*step, 7*day)),
+		StaleAfter:  s.key("stale_after").duration(0, time.Second, year),
+		KeepSpikes:  s.key("keep_spikes").boolean(false),
+		FrozenAfter: -1,
+	}
+	in.Min, in.Max = s.bounds("min", "max")
+	if frozen := s.key("frozen_after"); !frozen.off() {
+		in.FrozenAfter = frozen.duration(0, time.Second, year)
+	}
+	return in
+}
+
+func readSource(s *section) payload.Source {
+	source := payload.Source{
+		Topic:       s.key("topic").text(""),
+		Format:      choice(s.key("format"), "", payload.Formats...),
+		Tag:         s.key("tag").text(""),
+		SamplesPath: s.key("samples_path").text(""),
+		Where:       s.key("where").pairs(),
+		ValuePath:   s.key("value_path").text(""),
+		TimePath:    s.key("time_path").text(""),
+		QualityPath: s.key("quality_path").text(""),
+		Good:        s.key("good").texts(),
+		TimeFormat:  s.key("time_format").text(""),
+		Scale:       s.key("scale").optionalNumber(),
+		Offset:      s.key("offset").anyNumber(),
+		Rebirth:     s.key("rebirth").boolean(false),
+	}
+	for _, item := range s.key("sentinels").values() {
+		source.Sentinels = append(source.Sentinels, item.anyNumber())
+	}
+	s.validate(source.Validate())
+	return source
+}
+
+func (c *Config) readTargets(f field) {
+	f.refuseEmpty()
+	names, columns := claims{}, claims{}
+	for s := range f.sections(maxTargets) {
+		target := sensor.Target{
+			Name:     s.need("name", "cod").name(""),
+			Unit:     s.key("unit").text(""),
+			Limit:    s.key("limit").optionalNumber(),
+			LabDelay: s.key("lab_delay").duration(day, time.Second, 90*day),
+		}
+		topic := s.key("lab_topic").text("")
+		if topic != "" {
+			s.key("lab_topic").check(payload.CheckFilter(topic))
+		}
+		if column := s.key("column").text(""); column != "" {
+			c.Files.TargetColumns[target.Name] = column
+		}
+		names.claim(s.key("name"), "give each target its own name")
+		columns.claim(s.key("column"), "give each target its own column")
+		c.Sensor.Targets = append(c.Sensor.Targets, target)
+		c.Payload.LabTopics = append(c.Payload.LabTopics, topic)
+		c.TargetHistory = append(c.TargetHistory, readHistory(s.key("influxdb").section()))
+	}
+}
+
+func readHistory(s *section) influx.Source {
+	return influx.Source{
+		Measurement: s.key("measurement").text(""),
+		Field:       s.key("field").text(""),
+		Tags:        s.key("tags").pairs(),
+	}
+}
+
+func (f field) refuseEmpty() {
+	if f.given() && (isNull(f.node) || f.node.Value == "" && len(f.node.Content) == 0) {
+		f.fail("the list is empty; add at least one, beginning with - name:")
+	}
+}
+
+// claims holds the line on which each value was first used. Letter case does
+// not tell values apart, since it does not in the headers of files.
+type claims map[string]int
+
+func (c claims) claim(f field, mend string) {
+	if !f.given() || f.node.Value == "" {
+		return
+	}
+	value := strings.ToLower(f.node.Value)
+	if line, taken := c[value]; taken {
+		f.fail("%s is already used on line %d; %s", quote(f.node.Value), line, mend)
+		return
+	}
+	c[value] = f.line
+}
