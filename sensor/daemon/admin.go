@@ -1,0 +1,93 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/store"
+)
+
+// Admin changes and reads a plant through its store, which a running daemon
+// watches. It is safe for concurrent use.
+type Admin struct {
+	*store.Store
+	settings Settings
+	clock    Clock
+}
+
+// Open prepares to change a plant, and creates its store if need be.
+func Open(s Settings) (*Admin, error) {
+	db, err := store.Open(s.Store, s.Sensor)
+	if err != nil {
+		return nil, err
+	}
+	return &Admin{db, s, wallClock{}}, nil
+}
+
+// OpenExisting is Open for a plant that must have a store: else it returns store.ErrNoStore.
+func OpenExisting(s Settings) (*Admin, error) {
+	db, err := store.OpenExisting(s.Store, s.Sensor)
+	if err != nil {
+		return nil, err
+	}
+	return &Admin{db, s, wallClock{}}, nil
+}
+
+func (a *Admin) author(origin string) store.Author {
+	return store.Author{Time: a.clock.Now(), Origin: origin}
+}
+
+// ImportHistory merges a file's readings and labs into the store, all of them
+// or none. Series has one entry for each input, or is nil. The source names
+// the files in the audit trail.
+func (a *Admin) ImportHistory(ctx context.Context, series []sensor.Series, labs []sensor.Lab, source, origin string) (store.Imported, error) {
+	h := store.History{Source: source, Labs: a.dateFiled(labs)}
+	if series != nil {
+		h.Frames = func(visit func(sensor.Frame)) *sensor.Aligner {
+			return sensor.AlignHistory(a.settings.Sensor, series, visit)
+		}
+	}
+	done, err := a.Import(ctx, h, a.author(origin))
+	return done, a.backUpAfter(ctx, err)
+}
+
+// dateFiled tells the labs whose file gave no report time. Such a result is
+// known from now on, even if the usual lab delay has not passed.
+func (a *Admin) dateFiled(labs []sensor.Lab) []store.DatedLab {
+	now, plant := a.clock.Now(), a.settings.Sensor
+	dated := make([]store.DatedLab, len(labs))
+	for i, l := range labs {
+		dated[i].Lab = l
+		if t := plant.TargetIndex(l.Target); t >= 0 && l.ReportedAt.Sub(l.SampledAt) == plant.Targets[t].LabDelay {
+			dated[i].Dating = store.Assumed
+			if !a.settings.DataClock && l.SampledAt.Before(now) {
+				dated[i].ReportedAt = earlier(l.ReportedAt, now)
+			}
+		}
+	}
+	return dated
+}
+
+// backUpAfter follows a change that succeeded. The change stands even if the
+// backup fails, and the daemon, which tries again, reports that.
+func (a *Admin) backUpAfter(ctx context.Context, err error) error {
+	if err == nil {
+		_ = a.RefreshBackup(ctx)
+	}
+	return err
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

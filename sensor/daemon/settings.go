@@ -1,0 +1,54 @@
+// Package daemon runs a plant's sensor: it joins the broker, the store, the
+// estimators, InfluxDB and the status page. Its Admin is what the commands and
+// the page do to a plant, whether or not it is running.
+package daemon
+
+import (
+	"log/slog"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/influx"
+	"softsensor/sensor/mqtt"
+	"softsensor/sensor/payload"
+	"softsensor/sensor/store"
+	"softsensor/sensor/table"
+	"softsensor/sensor/web"
+)
+
+// Settings is a plant's whole set-up.
+type Settings struct {
+	// Plant names the topics, the InfluxDB tag and the MQTT client id.
+	Plant  string
+	Sensor sensor.Settings
+	// DataClock makes time follow the readings. It overrides Payload.DataClock.
+	DataClock bool
+	Store     store.Settings
+	Payload   payload.Settings
+	// MQTT is needed only to Run.
+	MQTT mqtt.Settings
+	// InfluxDB is nil when there is none.
+	InfluxDB *influx.Settings
+	// Web with an empty Listen serves no page.
+	Web    web.Settings
+	Alarms sensor.AlarmSettings
+	// Table says how to read lab files uploaded to the page.
+	Table table.Settings
+}
+
+// Options is what the program, rather than the config, says about a run. The zero value will do.
+type Options struct {
+	Log     *slog.Logger
+	Version string
+	// Clock stands in for the wall clock.
+	Clock Clock
+	// Simulated marks the plant as the demo's.
+	Simulated bool
+	// Ready is called once estimating has begun, with the page's URL or, if there is no page, nothing.
+	Ready func(url string)
+	// Estimated is called from the estimating loop with each current estimate, and must not block.
+	Estimated func(sensor.Estimate)
+
+	// commitDelay stands for slow flash memory.
+	commitDelay time.Duration
+}

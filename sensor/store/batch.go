@@ -1,0 +1,116 @@
+package store
+
+import (
+	"database/sql"
+	"maps"
+	"slices"
+
+	"softsensor/sensor"
+)
+
+// batch is what one commit writes.
+type batch struct {
+	readings, late []sensor.Reading
+	frames         []sensor.Frame
+	estimates      []sensor.Estimate
+	labs           []sensor.Lab
+	fits           []Fit
+	alarms         []sensor.Alarm
+	deadLetters    []DeadLetter
+	states         map[StateName][]byte
+	marks          map[mark]int64
+	// rewound drops the readings that were stored before this batch.
+	rewound bool
+}
+
+func newBatch() *batch { return &batch{states: map[StateName][]byte{}, marks: map[mark]int64{}} }
+
+func (b *batch) empty() bool {
+	return !b.rewound && len(b.readings)+len(b.late)+len(b.frames)+len(b.estimates)+len(b.labs)+len(b.fits)+
+		len(b.alarms)+len(b.deadLetters)+len(b.states)+len(b.marks) == 0
+}
+
+// absorb adds a later batch, and lets go of the readings whose frames have closed.
+func (b *batch) absorb(later *batch) {
+	if later.rewound {
+		b.rewound, b.readings = true, nil
+	}
+	b.readings, b.late = append(b.readings, later.readings...), append(b.late, later.late...)
+	b.frames, b.estimates = append(b.frames, later.frames...), append(b.estimates, later.estimates...)
+	b.labs, b.fits = append(b.labs, later.labs...), append(b.fits, later.fits...)
+	b.alarms, b.deadLetters = append(b.alarms, later.alarms...), append(b.deadLetters, later.deadLetters...)
+	maps.Copy(b.states, later.states)
+	maps.Copy(b.marks, later.marks)
+	if closed, ok := b.marks[markLive]; ok {
+		b.readings = slices.DeleteFunc(b.readings, func(r sensor.Reading) bool { return nanos(r.Time) <= closed })
+	}
+}
+
+// shed drops the oldest frames, with their estimates, to keep at most limit,
+// and returns how many went. What belongs to unacknowledged messages is
+// bounded by the broker's window; the rest is trimmed in proportion.
+func (b *batch) shed(limit int) (dropped int) {
+	if dropped = len(b.frames) - limit; dropped > 0 {
+		last := b.frames[dropped-1].Time
+		b.frames = slices.Delete(b.frames, 0, dropped)
+		b.estimates = slices.DeleteFunc(b.estimates, func(e sensor.Estimate) bool { return !e.Time.After(last) })
+	}
+	const mostLate, mostFits = 500_000, 2 * keptModels
+	b.late = b.late[:min(len(b.late), mostLate)]
+	b.fits = slices.Delete(b.fits, 0, max(0, len(b.fits)-mostFits))
+	return max(dropped, 0)
+}
+
+func (s *Store) write(tx *sql.Tx, b *batch) error {
+	for _, part := range []func() error{
+		func() error { return s.writeReadings(tx, b) },
+		func() error { return s.writeFrames(tx, b) },
+		func() error { return putEstimates(tx, b.estimates) },
+		func() error { return putLabs(tx, b.labs) },
+		func() error { return putAlarms(tx, b.alarms) },
+		func() error { return putDeadLetters(tx, b.deadLetters) },
+	} {
+		if err := part(); err != nil {
+			return err
+		}
+	}
+	for _, fit := range b.fits {
+		if err := putFit(tx, fit); err != nil {
+			return err
+		}
+	}
+	for name, data := range b.states {
+		if err := putState(tx, name, data); err != nil {
+			return err
+		}
+	}
+	for m, value := range b.marks {
+		if err := setMark(tx, m, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) writeReadings(tx *sql.Tx, b *batch) error {
+	closed, ok := b.marks[markLive]
+	if ok || b.rewound {
+		if _, err := tx.Exec(`DELETE FROM readings WHERE ? OR newest <= ?`, b.rewound, closed); err != nil {
+			return err
+		}
+	}
+	return s.putReadings(tx, b.readings)
+}
+
+func (s *Store) writeFrames(tx *sql.Tx, b *batch) error {
+	w := frameWriter{store: s, tx: tx}
+	for _, f := range b.frames {
+		if err := w.add(f); err != nil {
+			return err
+		}
+	}
+	if err := w.flush(); err != nil {
+		return err
+	}
+	return s.repair(tx, b.late)
+}

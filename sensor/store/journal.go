@@ -1,0 +1,234 @@
+package store
+
+import (
+	"bytes"
+	"database/sql"
+	"slices"
+	"sync"
+	"time"
+
+	"softsensor/sensor"
+)
+
+// Journal gathers what a daemon produces and commits it in groups. Adding never
+// touches the disk, so estimating goes on while the disk is slow, locked or
+// full. As a sensor.History it shows what has been added, committed or not.
+// It is safe for concurrent use, except that Seal and Commit must take turns.
+type Journal struct {
+	store      *Store
+	generation int64
+	// exporting keeps unsent estimates from retention.
+	exporting bool
+
+	mu           sync.Mutex
+	open, sealed *batch
+	// states holds the last blob of each name, to skip writing it again.
+	states map[StateName][]byte
+	shed   int
+}
+
+// unsavedBytes bounds the memory for frames and estimates that cannot be committed.
+const unsavedBytes = 48 << 20
+
+// NewJournal starts a journal. exporting says whether InfluxDB waits for the estimates.
+func (s *Store) NewJournal(exporting bool) (*Journal, error) {
+	revision, err := s.Revision()
+	if err != nil {
+		return nil, err
+	}
+	return &Journal{store: s, generation: revision.Generation, exporting: exporting,
+		open: newBatch(), sealed: newBatch(), states: map[StateName][]byte{}}, nil
+}
+
+func (j *Journal) add(change func(*batch)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	change(j.open)
+}
+
+// AddReading keeps a reading until its frame has closed.
+func (j *Journal) AddReading(r sensor.Reading) {
+	j.add(func(b *batch) { b.readings = append(b.readings, r) })
+}
+
+// AddLate has a reading repair its stored frame.
+func (j *Journal) AddLate(r sensor.Reading) { j.add(func(b *batch) { b.late = append(b.late, r) }) }
+
+// AddFrame keeps a frame, whose slices must not change afterwards.
+func (j *Journal) AddFrame(f sensor.Frame) {
+	j.add(func(b *batch) { b.frames, b.marks[markLive] = append(b.frames, f), nanos(f.Time) })
+}
+
+// AddEstimate keeps an estimate and queues it for export.
+func (j *Journal) AddEstimate(e sensor.Estimate) {
+	j.add(func(b *batch) { b.estimates = append(b.estimates, e) })
+}
+
+// AddLab keeps a revision that a LabBook has admitted.
+func (j *Journal) AddLab(l sensor.Lab) { j.add(func(b *batch) { b.labs = append(b.labs, l) }) }
+
+// AddFit keeps a fit's record and its model.
+func (j *Journal) AddFit(f Fit) { j.add(func(b *batch) { b.fits = append(b.fits, f) }) }
+
+// AddAlarm queues an alarm's change for export.
+func (j *Journal) AddAlarm(a sensor.Alarm) { j.add(func(b *batch) { b.alarms = append(b.alarms, a) }) }
+
+// Sent moves the export's cursor, past any points that were refused.
+func (j *Journal) Sent(c Cursor, refused []DeadLetter) {
+	j.add(func(b *batch) {
+		b.marks[markEstimatesSent], b.marks[markLabsSent], b.marks[markAlarmsSent] = c.Estimates, c.Labs, c.Alarms
+		b.deadLetters = append(b.deadLetters, refused...)
+	})
+}
+
+// SetState keeps a blob, which must not change afterwards.
+func (j *Journal) SetState(name StateName, data []byte) {
+	j.add(func(b *batch) {
+		if last, ok := j.states[name]; !ok || !bytes.Equal(last, data) {
+			j.states[name], b.states[name] = data, data
+		}
+	})
+}
+
+// SetWallClock notes a time that the daemon trusts.
+func (j *Journal) SetWallClock(t time.Time) {
+	j.add(func(b *batch) { b.marks[markWallClock] = nanos(t) })
+}
+
+// Rewind follows sensor.Aligner.Rewind: it forgets the open readings, and no history.
+func (j *Journal) Rewind(last time.Time) {
+	j.add(func(b *batch) { b.rewound, b.readings, b.marks[markLive] = true, nil, nanos(last) })
+}
+
+// Pending is what a Journal has not committed.
+type Pending struct {
+	Any bool
+	// Precious is set by a lab, a fit or a refused point, which should not wait for company.
+	Precious bool
+	Fits     int
+	// Shed counts the frames given up for lack of memory since the Journal began.
+	Shed int
+}
+
+// Pending describes what waits, sealed or not.
+func (j *Journal) Pending() Pending {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	fits := len(j.open.fits) + len(j.sealed.fits)
+	return Pending{
+		Any:      !j.open.empty() || !j.sealed.empty(),
+		Precious: fits+len(j.open.labs)+len(j.open.deadLetters) > 0,
+		Fits:     fits, Shed: j.shed,
+	}
+}
+
+// Seal makes everything added so far part of the next Commit.
+func (j *Journal) Seal() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if failed := !j.sealed.empty(); failed {
+		plant := j.store.plant
+		j.shed += j.sealed.shed(unsavedBytes / (80 + 9*len(plant.Inputs) + 200*len(plant.Targets)))
+	}
+	j.sealed.absorb(j.open)
+	j.open = newBatch()
+}
+
+// Commit makes what is sealed durable, and trims the store to its cap. After
+// a failure it all stays sealed, to be tried again.
+func (j *Journal) Commit() (err error) {
+	s := j.store
+	defer s.explain(&err, "write to")
+	if j.sealed.empty() {
+		return nil
+	}
+	err = s.transact(func(tx *sql.Tx) error {
+		generation, err := single[int64](tx, `SELECT value FROM marks WHERE name = ?`, string(markGeneration))
+		if err != nil {
+			return err
+		}
+		if generation != j.generation {
+			return ErrReplaced
+		}
+		if err := s.write(tx, j.sealed); err != nil || len(j.sealed.frames) == 0 {
+			return err
+		}
+		return s.trim(tx, j.exporting)
+	})
+	if err != nil {
+		// On a full disk, emptying the log lets the next commit reuse its room.
+		_, _ = s.writer.Exec(`PRAGMA wal_checkpoint(PASSIVE)`)
+		return err
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.sealed = newBatch()
+	return nil
+}
+
+// uncommitted returns a copy of the waiting items that match. Taken before the
+// store is read, it leaves no gap when a commit comes in between.
+func uncommitted[T any](j *Journal, items func(*batch) []T, match func(T) bool) []T {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	var found []T
+	for _, b := range []*batch{j.sealed, j.open} {
+		for _, item := range items(b) {
+			if match(item) {
+				found = append(found, item)
+			}
+		}
+	}
+	return found
+}
+
+// overlay visits the stored items and the waiting ones in time order, each time once.
+func overlay[T any](waiting []T, timeOf func(T) time.Time, stored func(func(T)) error, visit func(T)) error {
+	slices.SortStableFunc(waiting, func(a, b T) int { return timeOf(a).Compare(timeOf(b)) })
+	err := stored(func(item T) {
+		for ; len(waiting) > 0 && !timeOf(waiting[0]).After(timeOf(item)); waiting = waiting[1:] {
+			if timeOf(waiting[0]).Before(timeOf(item)) {
+				visit(waiting[0])
+			}
+		}
+		visit(item)
+	})
+	if err != nil {
+		return err
+	}
+	for _, item := range waiting {
+		visit(item)
+	}
+	return nil
+}
+
+func within(t, after, until time.Time) bool { return t.After(after) && !t.After(until) }
+
+// Frames implements sensor.History.
+func (j *Journal) Frames(after, until time.Time, visit func(sensor.Frame)) error {
+	waiting := uncommitted(j, func(b *batch) []sensor.Frame { return b.frames },
+		func(f sensor.Frame) bool { return within(f.Time, after, until) })
+	for i, f := range waiting {
+		waiting[i] = cloneFrame(f) // a visit may write to its frame
+	}
+	return overlay(waiting, func(f sensor.Frame) time.Time { return f.Time },
+		func(visit func(sensor.Frame)) error { return j.store.Frames(after, until, visit) }, visit)
+}
+
+// Estimates implements sensor.History.
+func (j *Journal) Estimates(target string, after, until time.Time, visit func(sensor.Estimate)) error {
+	waiting := uncommitted(j, func(b *batch) []sensor.Estimate { return b.estimates },
+		func(e sensor.Estimate) bool { return e.Target == target && within(e.Time, after, until) })
+	return overlay(waiting, func(e sensor.Estimate) time.Time { return e.Time },
+		func(visit func(sensor.Estimate)) error { return j.store.Estimates(target, after, until, visit) }, visit)
+}
+
+// Model implements sensor.History.
+func (j *Journal) Model(id string) (*sensor.Model, error) {
+	waiting := uncommitted(j, func(b *batch) []Fit { return b.fits },
+		func(f Fit) bool { return f.Record.ID == id && f.Model != nil })
+	if len(waiting) > 0 {
+		return waiting[0].Model, nil
+	}
+	return j.store.Model(id)
+}

@@ -1,0 +1,142 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"softsensor/sensor"
+)
+
+// keptModels is how many of a target's newest models are kept, beside the serving one.
+const keptModels = 10
+
+// ErrUnreadableModel marks a stored model that cannot be loaded.
+var ErrUnreadableModel = errors.New("the stored model cannot be loaded")
+
+// Model implements sensor.History.
+func (s *Store) Model(id string) (_ *sensor.Model, err error) {
+	defer s.explain(&err, "read model "+id+" from")
+	data, err := single[[]byte](s.readers, `SELECT data FROM models WHERE id = ?`, id)
+	if err != nil || data == nil {
+		return nil, err
+	}
+	m, err := loadModel(data)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnreadableModel, err)
+	}
+	return m, nil
+}
+
+// ServingID names the model that serves a target: the pinned one, or else the
+// one promoted last. It is empty if there is none.
+func (s *Store) ServingID(target string) (id string, pinned bool, err error) {
+	defer s.explain(&err, "read models from")
+	err = s.readers.QueryRow(`SELECT coalesce((SELECT id FROM pins WHERE target = ?1),
+			(SELECT id FROM fits JOIN models USING (id, target) WHERE target = ?1 AND outcome = 'promoted' ORDER BY seq DESC LIMIT 1), ''),
+		EXISTS (SELECT 1 FROM pins WHERE target = ?1)`, target).Scan(&id, &pinned)
+	return id, pinned, err
+}
+
+// Serving loads the model that ServingID names, or returns nil.
+func (s *Store) Serving(target string) (m *sensor.Model, pinned bool, err error) {
+	id, pinned, err := s.ServingID(target)
+	if err != nil || id == "" {
+		return nil, false, err
+	}
+	m, err = s.Model(id)
+	return m, pinned, err
+}
+
+// StoredFit is the record of a fit, and whether its model is still kept.
+type StoredFit struct {
+	sensor.FitRecord
+	Kept bool
+}
+
+// Fits returns a target's fits, newest first. A negative limit means all.
+func (s *Store) Fits(target string, limit int) (fits []StoredFit, err error) {
+	defer s.explain(&err, "read fits from")
+	return collect(s.readers, func(rows *sql.Rows) (f StoredFit, err error) {
+		var record []byte
+		if err := rows.Scan(&record, &f.Kept); err != nil {
+			return f, err
+		}
+		if json.Unmarshal(record, &f.FitRecord) != nil {
+			f.FitRecord = sensor.FitRecord{Target: target, Outcome: sensor.Failed, Reason: "its record is damaged"}
+		}
+		return f, nil
+	}, `SELECT record, outcome != 'failed' AND (id, target) IN (SELECT id, target FROM models) FROM fits WHERE target = ? ORDER BY seq DESC LIMIT ?`,
+		target, limit)
+}
+
+func putFit(tx *sql.Tx, fit Fit) error {
+	r := fit.Record
+	record, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(`INSERT INTO fits (target, id, outcome, record) VALUES (?, ?, ?, ?)`, r.Target, r.ID, string(r.Outcome), string(record))
+	if err != nil || fit.Model == nil {
+		return err
+	}
+	data, err := saveModel(fit.Model)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.Exec(`INSERT OR REPLACE INTO models VALUES (?, ?, ?)`, r.Target, r.ID, data); err != nil {
+		return err
+	}
+	return pruneModels(tx, keptModels)
+}
+
+// inService holds for a model m that is pinned, or was promoted last and so serves without a pin.
+const inService = `(id IS (SELECT id FROM pins WHERE target = m.target) OR
+	id IS (SELECT id FROM fits WHERE target = m.target AND outcome = 'promoted' ORDER BY seq DESC LIMIT 1))`
+
+// pruneModels keeps each target's newest models and those in service.
+func pruneModels(tx *sql.Tx, newest int) error {
+	_, err := tx.Exec(`DELETE FROM models AS m WHERE NOT `+inService+`
+		AND rowid NOT IN (SELECT rowid FROM models WHERE target = m.target ORDER BY rowid DESC LIMIT ?)`, newest)
+	return err
+}
+
+// changeModels makes a change that a running daemon must follow.
+func (s *Store) changeModels(by Author, what string, change func(*sql.Tx) error) (err error) {
+	defer s.explain(&err, "change the models in")
+	return s.transact(func(tx *sql.Tx) error {
+		if err := change(tx); err != nil {
+			return err
+		}
+		if err := raiseMark(tx, markModels, 1); err != nil {
+			return err
+		}
+		return recordChange(tx, by, what)
+	})
+}
+
+// AddFit stores a fit that was made outside the daemon.
+func (s *Store) AddFit(fit Fit, by Author) error {
+	r := fit.Record
+	return s.changeModels(by, fmt.Sprintf("fitted %s model %s: %s", r.Target, r.ID, r.Outcome), func(tx *sql.Tx) error { return putFit(tx, fit) })
+}
+
+// Pin makes a kept model serve its target until Unpin.
+func (s *Store) Pin(target, id string, by Author) error {
+	return s.changeModels(by, fmt.Sprintf("pinned %s model %s", target, id), func(tx *sql.Tx) error {
+		pinned, err := single[bool](tx, `INSERT OR REPLACE INTO pins SELECT target, id FROM models WHERE target = ? AND id = ? RETURNING true`, target, id)
+		if err == nil && !pinned {
+			err = fmt.Errorf("the %s model %s is not kept", target, id)
+		}
+		return err
+	})
+}
+
+// Unpin lets the model promoted last serve a target again.
+func (s *Store) Unpin(target string, by Author) error {
+	return s.changeModels(by, fmt.Sprintf("unpinned the %s model", target), func(tx *sql.Tx) error {
+		_, err := tx.Exec(`DELETE FROM pins WHERE target = ?`, target)
+		return err
+	})
+}

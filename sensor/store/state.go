@@ -1,0 +1,52 @@
+package store
+
+import (
+	"database/sql"
+	"time"
+)
+
+// StateName names a blob that the daemon needs to resume.
+type StateName string
+
+// The stored states.
+const (
+	AlignerState  StateName = "aligner"
+	AlarmState    StateName = "alarms"
+	Aliases       StateName = "aliases"
+	Subscriptions StateName = "subscriptions"
+)
+
+// State returns a stored blob, or nil.
+func (s *Store) State(name StateName) (data []byte, err error) {
+	defer s.explain(&err, "read")
+	return single[[]byte](s.readers, `SELECT data FROM states WHERE name = ?`, string(name))
+}
+
+func putState(tx *sql.Tx, name StateName, data []byte) error {
+	_, err := tx.Exec(`INSERT INTO states VALUES (?1, coalesce(?2, x'')) ON CONFLICT DO UPDATE SET data = excluded.data`, string(name), data)
+	return err
+}
+
+// Progress is how far the last daemon came.
+type Progress struct {
+	// Live is the stamp of the last frame that it closed. It is zero if none has
+	// run on this database since it was created, restored or recovered.
+	Live time.Time
+	// WallClock is the last time on the wall clock that it trusted, or zero.
+	WallClock time.Time
+	Sent      Cursor
+}
+
+// Progress returns what Journals have noted.
+func (s *Store) Progress() (p Progress, err error) {
+	defer s.explain(&err, "read")
+	marks, err := readMarks(s.readers)
+	if ns, ok := marks[markLive]; ok {
+		p.Live = timeAt(ns)
+	}
+	if ns, ok := marks[markWallClock]; ok {
+		p.WallClock = timeAt(ns)
+	}
+	p.Sent = Cursor{Estimates: marks[markEstimatesSent], Labs: marks[markLabsSent], Alarms: marks[markAlarmsSent]}
+	return p, err
+}

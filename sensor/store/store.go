@@ -1,0 +1,149 @@
+// Package store keeps a plant's history in SQLite: frames, labs, models and
+// estimates, and what the daemon needs to resume. Several processes may have
+// it open at once, which is how the commands talk to a running daemon.
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	_ "modernc.org/sqlite" // the driver
+
+	"softsensor/sensor"
+)
+
+// The bounds of Settings.MaxBytes.
+const (
+	DefaultMaxBytes = 4 << 30
+	MinMaxBytes     = 16 << 20
+)
+
+// Settings says where the store lies and how large it may grow.
+type Settings struct {
+	// Dir is the state folder.
+	Dir string
+	// MaxBytes caps the database with its log and its automatic backup; zero means DefaultMaxBytes.
+	MaxBytes int64
+}
+
+// ErrNoStore means that nothing has been stored in the state folder yet.
+var ErrNoStore = errors.New("nothing is stored yet")
+
+// Store is one plant's database. It is safe for concurrent use.
+type Store struct {
+	settings Settings
+	plant    sensor.Settings
+	path     string
+	// Readers never wait for the one writer.
+	readers, writer *sql.DB
+	// columns gives each of today's inputs its place in stored frames, or -1.
+	columns []int
+}
+
+// Open opens the store, and creates it if need be.
+func Open(s Settings, plant sensor.Settings) (*Store, error) {
+	if err := makeDir(s.Dir); err != nil {
+		return nil, err
+	}
+	return open(filepath.Join(s.Dir, databaseFile), s, plant, true)
+}
+
+// OpenExisting opens the store for reading. It creates nothing, and returns
+// ErrNoStore if there is none.
+func OpenExisting(s Settings, plant sensor.Settings) (*Store, error) {
+	path := filepath.Join(s.Dir, databaseFile)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !hasBackup(s.Dir) {
+		return nil, fmt.Errorf("%w in %s: start 'softsensor run' or load history with 'softsensor import'", ErrNoStore, s.Dir)
+	}
+	return open(path, s, plant, false)
+}
+
+func open(path string, settings Settings, plant sensor.Settings, register bool) (_ *Store, err error) {
+	if settings.MaxBytes == 0 {
+		settings.MaxBytes = DefaultMaxBytes
+	}
+	s := &Store{settings: settings, plant: plant, path: path}
+	defer s.explain(&err, "open")
+	version, err := formatOf(path)
+	if err != nil {
+		return nil, err
+	}
+	if version == 0 {
+		if filepath.Base(path) == databaseFile && hasBackup(settings.Dir) {
+			return nil, fmt.Errorf("%w: it is missing or empty", ErrCorrupt)
+		}
+		if err := createOwned(path); err != nil {
+			return nil, err
+		}
+	}
+	logBytes := min(4<<20, settings.MaxBytes/32)
+	s.readers = connect(path, "_pragma=query_only(1)")
+	s.writer = connect(path, fmt.Sprintf("_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
+		"&_pragma=wal_autocheckpoint(%d)&_pragma=journal_size_limit(%d)", logBytes/pageBytes, 2*logBytes))
+	s.writer.SetMaxOpenConns(1)
+	if version < len(migrations) {
+		err = s.migrate()
+	}
+	if err == nil {
+		err = s.placeInputs(register)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// lockWait is how long a write waits for another process's, such as a large import.
+const lockWait = time.Minute
+
+func address(path, options string) string {
+	return (&url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: options}).String()
+}
+
+func connect(path, options string) *sql.DB {
+	options = fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=temp_store(MEMORY)&%s", lockWait.Milliseconds(), options)
+	db, _ := sql.Open("sqlite", address(path, options)) // fails only for an unknown driver
+	return db
+}
+
+// Close releases the database.
+func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writer.Close()) }
+
+// placeInputs finds each input's column. Columns belong to names for good, so
+// inputs can be added, removed and reordered without touching the history.
+func (s *Store) placeInputs(register bool) error {
+	names, err := inputNames(s.readers)
+	if err != nil {
+		return err
+	}
+	s.columns = s.columns[:0]
+	for _, in := range s.plant.Inputs {
+		s.columns = append(s.columns, slices.Index(names, in.Name))
+	}
+	if !register || !slices.Contains(s.columns, -1) {
+		return nil
+	}
+	err = s.transact(func(tx *sql.Tx) error {
+		for _, in := range s.plant.Inputs {
+			if _, err := tx.Exec(`INSERT OR IGNORE INTO inputs SELECT count(*), ? FROM inputs`, in.Name); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.placeInputs(false)
+}
+
+func inputNames(q querier) ([]string, error) {
+	return collect(q, scanOne[string], `SELECT name FROM inputs ORDER BY place`)
+}
