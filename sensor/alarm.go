@@ -165,9 +165,9 @@ func (a *Alarms) exceedance(e Estimate, t Target) alarmCall {
 		amount := func(v float64) string { return strings.TrimSpace(fmt.Sprintf("%.5g %s", v, t.Unit)) }
 		message := fmt.Sprintf("%s is estimated at %s against a limit of %s", t.Name, amount(e.Value), amount(limit))
 		if calibrated {
-			message += fmt.Sprintf(", with a %.0f%% chance of being above it", 100*e.Exceedance)
+			message += fmt.Sprintf("; the chance of being above it is %.0f%%", 100*e.Exceedance)
 		}
-		return alarmCall{raise: message + ": take a sample to confirm"}
+		return alarmCall{raise: message + ". Take a sample to confirm"}
 	}
 	unlikely := !calibrated || e.Exceedance < a.settings.Probability/2
 	return alarmCall{clear: unlikely && e.Value <= limit-a.settings.Deadband*math.Abs(limit)}

@@ -76,7 +76,7 @@ func (a *Aligner) UnmarshalBinary(data []byte) error {
 	in := bytes.NewReader(data[:size])
 	var header alignerHeader
 	if binary.Read(in, binary.LittleEndian, &header) != nil || int64(header.Inputs) > int64(size/binary.Size(probeMemory{})) ||
-		header.Closed < 0 && header.Closed != noStamp || header.Closed-header.Step > endOfStamps {
+		header.Closed != noStamp && (header.Closed < 0 || header.Closed-a.step > endOfStamps) {
 		return errAlignerDamaged
 	}
 	restored := NewAligner(a.settings)

@@ -14,6 +14,7 @@ const MaxRebuild = 48 * time.Hour
 const (
 	// rebuildGroup is the most inputs that stand in for each other. More are
 	// split into groups of neighbours, so cost grows only as their number does.
+	// Like clockTerms, it shapes the stored state.
 	rebuildGroup = 16
 	// The time constants, in frames, of an input's recent mean and of its level.
 	rebuildRecent = 16
