@@ -24,8 +24,9 @@ func readingAt(input int, after time.Duration, value float64) Reading {
 	return Reading{Input: input, Time: alignEpoch.Add(after), Value: value}
 }
 
-func newsAt(input int, after time.Duration, kind ReadingKind) Reading {
-	return Reading{Input: input, Time: alignEpoch.Add(after), Kind: kind}
+// newsAt is news of input 0.
+func newsAt(after time.Duration, kind ReadingKind) Reading {
+	return Reading{Time: alignEpoch.Add(after), Kind: kind}
 }
 
 type frameLog []Frame
@@ -100,7 +101,7 @@ func TestFates(t *testing.T) {
 	}{
 		{readingAt(0, 1, 1), Taken},
 		{readingAt(0, 1, 2), Duplicate},
-		{newsAt(0, 1, SourceAlive), Taken},
+		{newsAt(1, SourceAlive), Taken},
 		{readingAt(0, 0, 1), Late},
 		{readingAt(0, 7*time.Minute, 1), Taken},
 		{readingAt(0, 7*time.Minute+1, 1), Early},
@@ -132,11 +133,11 @@ func TestOneInputCannotCrowdOutAnother(t *testing.T) {
 func TestSilenceGetsFrames(t *testing.T) {
 	a := NewAligner(alignSettings(time.Second, 1))
 	var frames frameLog
-	for second := range time.Duration(15) {
-		if second >= 2 && second < 7 {
-			a.Add(readingAt(0, second*time.Second, 3))
+	for at := time.Duration(0); at < 15*time.Second; at += time.Second {
+		if at >= 2*time.Second && at < 7*time.Second {
+			a.Add(readingAt(0, at, 3))
 		}
-		a.Advance(alignEpoch.Add(second*time.Second), frames.keep)
+		a.Advance(alignEpoch.Add(at), frames.keep)
 	}
 	expectColumn(t, frames, 0, slices.Concat(
 		slices.Repeat([]string{"NaN missing"}, 2), slices.Repeat([]string{"3 fresh"}, 5),
@@ -203,7 +204,9 @@ func messyPlant(random *rand.Rand, news bool) (Settings, []Reading) {
 				at += 12 * s.Step
 			case luck == 1:
 				r.Value *= 100
-			case luck < 12 && news:
+			case luck < 8 && news:
+				r.Kind = ReadingKind(1 + luck%3)
+			case luck < 14 && news:
 				readings = append(readings, Reading{Input: i, Time: r.Time, Kind: ReadingKind(1 + luck%3)})
 			}
 			readings = append(readings, r)

@@ -91,7 +91,7 @@ func TestFormat1Opens(t *testing.T) {
 		t.Fatal(err)
 	}
 	a, truth := restoreAligner(t, alignSettings(time.Hour, 3), data), relatedHistory(3, 201)
-	a.Add(newsAt(0, 200*time.Hour, Faulty))
+	a.Add(newsAt(200*time.Hour, Faulty))
 	a.Add(readingAt(1, 200*time.Hour, truth[1].Values[200]))
 	var frames frameLog
 	a.Flush(frames.keep)

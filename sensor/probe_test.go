@@ -33,11 +33,11 @@ func TestRangeAndGatewayQuality(t *testing.T) {
 	s.Inputs[0].Min, s.Inputs[0].Max = new(0.0), new(14.0)
 	frames := alignAll(s,
 		readingAt(0, 0, 14),
-		readingAt(0, 10*time.Second, 7), readingAt(0, 20*time.Second, 99), newsAt(0, 30*time.Second, Faulty), readingAt(0, 40*time.Second, 8),
+		readingAt(0, 10*time.Second, 7), readingAt(0, 20*time.Second, 99), newsAt(30*time.Second, Faulty), readingAt(0, 40*time.Second, 8),
 		readingAt(0, 2*time.Minute, -1),
-		newsAt(0, 4*time.Minute, Faulty),
+		newsAt(4*time.Minute, Faulty),
 		readingAt(0, 5*time.Minute, 0),
-		newsAt(0, 6*time.Minute, SourceDead))
+		newsAt(6*time.Minute, SourceDead))
 	expectColumn(t, frames, 0, "14 fresh", "7.5 fresh", "NaN out of range", "NaN out of range", "NaN bad quality", "0 fresh", "NaN missing")
 }
 
@@ -45,10 +45,10 @@ func TestSlowProbeDoesNotFlicker(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for name, offsets := range map[string][]time.Duration{"single": {0}, "in bursts": {0, time.Minute}} {
 		var readings []Reading
-		for i := range time.Duration(200) {
+		for i := range 200 {
 			for _, offset := range offsets {
 				if i%20 != 19 { // now and then a message is lost
-					readings = append(readings, readingAt(0, i*5*time.Minute+offset+time.Duration(random.IntN(20)-10)*time.Second, random.Float64()))
+					readings = append(readings, readingAt(0, time.Duration(i)*5*time.Minute+offset+time.Duration(random.IntN(20)-10)*time.Second, random.Float64()))
 				}
 			}
 		}
@@ -70,7 +70,7 @@ func TestOneOutageDoesNotLengthenTheHold(t *testing.T) {
 func TestStaleAfter(t *testing.T) {
 	s := alignSettings(time.Minute, 1)
 	s.Inputs[0].StaleAfter = 90 * time.Second
-	frames := alignAll(s, readingAt(0, 0, 1), newsAt(0, time.Minute, SourceAlive), readingAt(0, 3*time.Minute, 2))
+	frames := alignAll(s, readingAt(0, 0, 1), newsAt(time.Minute, SourceAlive), readingAt(0, 3*time.Minute, 2))
 	expectColumn(t, frames, 0, "1 fresh", "1 held", "NaN missing", "2 fresh")
 }
 
@@ -145,10 +145,10 @@ func TestByExceptionIsWeightedByTime(t *testing.T) {
 		readingAt(0, 0, 8),
 		readingAt(0, 45*time.Second, 0),
 		readingAt(0, 3*time.Minute, 4),
-		newsAt(0, 4*time.Minute+10*time.Second, Faulty), readingAt(0, 4*time.Minute+30*time.Second, 8),
-		newsAt(0, 5*time.Minute+30*time.Second, SourceDead),
-		newsAt(0, 7*time.Minute, SourceAlive),
-		readingAt(0, 7*time.Minute+30*time.Second, 2), newsAt(0, 7*time.Minute+30*time.Second, SourceDead))
+		newsAt(4*time.Minute+10*time.Second, Faulty), readingAt(0, 4*time.Minute+30*time.Second, 8),
+		newsAt(5*time.Minute+30*time.Second, SourceDead),
+		newsAt(7*time.Minute, SourceAlive),
+		readingAt(0, 7*time.Minute+30*time.Second, 2), newsAt(7*time.Minute+30*time.Second, SourceDead))
 	expectColumn(t, frames, 0, "8 fresh", "6 fresh", "0 held", "0 fresh", "4 held", "7 fresh", "NaN missing", "NaN missing", "2 fresh")
 }
 
@@ -169,7 +169,7 @@ func TestByExceptionHoldsWhileItsSourceIsAlive(t *testing.T) {
 		for minute := range c.plant + 1 {
 			a.Add(readingAt(1, time.Duration(minute)*time.Minute, 1))
 			if minute > 0 && minute <= c.vouched {
-				a.Add(newsAt(0, time.Duration(minute)*time.Minute, SourceAlive))
+				a.Add(newsAt(time.Duration(minute)*time.Minute, SourceAlive))
 			}
 		}
 		var frames frameLog
@@ -195,7 +195,7 @@ func TestRepair(t *testing.T) {
 		{Frozen, readingAt(0, 0, 8), "4 frozen"},
 		{Held, readingAt(0, 0, 11), "4 held"},
 		{Held, readingAt(0, -time.Minute, 8), "4 held"},
-		{Held, newsAt(0, 0, Faulty), "4 held"},
+		{Held, newsAt(0, Faulty), "4 held"},
 	} {
 		f := Frame{alignEpoch, []float64{4, 4}, []InputState{c.state, c.state}}
 		if changed := s.Repair(f, c.late); changed != (c.want[0] != '4') || s.Repair(f, c.late) {
@@ -210,7 +210,7 @@ func TestOperating(t *testing.T) {
 	s.Running = &Condition{Input: "in0", Above: new(10.0), Below: new(20.0)}
 	s.Maintenance = []Period{{alignEpoch.Add(time.Hour), alignEpoch.Add(3 * time.Hour)}}
 	for _, c := range []struct {
-		hour  time.Duration
+		hour  int
 		value float64
 		state InputState
 		want  string
@@ -223,7 +223,7 @@ func TestOperating(t *testing.T) {
 		{4, 20, Fresh, "the plant is not running: in0 is not below 20"},
 		{4, 0, Missing, ""},
 	} {
-		ok, reason := s.Operating(Frame{alignEpoch.Add(c.hour * time.Hour), []float64{c.value}, []InputState{c.state}})
+		ok, reason := s.Operating(Frame{alignEpoch.Add(time.Duration(c.hour) * time.Hour), []float64{c.value}, []InputState{c.state}})
 		if reason != c.want || ok != (c.want == "") {
 			t.Errorf("%+v: got %t, %q", c, ok, reason)
 		}

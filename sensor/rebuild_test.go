@@ -52,10 +52,10 @@ func TestRebuildingFollowsTheOtherInputs(t *testing.T) {
 			frames, truth := alignWithLoss(alignSettings(time.Hour, inputs), series, 500, 540, lost), series[lost].Values
 			var rebuilt, held float64
 			for at := 503; at < 540; at++ {
-				rebuilt += math.Pow(frames[at].Values[lost]-truth[at], 2)
-				held += math.Pow(truth[499]-truth[at], 2)
+				rebuilt = math.Hypot(rebuilt, frames[at].Values[lost]-truth[at])
+				held = math.Hypot(held, truth[499]-truth[at])
 			}
-			if ratio := math.Sqrt(rebuilt / held); !(ratio < 0.3) || frames.count(lost, Missing) != 37 {
+			if ratio := rebuilt / held; !(ratio < 0.3) || frames.count(lost, Missing) != 37 {
 				t.Errorf("input %d of %d: %.2f of the error of holding, missing in %d frames", lost, inputs, ratio, frames.count(lost, Missing))
 			}
 		}
@@ -91,7 +91,7 @@ func TestRebuildingLearnsNothingFromUnsoundFrames(t *testing.T) {
 	a := AlignHistory(alignSettings(time.Hour, 3), relatedHistory(3, 200), func(Frame) {})
 	before := slices.Clone(a.rebuilders[0].moments)
 	var frames frameLog
-	a.Add(newsAt(0, 200*time.Hour, Faulty))
+	a.Add(newsAt(200*time.Hour, Faulty))
 	a.Add(readingAt(1, 200*time.Hour, 0.2))
 	a.Flush(frames.keep)
 	if frames.rebuilt(0) != 1 || !slices.Equal(before, a.rebuilders[0].moments) {

@@ -88,7 +88,8 @@ func (p *process) effluentCOD(in [inputs]float64, random *rand.Rand) float64 {
 	dilution := in[FlowIn] / designFlow / basinHours
 	// What is left is that of two mixed basins at steady state; their volume then delays it.
 	mixed := lag(&p.basins[0], cod, 1/dilution)
-	left := inert + (1-inert)/math.Pow(1+removal/dilution, 2)
+	reduction := 1 + removal/dilution
+	left := inert + (1-inert)/(reduction*reduction)
 	return lag(&p.basins[1], mixed*left, 1/dilution)
 }
 
@@ -97,6 +98,6 @@ func (p *process) effluentCOD(in [inputs]float64, random *rand.Rand) float64 {
 func (p *process) effluentSS(in [inputs]float64, random *rand.Rand) float64 {
 	solids := lag(&p.solids, in[SSIn]/450, 5)
 	surge := lag(&p.surge, in[FlowIn]/designFlow, 1.5)
-	shock := lag(&p.shock, math.Pow(in[PHIn]-7, 2), 6)
+	shock := lag(&p.shock, (in[PHIn]-7)*(in[PHIn]-7), 6)
 	return 20.5 * math.Pow(solids, 0.7) * math.Pow(surge, 1.2) * (1 + 0.25*shock) * math.Exp(0.05*p.settling.next(400, random))
 }
