@@ -98,7 +98,6 @@ func (s *session) receive(m paho.Message) {
 	}
 	c := s.client
 	message := Message{Message: received(m)}
-	message.Queued = m.Qos() > 0 && !s.pastBacklog.Load()
 	if m.Qos() > 0 {
 		message.receipt = s.expect(m.Ack)
 	}

@@ -8,10 +8,11 @@ import (
 	"softsensor/sensor"
 )
 
-// A message past either limit is refused.
+// A message past one of these limits is refused.
 const (
-	MaxSize  = 4 << 20
-	MaxDepth = 32
+	MaxSize    = 4 << 20
+	MaxDepth   = 32
+	MaxSamples = 100_000
 )
 
 // Message is one publication as it arrived.
@@ -24,8 +25,6 @@ type Message struct {
 	Retained bool
 	// Redelivered marks a message that the broker may have sent before.
 	Redelivered bool
-	// Queued marks a message that waited at the broker for the daemon to connect.
-	Queued bool
 }
 
 // Decoded is what a message says. Its slices are valid until the next Decode.

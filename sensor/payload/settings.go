@@ -1,10 +1,14 @@
 package payload
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	"softsensor/sensor/timestamp"
 )
 
 // Settings says where a plant's data comes from.
@@ -13,7 +17,8 @@ type Settings struct {
 	// each of its Targets. An empty topic means none.
 	Sources   []Source
 	LabTopics []string
-	// DataClock lets a lab come before its sample time, as it may in a replay.
+	// DataClock tells that time follows the readings, so that news of a source
+	// must not be stamped with its arrival.
 	DataClock bool
 }
 
@@ -51,7 +56,8 @@ type Source struct {
 	ValuePath   string `yaml:"value_path,omitempty"`
 	TimePath    string `yaml:"time_path,omitempty"`
 	QualityPath string `yaml:"quality_path,omitempty"`
-	// Good lists the qualities that pass; a final * stands for any ending.
+	// Good lists the qualities that pass: a text in any letter case, a beginning
+	// such as Good*, or a range such as 192..255.
 	Good []string `yaml:"good,omitempty,flow"`
 	// TimeFormat is an epoch unit, a layout, or "arrival" to ignore the
 	// gateway's clock. Empty takes ISO 8601, and epochs by their size.
@@ -69,6 +75,9 @@ type Source struct {
 // that the input should be ByException unless the config says otherwise.
 func (s Source) ByException() bool { return s.Format == Sparkplug }
 
+// Arrival is the TimeFormat that ignores the gateway's clock.
+const Arrival = "arrival"
+
 // Validate checks the source. An error begins with the config key at fault and a colon.
 func (s Source) Validate() error {
 	if s.Topic == "" {
@@ -77,16 +86,63 @@ func (s Source) Validate() error {
 	if err := CheckFilter(s.Topic); err != nil {
 		return fmt.Errorf("topic: %w", err)
 	}
-	if s.Format != "" && !slices.Contains(Formats, s.Format) {
-		return errors.New("format: unknown")
+	if s.TimeFormat != Arrival {
+		if err := (timestamp.Parser{Format: s.TimeFormat}).Validate(); err != nil {
+			return fmt.Errorf("time_format: %w", err)
+		}
+	}
+	format := s.format()
+	switch {
+	case !slices.Contains(Formats, format):
+		return fmt.Errorf("format: %q is not known: use one of %v", format, Formats)
+	case s.Scale != nil && *s.Scale == 0:
+		return errors.New("scale: 0 would give every reading the same value: remove it, or give the true factor")
+	case format == JSON && strings.HasPrefix(s.Topic, sparkplugPrefix):
+		return errors.New("topic: this is a Sparkplug B topic: add format: sparkplug, and the metric's name as tag")
+	case format == JSON && s.Tag != "":
+		return errors.New("tag: it needs a gateway's format: add format, or choose the number with value_path and where")
+	case format != JSON && s.Tag == "":
+		return fmt.Errorf("format: %s messages hold many values: name this input's with tag", format)
+	case format == JSON && s.QualityPath != "" && len(s.Good) == 0:
+		return errors.New("quality_path: gateways differ on what is good: list the qualities that pass, as in good: [192]")
+	case (format == JSON || format == Neuron) && s.QualityPath == "" && len(s.Good) > 0:
+		return errors.New("good: there is no quality to compare it with: add quality_path")
+	case format != Sparkplug && s.Rebirth:
+		return errors.New("rebirth: only Sparkplug has births: remove it, or add format: sparkplug")
+	case format == Sparkplug:
+		return s.validateSparkplug()
+	case format == Siemens && siemensMetadataTopic(s.Topic) == "":
+		return errors.New("topic: this is no Industrial Edge data topic: write it like ie/d/j/simatic/v1/s7c1/dp/r/plc1/default")
+	}
+	return s.validatePaths()
+}
+
+func (s Source) format() Format { return cmp.Or(s.Format, JSON) }
+
+// paths lists the keys that hold a path, each with its path.
+func (s Source) paths() [][2]string {
+	paths := [][2]string{{"samples_path", s.SamplesPath}, {"value_path", s.ValuePath}, {"time_path", s.TimePath}, {"quality_path", s.QualityPath}}
+	for _, path := range slices.Sorted(maps.Keys(s.Where)) {
+		paths = append(paths, [2]string{"where", path})
+	}
+	return slices.DeleteFunc(paths, func(p [2]string) bool { return p[1] == "" })
+}
+
+func (s Source) validatePaths() error {
+	for _, p := range s.paths() {
+		if strings.HasPrefix(p[1], "$.") || strings.Contains(strings.ReplaceAll(p[1], `\[`, ""), "[") {
+			return fmt.Errorf("%s: %q looks like JSONPath: write keys and positions with dots alone, as in data.0.flow", p[0], p[1])
+		}
 	}
 	return nil
 }
 
-// CheckFilter checks an MQTT topic filter, such as a lab topic.
-func CheckFilter(filter string) error {
-	if filter == "" || strings.ContainsRune(filter, 0) {
-		return errors.New("the topic is empty")
+func (s Source) validateSparkplug() error {
+	if paths := s.paths(); len(paths) > 0 {
+		return fmt.Errorf("%s: Sparkplug messages are not JSON: remove it, as tag names the metric", paths[0][0])
+	}
+	if topic, ok := parseSparkplugTopic(s.Topic); !ok || strings.ContainsAny(topic.kind, "#") || strings.ContainsAny(topic.node+topic.device, "+#") {
+		return errors.New("topic: Sparkplug needs one node or device: write spBv1.0/group/NDATA/node or spBv1.0/group/DDATA/node/device")
 	}
 	return nil
 }

@@ -1,0 +1,156 @@
+package payload
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"softsensor/sensor"
+)
+
+// MaxProposals bounds what a Discovery remembers.
+const MaxProposals = 2000
+
+// Proposal is an input or a target that could go in the config.
+type Proposal struct {
+	// Name is unique, and made of lower-case letters, digits and underscores.
+	Name string
+	// Source holds only the topic for a target.
+	Source Source
+}
+
+// Discovery works out a config from messages alone. It is not safe for concurrent use.
+type Discovery struct {
+	// Location is the zone of times without an offset; nil means UTC.
+	Location *time.Location
+
+	streams map[string]*stream
+	order   []*stream
+	taken   map[string]bool
+}
+
+// stream holds the proposals of one topic, Sparkplug node or Siemens connector.
+type stream struct {
+	inputs, targets []Proposal
+	known           map[string]bool
+	decoder         *Decoder
+}
+
+// Sighting is a message as the proposals read it.
+type Sighting struct {
+	Decoded
+	// Inputs is what the readings' Input counts in.
+	Inputs []Proposal
+}
+
+// Hear proposes settings for whatever is new in the message, and decodes it with them.
+func (d *Discovery) Hear(m Message) (Sighting, error) {
+	if d.streams == nil {
+		d.streams, d.taken = map[string]*stream{}, map[string]bool{}
+	}
+	key := streamOf(m.Topic)
+	s := cmp.Or(d.streams[key], &stream{known: map[string]bool{}})
+	sources, isLab, cause := candidates(m, s.decoder)
+	before := len(s.known)
+	for _, c := range sources {
+		if id := fmt.Sprint(c.Source); !s.known[id] && len(d.taken) < MaxProposals && c.Source.Validate() == nil {
+			s.known[id] = true
+			if c.Name = d.unique(c); isLab {
+				s.targets = append(s.targets, c)
+			} else {
+				s.inputs = append(s.inputs, c)
+			}
+		}
+	}
+	switch {
+	case len(s.known) > before:
+		if err := s.rebuild(d.Location); err != nil {
+			return Sighting{}, err
+		}
+		if before == 0 {
+			d.streams[key], d.order = s, append(d.order, s)
+		}
+	case s.decoder == nil && len(sources) > 0 && len(d.taken) >= MaxProposals:
+		return Sighting{}, fmt.Errorf("topic %.200q: more than %d values have been heard: listen to a narrower topic", m.Topic, MaxProposals)
+	case s.decoder == nil && cause != nil:
+		return Sighting{}, fmt.Errorf("topic %.200q: %w", m.Topic, cause)
+	case s.decoder == nil:
+		return Sighting{Decoded: Decoded{Notes: []string{"it holds no number"}}}, nil
+	}
+	decoded, err := s.decoder.Decode(m)
+	return Sighting{decoded, s.inputs}, err
+}
+
+// Inputs returns the inputs proposed so far, topic by topic.
+func (d *Discovery) Inputs() []Proposal {
+	var all []Proposal
+	for _, s := range d.order {
+		all = append(all, s.inputs...)
+	}
+	return all
+}
+
+// Targets returns a proposal for each topic that carried labs.
+func (d *Discovery) Targets() []Proposal {
+	var all []Proposal
+	for _, s := range d.order {
+		all = append(all, s.targets...)
+	}
+	return all
+}
+
+func streamOf(topic string) string {
+	if t, ok := parseSparkplugTopic(topic); ok {
+		return sparkplugPrefix + t.node
+	}
+	return cmp.Or(siemensMetadataTopic(topic), topic)
+}
+
+func (s *stream) rebuild(zone *time.Location) error {
+	plant, settings := sensor.Settings{Location: zone}, Settings{}
+	for _, p := range s.inputs {
+		plant.Inputs, settings.Sources = append(plant.Inputs, sensor.Input{Name: p.Name}), append(settings.Sources, p.Source)
+	}
+	for _, p := range s.targets {
+		plant.Targets, settings.LabTopics = append(plant.Targets, sensor.Target{Name: p.Name}), append(settings.LabTopics, p.Source.Topic)
+	}
+	decoder, err := NewDecoder(plant, settings)
+	if err != nil {
+		return err
+	}
+	if s.decoder != nil {
+		decoder.names = s.decoder.names
+	}
+	s.decoder = decoder
+	return nil
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// unique makes a name of the candidate's, with the topic's last levels before it if it is taken.
+func (d *Discovery) unique(c Proposal) string {
+	clean := func(text string) string {
+		name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(text), "_"), "_")
+		name = strings.TrimLeft(name[max(0, len(name)-48):], "_")
+		if name == "" || name[0] <= '9' || name == "time" {
+			return strings.TrimSuffix("in_"+name, "_")
+		}
+		return name
+	}
+	name, levels := c.Name, strings.Split(c.Source.Topic, "/")
+	for _, level := range slices.Backward(levels[max(0, len(levels)-3):]) {
+		if name != "" && !d.taken[clean(name)] {
+			break
+		}
+		name = level + "_" + name
+	}
+	free := clean(name)
+	for n := 2; d.taken[free]; n++ {
+		free = fmt.Sprintf("%s_%d", clean(name), n)
+	}
+	d.taken[free] = true
+	return free
+}

@@ -1,0 +1,197 @@
+package payload
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"softsensor/sensor"
+	"softsensor/sensor/timestamp"
+)
+
+// labReader reads the labs of one topic filter, which several targets may share.
+type labReader struct {
+	targets []string
+	times   timestamp.Parser
+}
+
+// MaxLabs is the most results in one message.
+const MaxLabs = 10_000
+
+func (r *labReader) read(d *Decoder) {
+	document, err := parseJSON(text(d.message.Payload))
+	if err != nil {
+		d.fail(err)
+		return
+	}
+	entries := []gjson.Result{document}
+	if document.IsArray() && document.Get("0").IsObject() {
+		if document.Get("#").Num > MaxLabs {
+			d.fail(fmt.Errorf("the message has more than %d labs: send fewer in each, or use softsensor import", MaxLabs))
+			return
+		}
+		entries = document.Array()
+	}
+	for _, entry := range entries {
+		if err := r.readEntry(d, entry); err != nil {
+			d.fail(err)
+		}
+	}
+}
+
+// labKeys maps each key, in lower case and without separators, to the one it stands for.
+var labKeys = map[string]string{
+	"value": "value", "id": "id", "target": "target", "action": "action", "void": "void", "accept": "accept",
+	"sampledat": "sampled_at", "sampledfrom": "sampled_from", "reportedat": "reported_at", "time": "time", "timestamp": "time",
+}
+
+var separators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// labFields returns an entry's known fields, and whether it has others.
+func labFields(d *Decoder, entry gjson.Result) (fields map[string]gjson.Result, others bool) {
+	if !entry.IsObject() {
+		return map[string]gjson.Result{"value": entry}, false
+	}
+	fields = map[string]gjson.Result{}
+	for key, value := range entry.All() {
+		if name, known := labKeys[separators.Replace(strings.ToLower(key.Str))]; !known {
+			d.note(fmt.Sprintf("the key %.40q is ignored", key.Str))
+			others = true
+		} else if value.String() != "" {
+			fields[name] = value
+		}
+	}
+	if fields["time"].Exists() && !fields["sampled_at"].Exists() {
+		fields["sampled_at"] = fields["time"]
+	}
+	return fields, others
+}
+
+func (r *labReader) readEntry(d *Decoder, entry gjson.Result) error {
+	fields, others := labFields(d, entry)
+	lab := sensor.Lab{ID: strings.Clone(strings.TrimSpace(fields["id"].String()))}
+	var faults [6]error
+	lab.Target, faults[0] = r.target(fields["target"].String())
+	lab.Action, faults[1] = labAction(fields)
+	if lab.Action == sensor.Report {
+		lab.Value, lab.Bound, faults[2] = labValue(fields["value"])
+	}
+	lab.SampledAt, faults[3] = r.time(fields, "sampled_at")
+	lab.SampledFrom, faults[4] = r.time(fields, "sampled_from")
+	lab.ReportedAt, faults[5] = r.time(fields, "reported_at")
+	if err := cmp.Or(faults[:]...); err != nil {
+		return err
+	}
+	// Only a value alone was sampled now. Beside another key, the time is more
+	// likely misspelt, or left out of a correction.
+	if lab.SampledAt.IsZero() && lab.Action == sensor.Report && !others && !slices.ContainsFunc([]string{"id", "sampled_from", "reported_at"},
+		func(key string) bool { return fields[key].Exists() }) {
+		if d.message.Retained {
+			d.note(retainedNote)
+			return nil
+		}
+		lab.SampledAt = d.message.Arrived.UTC()
+	}
+	if lab.ReportedAt.IsZero() {
+		if lab.ReportedAt = d.message.reportedAt(lab); lab.ReportedAt.After(d.message.Arrived) && !d.dataClock {
+			d.note("the sample time is still to come, so the lab waits for it: check its time zone")
+		}
+	}
+	if err := lab.Validate(); err != nil {
+		return err
+	}
+	d.out.Labs = append(d.out.Labs, lab)
+	return nil
+}
+
+// reportedAt is the default report time. A lab from the future is kept rather
+// than refused, as it may be this machine's clock that is wrong.
+func (m Message) reportedAt(lab sensor.Lab) time.Time {
+	if lab.SampledAt.After(m.Arrived) {
+		return lab.SampledAt
+	}
+	return m.Arrived.UTC()
+}
+
+func (r *labReader) target(named string) (string, error) {
+	if named == "" && len(r.targets) == 1 {
+		return r.targets[0], nil
+	}
+	at := slices.IndexFunc(r.targets, func(t string) bool { return strings.EqualFold(t, strings.TrimSpace(named)) })
+	if at < 0 {
+		return "", fmt.Errorf(`the lab's target is %.40q, and this topic is for %s: set "target" to a name from the config`, named, strings.Join(r.targets, " and "))
+	}
+	return r.targets[at], nil
+}
+
+func labAction(fields map[string]gjson.Result) (sensor.LabAction, error) {
+	named := strings.ToLower(strings.TrimSpace(fields["action"].String()))
+	for _, action := range []sensor.LabAction{sensor.Void, sensor.Accept} {
+		if named == string(action) || fields[string(action)].Bool() {
+			return action, nil
+		}
+	}
+	if named != "" && named != "report" {
+		return "", fmt.Errorf("the action %.40q is not known: use void or accept, or leave it out to report or correct a result", named)
+	}
+	return sensor.Report, nil
+}
+
+func labValue(value gjson.Result) (float64, sensor.Bound, error) {
+	switch {
+	case !value.Exists():
+		return 0, "", errors.New(`the lab has no value: add one, as in "value": 61.2, or withdraw a result with "action": "void"`)
+	case value.Type == gjson.Number:
+		return value.Num, sensor.Exact, nil
+	}
+	return sensor.ParseLabValue(value.String())
+}
+
+func (r *labReader) time(fields map[string]gjson.Result, key string) (time.Time, error) {
+	if !fields[key].Exists() {
+		return time.Time{}, nil
+	}
+	at, err := r.times.Parse(fields[key].String())
+	if err != nil {
+		return at, fmt.Errorf("%s: %w", key, err)
+	}
+	return at, nil
+}
+
+// redeliveryWindow is how long after a bare lab its redelivery is recognised.
+// With no time or id, only its value and the broker's flag can tell.
+const redeliveryWindow = time.Hour
+
+// Repeats reports whether lab, decoded from the message, only repeats one of the
+// known revisions, which are in order of arrival.
+func (m Message) Repeats(known []sensor.Lab, lab sensor.Lab) bool {
+	bare := lab.ID == "" && lab.SampledAt.Equal(m.Arrived) && lab.ReportedAt.Equal(m.Arrived)
+	ownTime := !lab.ReportedAt.Equal(m.reportedAt(lab))
+	for _, old := range slices.Backward(known) {
+		if old.Target != lab.Target {
+			continue
+		}
+		sameWord := old.Action == lab.Action && old.Value == lab.Value && old.Bound == lab.Bound && old.SampledFrom.Equal(lab.SampledFrom)
+		sameSample := old.SampledAt.Equal(lab.SampledAt) && !lab.SampledAt.IsZero()
+		if old.ID != "" && lab.ID != "" {
+			sameSample = old.ID == lab.ID
+		}
+		switch {
+		case bare && m.Redelivered && sameWord && old.ReportedAt.Equal(old.SampledAt) && m.Arrived.Sub(old.SampledAt).Abs() < redeliveryWindow:
+			return true
+		case !sameSample:
+		case sameWord && old.SampledAt.Equal(lab.SampledAt) && (!ownTime || old.ReportedAt.Equal(lab.ReportedAt)):
+			return true
+		case ownTime, m.Retained, old.Action == sensor.Accept && lab.Action == sensor.Report, old.Action == sensor.Void && m.Redelivered:
+			// An old message must not undo what was decided since, so look further back.
+		default:
+			return false // it changes the sample, if only back to what it once was
+		}
+	}
+	return false
+}
