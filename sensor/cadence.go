@@ -32,6 +32,9 @@ func (c *cadence) note(end, step int64) {
 	}
 }
 
+// established reports whether it has been heard often enough to have a habit.
+func (c *cadence) established() bool { return int(c.Count) > len(c.Gaps) }
+
 // usual returns the second longest recent gap: that ignores one outage, and
 // is not fooled by readings that come in bursts.
 func (c *cadence) usual() int64 {

@@ -176,7 +176,7 @@ func (p *probe) current(end int64, plantAlive bool) bool {
 		return end-p.HeardAt <= p.staleAfter
 	case !p.byException:
 		return p.Cadence.expects(end, p.step, 0)
-	case p.Vouched:
+	case p.Vouched && p.Cadence.established():
 		return plantAlive && p.Cadence.expects(end, p.step, exceptionPatience)
 	}
 	// Its silence says nothing about its source, so the plant's must.

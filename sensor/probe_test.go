@@ -160,6 +160,7 @@ func TestByExceptionHoldsWhileItsSourceIsAlive(t *testing.T) {
 	}{
 		{name: "while the plant is heard", plant: 500, held: 503},
 		{name: "while its own source is heard", vouched: 100, plant: 500, held: 160},
+		{name: "when its source has no habit of speaking", vouched: 3, plant: 500, held: 503},
 		{name: "for as long as is set", plant: 10, staleAfter: 2 * time.Hour, held: 120},
 	} {
 		s := alignSettings(time.Minute, 2)
