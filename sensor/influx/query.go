@@ -16,7 +16,7 @@ import (
 // series is one chunk of an InfluxQL answer.
 type series struct {
 	name string
-	tags map[string]gjson.Result
+	tags map[string]string
 	// rows is an array of arrays.
 	rows gjson.Result
 }
@@ -60,11 +60,11 @@ func (s *server) readChunks(body io.Reader, each func(series) error) error {
 		}
 		complete = !result["partial"].Bool()
 		for _, found := range result["series"].Array() {
-			parts := found.Map()
-			if each == nil {
-				continue
+			parts, tags := found.Map(), map[string]string{}
+			for key, value := range parts["tags"].All() {
+				tags[strings.Clone(key.Str)] = strings.Clone(value.Str) // or they would keep the whole chunk
 			}
-			if err := each(series{name: parts["name"].Str, tags: parts["tags"].Map(), rows: parts["values"]}); err != nil {
+			if err := each(series{name: parts["name"].Str, tags: tags, rows: parts["values"]}); err != nil {
 				return err
 			}
 		}

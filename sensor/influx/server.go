@@ -77,6 +77,9 @@ func newServer(s Settings) (*server, error) {
 	return srv, nil
 }
 
+// Close drops the idle connection.
+func (s *server) Close() { s.http.CloseIdleConnections() }
+
 // CheckFiles reads the token and certificates as a request would.
 func (s Settings) CheckFiles() error {
 	srv, err := newServer(s)

@@ -52,9 +52,6 @@ func NewWriter(s Settings, plant string) (*Writer, error) {
 	return &Writer{server: srv, plant: plant}, nil
 }
 
-// Close drops the idle connection.
-func (w *Writer) Close() { w.http.CloseIdleConnections() }
-
 // Write delivers the points in order. It does not retry: an error is an *Error,
 // and the points after Receipt.Settled are to be written again later.
 func (w *Writer) Write(ctx context.Context, points []Point) (Receipt, error) {
@@ -185,11 +182,11 @@ func (w *Writer) erase(ctx context.Context, p Point) (kept string, err error) {
 	defer cancel()
 	row := fmt.Sprintf(`FROM %s WHERE "plant" = %s AND "target" = %s AND time = %d`, identifier(p.measurement), literal(w.plant), literal(p.target), p.time.UnixNano())
 	found := false
-	err = w.query(ctx, `SELECT "value" `+row, func(series) error { found = true; return nil })
-	if err == nil && !found {
+	find := func(series) error { found = true; return nil }
+	if err = w.query(ctx, `SELECT "value" `+row, find); err == nil && !found {
 		return "", nil
 	}
-	if err = w.query(ctx, "DELETE "+row, nil); err == nil {
+	if err = w.query(ctx, "DELETE "+row, find); err == nil {
 		return "", nil
 	}
 	var failure *Error

@@ -26,6 +26,9 @@ func (m Message) Ack() {
 	}
 }
 
+// NeedsAck reports whether the broker waits for Ack; at QoS 0 it does not.
+func (m Message) NeedsAck() bool { return m.receipt != nil }
+
 // receipt is a place in a connection's line of acknowledgements.
 type receipt struct {
 	once sync.Once

@@ -163,35 +163,19 @@ func (r *labReader) time(fields map[string]gjson.Result, key string) (time.Time,
 	return at, nil
 }
 
+// Dates reports whether lab, decoded from the message, has the default report
+// time. A second copy of it then differs in that time alone.
+func (m Message) Dates(lab sensor.Lab) bool { return lab.ReportedAt.Equal(m.reportedAt(lab)) }
+
 // redeliveryWindow is how long after a bare lab its redelivery is recognised.
-// With no time or id, only its value and the broker's flag can tell.
 const redeliveryWindow = time.Hour
 
-// Repeats reports whether lab, decoded from the message, only repeats one of the
-// known revisions, which are in order of arrival.
+// Repeats reports whether lab, a bare value decoded from the message, is one of
+// the known labs delivered again. Each copy is stamped with its own arrival, so
+// only the value and the broker's flag can tell.
 func (m Message) Repeats(known []sensor.Lab, lab sensor.Lab) bool {
-	bare := lab.ID == "" && lab.SampledAt.Equal(m.Arrived) && lab.ReportedAt.Equal(m.Arrived)
-	ownTime := !lab.ReportedAt.Equal(m.reportedAt(lab))
-	for _, old := range slices.Backward(known) {
-		if old.Target != lab.Target {
-			continue
-		}
-		sameWord := old.Action == lab.Action && old.Value == lab.Value && old.Bound == lab.Bound && old.SampledFrom.Equal(lab.SampledFrom)
-		sameSample := old.SampledAt.Equal(lab.SampledAt) && !lab.SampledAt.IsZero()
-		if old.ID != "" && lab.ID != "" {
-			sameSample = old.ID == lab.ID
-		}
-		switch {
-		case bare && m.Redelivered && sameWord && old.ReportedAt.Equal(old.SampledAt) && m.Arrived.Sub(old.SampledAt).Abs() < redeliveryWindow:
-			return true
-		case !sameSample:
-		case sameWord && old.SampledAt.Equal(lab.SampledAt) && (!ownTime || old.ReportedAt.Equal(lab.ReportedAt)):
-			return true
-		case ownTime, m.Retained, old.Action == sensor.Accept && lab.Action == sensor.Report, old.Action == sensor.Void && m.Redelivered:
-			// An old message must not undo what was decided since, so look further back.
-		default:
-			return false // it changes the sample, if only back to what it once was
-		}
-	}
-	return false
+	return m.Redelivered && lab.SampledAt.Equal(m.Arrived) && slices.ContainsFunc(known, func(old sensor.Lab) bool {
+		return old.Target == lab.Target && old.Value == lab.Value && old.Bound == lab.Bound && old.Action == lab.Action &&
+			old.ReportedAt.Equal(old.SampledAt) && m.Arrived.Sub(old.SampledAt).Abs() < redeliveryWindow
+	})
 }

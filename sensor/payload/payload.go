@@ -30,7 +30,7 @@ type Message struct {
 // Decoded is what a message says. Its slices are valid until the next Decode.
 type Decoded struct {
 	Readings []sensor.Reading
-	// Labs may repeat stored revisions: ask Message.Repeats.
+	// Labs may repeat stored revisions: see Message.Dates and Message.Repeats.
 	Labs []sensor.Lab
 	// Notes say why a sound message gave less than might be expected.
 	Notes []string

@@ -1,0 +1,192 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"gopkg.in/yaml.v3"
+
+	"softsensor/config"
+	"softsensor/sensor"
+	"softsensor/sensor/payload"
+)
+
+// shownBytes is how much of a payload listen prints.
+const shownBytes = 600
+
+// say prints a line of listen's, in which nothing from the broker can steer the terminal.
+func say(out io.Writer, format string, args ...any) {
+	var line strings.Builder
+	for _, r := range fmt.Sprintf(format, args...) {
+		if strconv.IsPrint(r) {
+			line.WriteRune(r)
+		} else {
+			line.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	fmt.Fprintln(out, line.String())
+}
+
+func showMessage(out io.Writer, m payload.Message) {
+	body, flag := fmt.Sprintf("(%d bytes, not text)", len(m.Payload)), ""
+	if utf8.Valid(m.Payload) && !strings.HasPrefix(m.Topic, "spBv1.0/") {
+		if body = string(m.Payload); len(body) > shownBytes {
+			body = fmt.Sprintf("%s... (%d bytes)", strings.ToValidUTF8(body[:shownBytes], ""), len(body))
+		}
+	}
+	if m.Retained {
+		flag = " (retained)"
+	}
+	say(out, "%s  %s%s  %s", m.Arrived.UTC().Format(time.RFC3339), m.Topic, flag, body)
+}
+
+func showDecoded(out io.Writer, m payload.Message, decoded payload.Decoded, err error, input func(int) sensor.Input) {
+	for _, r := range decoded.Readings {
+		in := input(r.Input)
+		switch r.Kind {
+		case sensor.Measured:
+			say(out, "  %s = %s %s%s", in.Name, strings.TrimSpace(fmt.Sprintf("%.10g %s", r.Value, in.Unit)), describeStamp(r.Time, m), describeRange(r.Value, in))
+		case sensor.Faulty:
+			say(out, "  %s is faulty %s: bad quality, a sentinel or no value", in.Name, describeStamp(r.Time, m))
+		case sensor.SourceDead:
+			say(out, "  %s has lost its source", in.Name)
+		case sensor.SourceAlive:
+		}
+	}
+	for _, lab := range decoded.Labs {
+		say(out, "  lab %s", describeHeardLab(lab))
+	}
+	for _, note := range decoded.Notes {
+		say(out, "  note: %s", note)
+	}
+	if err != nil {
+		say(out, "  error: %v", err)
+	}
+}
+
+// describeStamp also gives the distance from arrival, where a wrong clock or zone shows.
+func describeStamp(at time.Time, m payload.Message) string {
+	stamp, gap := "at "+at.Format(time.RFC3339Nano), at.Sub(m.Arrived)
+	switch {
+	case gap >= 0 && gap < time.Millisecond:
+		return "on arrival"
+	case gap > sensor.MaxAhead:
+		return fmt.Sprintf("%s (%s ahead: check the gateway's clock and zone)", stamp, gap.Round(time.Second))
+	case gap < -time.Minute:
+		return fmt.Sprintf("%s (%s old)", stamp, -gap.Round(time.Second))
+	}
+	return stamp
+}
+
+func describeRange(value float64, in sensor.Input) string {
+	if in.Min != nil && value < *in.Min || in.Max != nil && value > *in.Max {
+		return ", outside min and max"
+	}
+	return ""
+}
+
+func describeHeardLab(lab sensor.Lab) string {
+	text := fmt.Sprintf("%s = %s%g", lab.Target, lab.Bound, lab.Value)
+	if lab.Action != sensor.Report {
+		text = fmt.Sprintf("%s: %s", lab.Target, lab.Action)
+	}
+	if lab.ID != "" {
+		text += ", id " + lab.ID
+	}
+	if !lab.SampledFrom.IsZero() {
+		text += ", composite from " + lab.SampledFrom.Format(time.RFC3339)
+	}
+	if !lab.SampledAt.IsZero() {
+		text += ", sampled at " + lab.SampledAt.Format(time.RFC3339)
+	}
+	return text
+}
+
+// configuredView decodes as the daemon would.
+type configuredView struct {
+	out     io.Writer
+	cfg     *config.Config
+	decoder *payload.Decoder
+	// measured and faulty count each input's readings.
+	measured, faulty []int
+}
+
+func newConfiguredView(out io.Writer, cfg *config.Config, decoder *payload.Decoder) *configuredView {
+	n := len(cfg.Sensor.Inputs)
+	return &configuredView{out: out, cfg: cfg, decoder: decoder, measured: make([]int, n), faulty: make([]int, n)}
+}
+
+func (v *configuredView) show(m payload.Message) {
+	decoded, err := v.decoder.Decode(m)
+	showMessage(v.out, m)
+	showDecoded(v.out, m, decoded, err, func(i int) sensor.Input { return v.cfg.Sensor.Inputs[i] })
+	for _, r := range decoded.Readings {
+		if r.Kind == sensor.Measured {
+			v.measured[r.Input]++
+		} else if r.Kind == sensor.Faulty {
+			v.faulty[r.Input]++
+		}
+	}
+}
+
+func (v *configuredView) sumUp() {
+	fmt.Fprintln(v.out, "\nReadings by input:")
+	for i, in := range v.cfg.Sensor.Inputs {
+		topic, waiting := v.cfg.Payload.Sources[i].Topic, v.decoder.Waiting(i)
+		switch {
+		case v.measured[i]+v.faulty[i] > 0:
+			say(v.out, "  %s: %d good, %d faulty", in.Name, v.measured[i], v.faulty[i])
+		case topic == "":
+			say(v.out, "  %s: none; it has no topic", in.Name)
+		case waiting != "":
+			say(v.out, "  %s: none; %s", in.Name, waiting)
+		default:
+			say(v.out, "  %s: none on %s", in.Name, topic)
+		}
+	}
+}
+
+// guessingView decodes with the settings that init would propose.
+type guessingView struct {
+	out       io.Writer
+	discovery payload.Discovery
+	shown     map[string]bool
+}
+
+func newGuessingView(out io.Writer) *guessingView {
+	return &guessingView{out: out, discovery: payload.Discovery{Location: time.Local}, shown: map[string]bool{}}
+}
+
+func (v *guessingView) show(m payload.Message) {
+	sighting, err := v.discovery.Hear(m)
+	showMessage(v.out, m)
+	showDecoded(v.out, m, sighting.Decoded, err, func(i int) sensor.Input { return sensor.Input{Name: sighting.Inputs[i].Name} })
+	for _, p := range sighting.Inputs {
+		if !v.shown[p.Name] {
+			v.shown[p.Name] = true
+			say(v.out, "  new input: - %s", oneLine(p))
+		}
+	}
+}
+
+// oneLine spells a proposal as an item of the config's inputs.
+func oneLine(p payload.Proposal) string {
+	var item yaml.Node
+	err := item.Encode(struct {
+		Name           string
+		payload.Source `yaml:",inline"`
+	}{p.Name, p.Source})
+	if err != nil {
+		return err.Error()
+	}
+	item.Style = yaml.FlowStyle
+	text, err := yaml.Marshal(&item)
+	if err != nil {
+		return err.Error()
+	}
+	return strings.TrimSpace(string(text))
+}

@@ -1,0 +1,174 @@
+package influx
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"softsensor/sensor"
+)
+
+// MaxValues is the most values read for one input or target.
+const MaxValues = 20_000_000
+
+// ErrNotFound marks an input or target that the database does not hold.
+var ErrNotFound = errors.New("not in InfluxDB")
+
+// Reader reads a plant's history with InfluxQL. It is not safe for concurrent use.
+type Reader struct {
+	*server
+	period  []string
+	catalog catalog
+	// lastTimes is the last input's times, which the next shares if it can.
+	lastTimes []int64
+}
+
+// NewReader reads from from up to and including to; a zero time sets no bound.
+func NewReader(s Settings, from, to time.Time) (*Reader, error) {
+	srv, err := newServer(s)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{server: srv, period: []string{"time > 0"}}
+	if !from.IsZero() {
+		r.period = append(r.period, "time >= "+literal(from.UTC().Format(time.RFC3339Nano)))
+	}
+	if !to.IsZero() {
+		r.period = append(r.period, "time <= "+literal(to.UTC().Format(time.RFC3339Nano)))
+	}
+	return r, srv.authorise()
+}
+
+// Input returns the history of the input with this name, or this column name,
+// and says where it was found.
+func (r *Reader) Input(ctx context.Context, name, column string, s Source) (history sensor.Series, where string, err error) {
+	history, where, err = r.read(ctx, s, []string{name, column}, func(_ int64, value gjson.Result) (float64, bool) {
+		if value.Type != gjson.String {
+			return value.Float(), true
+		}
+		x, bound, err := sensor.ParseLabValue(value.Str)
+		if err != nil || bound != sensor.Exact {
+			return math.NaN(), false
+		}
+		return x, true
+	})
+	if slices.Equal(history.Times, r.lastTimes) {
+		history.Times = r.lastTimes
+	}
+	r.lastTimes = history.Times
+	return history, where, err
+}
+
+// Labs returns a target's results, each stored at its sample time and taken to
+// be reported the target's LabDelay later.
+func (r *Reader) Labs(ctx context.Context, target sensor.Target, column string, s Source) (labs []sensor.Lab, where string, err error) {
+	bounds := map[int64]sensor.Bound{}
+	history, where, err := r.read(ctx, s, []string{target.Name, column}, func(at int64, value gjson.Result) (float64, bool) {
+		x, bound, err := sensor.ParseLabValue(value.String())
+		if bound != sensor.Exact {
+			bounds[at] = bound
+		}
+		return x, err == nil
+	})
+	for i, ns := range history.Times {
+		at := time.Unix(0, ns).UTC()
+		lab := sensor.Lab{Target: target.Name, SampledAt: at, ReportedAt: at.Add(target.LabDelay), Value: history.Values[i], Bound: bounds[ns]}
+		if err := lab.Validate(); err != nil {
+			return nil, where, fmt.Errorf("%s, %s: %w", where, at.Format(time.RFC3339), err)
+		}
+		labs = append(labs, lab)
+	}
+	return labs, where, err
+}
+
+// run is the values of one set of tags.
+type run struct {
+	sensor.Series
+	tags map[string]string
+}
+
+func (r *Reader) read(ctx context.Context, s Source, names []string, number func(int64, gjson.Result) (float64, bool)) (sensor.Series, string, error) {
+	s, err := r.locate(ctx, s, names)
+	if err != nil {
+		return sensor.Series{}, "", fmt.Errorf("%s: %w", names[0], err)
+	}
+	conditions := slices.Clone(r.period)
+	for key, value := range s.Tags {
+		conditions = append(conditions, identifier(key)+"::tag = "+literal(value))
+	}
+	var runs []*run
+	taken, skipped := 0, 0
+	statement := fmt.Sprintf("SELECT %s::field FROM %s WHERE %s GROUP BY *", identifier(s.Field), identifier(s.Measurement), strings.Join(conditions, " AND "))
+	err = r.query(ctx, statement, func(chunk series) error {
+		if len(runs) == 0 || !maps.Equal(runs[len(runs)-1].tags, chunk.tags) {
+			runs = append(runs, &run{tags: chunk.tags})
+		}
+		into := runs[len(runs)-1]
+		eachPair(chunk.rows, func(stamp, value gjson.Result) {
+			at := stamp.Int()
+			if x, ok := number(at, value); ok {
+				into.Times, into.Values = append(into.Times, at), append(into.Values, x)
+				taken++
+			} else {
+				skipped++
+			}
+		})
+		if taken > MaxValues {
+			return fmt.Errorf("there are more than %d values: import a shorter period at a time", MaxValues)
+		}
+		return nil
+	})
+	if err == nil && taken == 0 {
+		err = fmt.Errorf("%w: there is no number in this period: check the input's or target's influxdb settings", ErrNotFound)
+	}
+	var history sensor.Series
+	if err == nil {
+		history, err = join(runs)
+	}
+	where := s.String()
+	if err != nil {
+		return history, where, fmt.Errorf("%s, from %s: %w", names[0], where, err)
+	}
+	if skipped > 0 {
+		where += fmt.Sprintf(" (skipped as text: %d)", skipped)
+	}
+	return history, where, nil
+}
+
+// eachPair visits the first two columns of each row.
+func eachPair(rows gjson.Result, visit func(first, second gjson.Result)) {
+	for row := range rows.Values() {
+		var first gjson.Result
+		for column, cell := range row.All() {
+			if column.Num == 1 {
+				visit(first, cell)
+				break
+			}
+			first = cell
+		}
+	}
+}
+
+// join strings together runs that follow each other, as after a host was
+// renamed. Runs that overlap are different probes, and must not be mixed.
+func join(runs []*run) (sensor.Series, error) {
+	runs = slices.DeleteFunc(runs, func(r *run) bool { return len(r.Times) == 0 })
+	slices.SortFunc(runs, func(a, b *run) int { return cmp.Compare(a.Times[0], b.Times[0]) })
+	all := runs[0].Series
+	for i, next := range runs[1:] {
+		if next.Times[0] <= all.Times[len(all.Times)-1] {
+			return sensor.Series{}, fmt.Errorf("several series cover the same time: choose one with influxdb: {tags: %s} or influxdb: {tags: %s}",
+				flow(runs[i].tags), flow(next.tags))
+		}
+		all.Times, all.Values = append(all.Times, next.Times...), append(all.Values, next.Values...)
+	}
+	return all, nil
+}
