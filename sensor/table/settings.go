@@ -47,3 +47,12 @@ func (s Settings) Validate() error {
 	}
 	return timestamp.Parser{Order: s.DateOrder, Format: s.TimeFormat}.Validate()
 }
+
+// How messages name the settings.
+const (
+	sheetSetting   = "--sheet (files.sheet in the config)"
+	timeSetting    = "--time-column (files.time_column in the config)"
+	orderSetting   = "--date-order (files.date_order in the config)"
+	formatSetting  = "--time-format (files.time_format in the config)"
+	decimalSetting = "--decimal point or --decimal comma (files.decimal in the config)"
+)

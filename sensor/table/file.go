@@ -1,0 +1,113 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"strings"
+)
+
+// Limits on one file. They are far above a year of 50 inputs at one-minute steps.
+const (
+	MaxTextBytes     = 4 << 30
+	MaxLineBytes     = 1 << 20
+	MaxWorkbookBytes = 100 << 20
+	MaxUnzippedBytes = 1 << 30
+	MaxColumns       = 16384
+	// headRows is how many rows that are not empty are searched for the header.
+	headRows = 300
+)
+
+// File is something to read.
+type File struct {
+	name string
+	// open also returns the size in bytes, or zero if it is not known.
+	open func() (io.ReadCloser, int64, error)
+}
+
+// Path is the file at a path.
+func Path(path string) File {
+	return File{path, func() (io.ReadCloser, int64, error) {
+		f, err := os.Open(path) //nolint:gosec // reading the user's file is the job
+		if err != nil {
+			return nil, 0, errors.Unwrap(err) // the caller adds the path
+		}
+		info, err := f.Stat()
+		if err == nil && info.IsDir() {
+			err = errors.New("this is a folder: name the files in it")
+		}
+		if err != nil {
+			return nil, 0, errors.Join(err, f.Close())
+		}
+		return f, info.Size(), nil
+	}}
+}
+
+// Paths are the files at several paths.
+func Paths(paths []string) []File {
+	files := make([]File, len(paths))
+	for i, path := range paths {
+		files[i] = Path(path)
+	}
+	return files
+}
+
+// Upload is a file that arrives as a stream. The name is only for messages.
+func Upload(name string, r io.Reader) File {
+	return File{name, func() (io.ReadCloser, int64, error) { return io.NopCloser(r), 0, nil }}
+}
+
+// row is one line of a text file or a sheet.
+type row struct {
+	cells []string
+	line  int
+	// unended marks a last line with no line end, which may have been cut short.
+	unended bool
+}
+
+// cell returns the text at a position without surrounding space; it is empty where there is none.
+func (r *row) cell(at int) string {
+	if uint(at) >= uint(len(r.cells)) {
+		return ""
+	}
+	text := r.cells[at]
+	if n := len(text); n == 0 || (text[0]-'!' <= '~'-'!' && text[n-1]-'!' <= '~'-'!') {
+		return text
+	}
+	return strings.TrimSpace(strings.Trim(text, "\x00\x1a\ufeff\u200b"))
+}
+
+func (r *row) empty() bool {
+	for at := range r.cells {
+		if r.cell(at) != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// source yields a file's rows.
+type source interface {
+	// next fills r, reusing its cells, or returns io.EOF.
+	next(r *row) error
+	Close() error
+}
+
+// openSource tells the kind of file from its first bytes, since names lie.
+func openSource(r io.Reader, size int64, sheet string, isTime func(string) bool) (source, error) {
+	buffered := bufio.NewReader(r)
+	magic, _ := buffered.Peek(4) // an error comes again with the next read
+	switch {
+	case bytes.Equal(magic, []byte("PK\x03\x04")):
+		return openWorkbook(buffered, sheet)
+	case bytes.Equal(magic, []byte("\xd0\xcf\x11\xe0")):
+		return nil, errors.New("this is an old .xls workbook or one with a password: save it as .xlsx or CSV")
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		return nil, errors.New("this file is compressed: unpack it first")
+	case size > MaxTextBytes:
+		return nil, errTooLarge
+	}
+	return openText(buffered, isTime)
+}

@@ -1,0 +1,179 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"softsensor/sensor"
+)
+
+// defaultLabDelay applies to a target that has none: a result is never known at once.
+const defaultLabDelay = 24 * time.Hour
+
+// noToken stands for a time that a row does not give.
+const noToken = -1
+
+// labRow is what goes with each value of a lab column.
+type labRow struct {
+	line                    int
+	sampled, reported, from int64
+	id, place               string
+	bound                   sensor.Bound
+	// then is a revision that follows the result, if any.
+	then sensor.LabAction
+}
+
+// Labs reads lab files and returns their revisions, file by file in the order
+// of their rows, so that a later row corrects an earlier one.
+func (r Reader) Labs(ctx context.Context, files ...File) ([]sensor.Lab, Summary, error) {
+	targets := make([]wanted, len(r.Plant.Targets))
+	for i, t := range r.Plant.Targets {
+		targets[i] = wanted{t.Name, r.Settings.TargetColumns[t.Name]}
+	}
+	var labs []sensor.Lab
+	summary, err := r.readAll(ctx, files, sheet{names: newDirectory(targets), labs: true}, func(s *sheet) error {
+		for _, c := range s.columns {
+			revisions, err := s.finishLabs(c, r.Plant.Targets[c.want])
+			if err != nil {
+				return err
+			}
+			labs = append(labs, revisions...)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, summary, err
+	}
+	return labs, summary, nil
+}
+
+var voidWords = strings.Fields("void voided cancelled canceled rejected invalid withdrawn deleted")
+
+func (s *sheet) addLabs(r *row, columns []*column) (err error) {
+	if len(columns) == 0 {
+		return nil
+	}
+	lab := labRow{line: r.line, sampled: s.lastToken, id: strings.Clone(unguard(r.cell(s.id))), place: strings.Clone(r.cell(s.place))}
+	if lab.reported, err = s.optionalTime(r, s.reported); err != nil {
+		return err
+	}
+	if lab.from, err = s.optionalTime(r, s.from); err != nil {
+		return err
+	}
+	if slices.Contains(voidWords, fold(r.cell(s.status))) {
+		lab.then = sensor.Void
+	} else if fold(r.cell(s.review)) == accepted {
+		lab.then = sensor.Accept
+	}
+	for _, c := range columns {
+		text := r.cell(c.at)
+		if text == "" && (lab.then != sensor.Void || !s.long()) {
+			continue
+		}
+		bound, number := sensor.CutBound(text)
+		if !isNumber(text) {
+			number = text // to be reported as it was written
+		}
+		if bound == sensor.Exact && s.long() {
+			bound, _ = sensor.CutBound(r.cell(s.bound))
+		}
+		lab.bound = bound
+		s.add(c, strings.TrimSpace(number), r.line)
+		c.labs = append(c.labs, lab)
+	}
+	return nil
+}
+
+func (s *sheet) optionalTime(r *row, t timeColumns) (int64, error) {
+	if text := s.timeText(r, t); hasDigit(text) {
+		return s.stamps.Add(text, r.line)
+	}
+	return noToken, nil
+}
+
+// finishLabs turns a column into revisions and sums it up.
+func (s *sheet) finishLabs(c *column, target sensor.Target) ([]sensor.Lab, error) {
+	type sample struct {
+		id string
+		at time.Time
+	}
+	var labs []sensor.Lab
+	var sum ColumnSummary
+	seen := map[sample]bool{}
+	for i, row := range c.labs {
+		measured := !math.IsNaN(c.values[i])
+		if !measured && row.then != sensor.Void {
+			continue
+		}
+		lab, err := s.lab(row, target)
+		if measured {
+			lab.Value, lab.Bound = c.values[i], row.bound
+		}
+		if err = cmp.Or(err, lab.Validate(), c.checkPlace(row)); err != nil {
+			return nil, fmt.Errorf("line %d: %w", row.line, err)
+		}
+		if measured {
+			labs = append(labs, lab)
+			sum.count(lab.SampledAt.UnixNano(), lab.Value)
+			if lab.Bound != sensor.Exact {
+				sum.Bounds++
+			}
+			if key := (sample{lab.ID, lab.SampledAt}); seen[key] {
+				sum.Corrections++
+			} else {
+				seen[key] = true
+			}
+		}
+		if row.then != sensor.Report {
+			lab.Action = row.then
+			labs = append(labs, lab)
+		}
+		if row.then == sensor.Void {
+			sum.Voids++
+		}
+		if row.reported == noToken {
+			sum.AssumedDelay = lab.ReportedAt.Sub(lab.SampledAt)
+		}
+	}
+	s.summarise(c, sum)
+	return labs, nil
+}
+
+// checkPlace refuses to mix a target's results from several sampling points.
+func (c *column) checkPlace(row labRow) error {
+	first := c.labs[0]
+	if row.place == first.place || row.place == "" || first.place == "" || slug(row.place) == slug(first.place) {
+		return nil
+	}
+	return fmt.Errorf("%s was sampled at %q here and at %q on line %d: keep the rows of one place or, with a row per result, set the target's column to %q",
+		c.title, row.place, first.place, first.line, row.place+" "+c.title)
+}
+
+func (s *sheet) lab(row labRow, target sensor.Target) (sensor.Lab, error) {
+	lab := sensor.Lab{Target: target.Name, ID: row.id}
+	times := [...]*time.Time{&lab.SampledAt, &lab.ReportedAt, &lab.SampledFrom}
+	for i, token := range [...]int64{row.sampled, row.reported, row.from} {
+		if token == noToken {
+			continue
+		}
+		at := []int64{token}
+		if err := s.stamps.Resolve(at); err != nil {
+			return lab, err
+		}
+		*times[i] = time.Unix(0, at[0]).UTC()
+	}
+	reported := lab.ReportedAt.In(s.settings.Location)
+	switch hour, minute, second := reported.Clock(); {
+	case row.reported == noToken:
+		lab.ReportedAt = lab.SampledAt.Add(cmp.Or(target.LabDelay, defaultLabDelay))
+	case reported.Before(lab.SampledAt) && hour+minute+second == 0 && reported.AddDate(0, 0, 1).After(lab.SampledAt):
+		// Only the day of the report is given, and it is the sample's: by its end the result was known.
+		lab.ReportedAt = reported.AddDate(0, 0, 1).UTC()
+	}
+	return lab, nil
+}

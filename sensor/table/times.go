@@ -1,0 +1,189 @@
+package table
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"softsensor/sensor/timestamp"
+)
+
+// timeColumns is where a time stands: in one column, or with its time of day in a second.
+type timeColumns struct {
+	date, clock int
+}
+
+var noTime = timeColumns{absent, absent}
+
+func (t timeColumns) has(at int) bool { return at == t.date || at == t.clock }
+
+var (
+	clockAlone   = regexp.MustCompile(`(?i)^\d{1,2}[:h]\d\d(:\d\d([.,]\d+)?)?[\s\pZ]*([ap]\.? ?m\.?|z|[+-]\d\d:?\d\d)?$`)
+	idleMidnight = regexp.MustCompile(`(?i)[ T]+(0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$`)
+	// dayZero is the date that Excel and Access put before a bare time of day.
+	dayZero = regexp.MustCompile(`^(1899-12-3[01]|1900-01-01|30[/.]12[/.]1899|12/30/1899)[ T]`)
+)
+
+// findTimes finds the columns of times and tells a lab's three times apart by their headers.
+func (l *layout) findTimes(s Settings, names *directory, labs bool, isTime func(string) bool) error {
+	l.sampled, l.reported, l.from = noTime, noTime, noTime
+	dates := l.dateColumns(names, isTime)
+	take := func(words ...string) int {
+		i := slices.IndexFunc(dates, func(at int) bool { return mentions(l.header.cell(at), words...) })
+		if i < 0 {
+			return absent
+		}
+		at := dates[i]
+		dates = slices.Delete(dates, i, i+1)
+		return at
+	}
+	if s.TimeColumn != "" {
+		// A history file and a lab file seldom share the name, so one with a single time needs none.
+		l.sampled.date = slices.IndexFunc(l.header.cells, func(text string) bool { return fold(text) == fold(s.TimeColumn) })
+		dates = slices.DeleteFunc(dates, l.sampled.has)
+		if l.sampled.date == absent && len(dates) > 1 && l.header.cell(dates[0]) != "sampled_at" {
+			return fmt.Errorf("no column is called %q: name one of %s with %s", s.TimeColumn, quoteList(l.headers()), timeSetting)
+		}
+	}
+	if labs && (len(dates) > 1 || l.sampled.date != absent || slices.Contains(l.header.cells, "reported_at")) {
+		l.reported.date = take("report", "result", "release", "approv", "authori", "complet")
+	}
+	if labs && (len(dates) > 1 || l.sampled.date != absent) {
+		l.from.date = take("from", "start", "begin")
+	}
+	if l.sampled.date == absent {
+		l.sampled.date = take("sampl", "collect")
+	}
+	if l.sampled.date == absent && len(dates) > 0 {
+		l.sampled.date = dates[0]
+	}
+	if l.sampled.date == absent {
+		return l.noTimes(s)
+	}
+	l.findClocks(names, isTime)
+	return nil
+}
+
+// dateColumns lists the columns that hold dates. A number passes for one only
+// under a fitting header or in the first column, for a flow can be 45000 too.
+func (l *layout) dateColumns(names *directory, isTime func(string) bool) (dates []int) {
+	first := true
+	var numeric []int
+	for at := range l.width {
+		header := l.header.cell(at)
+		filled := l.count(at, func(string) bool { return true })
+		written := l.count(at, func(text string) bool { return isTime(text) && !isNumber(text) && !dayZero.MatchString(text) })
+		numbers := l.count(at, func(text string) bool { return isTime(text) && isNumber(text) })
+		switch {
+		case header == "reported_at" || header == "sampled_from": // may be empty throughout the head
+			dates = append(dates, at)
+		case names.knows(header) || idRole.rank(header) >= 0:
+		case written > 0 && (instantRole.rank(header) >= 0 || 2*written >= l.count(at, hasDigit)):
+			dates = append(dates, at)
+		case numbers > 0 && (instantRole.rank(header) >= 0 || mentions(header, "date", "time", "sampled", "reported", "collected")):
+			dates = append(dates, at)
+		case first && 2*numbers > filled:
+			numeric = append(numeric, at)
+		}
+		first = first && filled == 0
+	}
+	if len(dates) == 0 {
+		return numeric
+	}
+	return dates
+}
+
+func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
+
+// findClocks pairs each column of bare dates with the nearest free column of times of day.
+func (l *layout) findClocks(names *directory, isTime func(string) bool) {
+	isClock := func(at int) bool {
+		header := l.header.cell(at)
+		if at < 0 || l.holdsTimes(at) || names.knows(header) {
+			return false
+		}
+		if clockRole.rank(header) >= 0 || (mentions(header, "time") && mentions(header, "sampl", "collect", "report", "start", "end", "local", "utc")) {
+			return l.count(at, hasDigit) > 0 && l.count(at, func(text string) bool { return isTime(text) && !dayZero.MatchString(text) }) == 0
+		}
+		return 2*l.count(at, clockAlone.MatchString) > l.count(at, hasDigit)
+	}
+	timed := func(text string) bool {
+		if days, ok := serial(text); ok {
+			return days != float64(int(days))
+		}
+		return isTime(text) && !isTime(idleMidnight.ReplaceAllString(text, "")+" 12:00") && strings.Contains(text, ":")
+	}
+	for distance := 1; distance < min(l.width, 10); distance++ {
+		for _, side := range [...]int{distance, -distance} {
+			for _, t := range [...]*timeColumns{&l.sampled, &l.reported, &l.from} {
+				if t.date != absent && t.clock == absent && isClock(t.date+side) && l.count(t.date, timed) == 0 {
+					t.clock = t.date + side
+				}
+			}
+		}
+	}
+}
+
+// noTimes explains why no column of times was found.
+func (l *layout) noTimes(s Settings) error {
+	at := slices.IndexFunc(l.header.cells, func(text string) bool { return instantRole.rank(text) >= 0 })
+	for _, r := range l.body {
+		if text := r.cell(max(at, 0)); hasDigit(text) {
+			_, err := timestamp.Parser{Format: s.TimeFormat, Location: s.Location}.Parse(text)
+			return fmt.Errorf("no column holds dates (line %d: %w); give their spelling with %s", r.line, err, formatSetting)
+		}
+	}
+	return fmt.Errorf("no column holds dates: add one, or name it with %s", timeSetting)
+}
+
+// serial reads a spreadsheet's count of days.
+func serial(text string) (days float64, ok bool) {
+	if text == "" || text[0] > '9' || strings.ContainsAny(text, ":/") {
+		return 0, false
+	}
+	days, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	return days, err == nil && days >= 0 && days < 1e5
+}
+
+// timeText returns a row's time as one text, or "" if it has none.
+func (s *sheet) timeText(r *row, t timeColumns) string {
+	date := r.cell(t.date)
+	if t.clock == absent && s.book == nil {
+		return date
+	}
+	clock := r.cell(t.clock)
+	if days, ok := serial(date); ok && days > 1 {
+		layout := "2006-01-02 15:04:05.999"
+		if days == float64(int(days)) {
+			layout = "2006-01-02"
+		}
+		date = timestamp.Serial(days, s.book != nil && s.book.since1904).Format(layout)
+	}
+	if date == "" || clock == "" {
+		return date
+	}
+	if strings.Contains(date, ":") {
+		date = idleMidnight.ReplaceAllString(date, "")
+	}
+	return date + " " + s.clockText(clock)
+}
+
+// clockText spells out a time of day that is stored as a number.
+func (s *sheet) clockText(text string) string {
+	days, isNumber := serial(text)
+	switch {
+	case !isNumber && len(text) > len("1899-12-30 "):
+		return dayZero.ReplaceAllString(text, "")
+	case !isNumber:
+		return text
+	case days < 1 && strings.ContainsAny(text, ".,") && (s.book != nil || len(text) > len("00.45")):
+		return timestamp.Serial(days, false).Format("15:04:05.999")
+	case len(text) <= 2:
+		return text + ":00"
+	case len(text) == 3 && days >= 100:
+		return "0" + text
+	}
+	return text
+}
