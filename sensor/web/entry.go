@@ -105,7 +105,7 @@ func (s *Server) revisions(e entry, results []sensor.Result, now time.Time) ([]s
 	meant := !e.Revises.IsZero() && other.Lab == revised.Lab
 	repeat := other.Value == lab.Value && other.Bound == lab.Bound && other.SampledAt.Equal(lab.SampledAt)
 	if taken && other.Status != sensor.LabVoid && !meant && !repeat {
-		return nil, refusef("there is already a result for this sample, %s: correct that one, or give each sample its own ID", s.describe(other.Lab))
+		return nil, refusef("there is already a result for this sample, %s: correct that one, or give each sample its own ID", describe(s.plant, other.Lab))
 	}
 	if e.Revises.IsZero() || meant {
 		return []sensor.Lab{lab}, nil
@@ -148,17 +148,17 @@ func (s *Server) outcome(lab sensor.Lab, results []sensor.Result) string {
 	case !found:
 		return "Saved."
 	case result.Status == sensor.LabVoid:
-		return fmt.Sprintf("Voided %s.", s.describe(result.Lab))
+		return fmt.Sprintf("Voided %s.", describe(s.plant, result.Lab))
 	case result.Status == sensor.LabHeld:
-		return fmt.Sprintf("Saved %s, but held for review: %s.", s.describe(result.Lab), result.Note)
+		return fmt.Sprintf("Saved %s, but held for review: %s.", describe(s.plant, result.Lab), result.Note)
 	case lab.Action == sensor.Accept:
-		return fmt.Sprintf("Accepted %s.", s.describe(result.Lab))
+		return fmt.Sprintf("Accepted %s.", describe(s.plant, result.Lab))
 	}
-	return fmt.Sprintf("Saved %s.", s.describe(result.Lab))
+	return fmt.Sprintf("Saved %s.", describe(s.plant, result.Lab))
 }
 
-func (s *Server) describe(lab sensor.Lab) string {
-	return fmt.Sprintf("%s %s%s sampled %s", lab.Target, lab.Bound, strconv.FormatFloat(lab.Value, 'f', -1, 64), plantTime(s.plant, lab.SampledAt))
+func describe(plant sensor.Settings, lab sensor.Lab) string {
+	return fmt.Sprintf("%s %s%s sampled %s", lab.Target, lab.Bound, strconv.FormatFloat(lab.Value, 'f', -1, 64), plantTime(plant, lab.SampledAt))
 }
 
 func plantTime(plant sensor.Settings, t time.Time) string {
