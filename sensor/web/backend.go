@@ -15,9 +15,9 @@ import (
 type Backend interface {
 	// Status is asked every second or so by each open page, so it must be cheap.
 	Status(ctx context.Context) (status.Snapshot, error)
-	// Trend visits a target's published estimates in (after, until] in time
-	// order. A zero after means from the first. Exceedance and Spread are not used.
-	Trend(ctx context.Context, target string, after, until time.Time, visit func(sensor.Estimate)) error
+	// Trend returns a target's published estimates in (after, until], thinned
+	// by a status.Downsampler to at most so many slices.
+	Trend(ctx context.Context, target string, after, until time.Time, slices int) (status.Trend, error)
 	// Labs returns a target's results by sample time, held and void ones too.
 	Labs(ctx context.Context, target string) ([]sensor.Result, error)
 	// SubmitLabs stores all of the revisions or none, and records the change.

@@ -69,9 +69,8 @@ func (s *Server) trend(r *http.Request) (chart, error) {
 	}
 	defer s.trends.Release(1)
 	// A step beyond each end carries the line to the chart's edges.
-	thinned := status.NewDownsampler(s.plant.Step, trendSlices)
-	err = s.backend.Trend(r.Context(), target.Name, from.Add(-s.plant.Step), to.Add(s.plant.Step), thinned.Add)
-	return chart{thinned.Trend(), labsBetween(results, from, to)}, err
+	trend, err := s.backend.Trend(r.Context(), target.Name, from.Add(-s.plant.Step), to.Add(s.plant.Step), trendSlices)
+	return chart{trend, labsBetween(results, from, to)}, err
 }
 
 func queryTime(r *http.Request, name string, absent time.Time) (time.Time, error) {

@@ -16,7 +16,7 @@ function submits(dialog, errorLine, send, onSaved) {
       show(byId("lab-outcome"), message);
       onSaved();
     } catch (error) {
-      show(errorLine, error instanceof NoAnswer ? "The daemon did not answer, so this may not be saved. It is safe to send it again." : sentence(error.message));
+      show(errorLine, error instanceof NoAnswer ? "The daemon did not answer, so this may not be saved. It is safe to send it again." : `Not saved: ${error.message}`);
     } finally {
       sending = false;
     }
@@ -48,7 +48,7 @@ class LabForm {
     fields.quantity.disabled = fields.sample.disabled = Boolean(lab);
     const held = lab?.status === "held";
     show(byId("lab-title"), held ? "Review a held result" : lab ? "Correct a result" : "Enter a lab result");
-    show(byId("lab-held"), held && sentence(lab.note ?? "this result looks like a typo"));
+    show(byId("lab-held"), held && `Held because ${lab.note ?? "it looks like a typo"}.`);
     show(byId("lab-save"), lab ? "Save correction" : "Save");
     byId("lab-accept").hidden = !held;
     byId("lab-void").hidden = !lab || lab.status === "void";

@@ -8,7 +8,7 @@ function showNotices(snapshot) {
     snapshot.stalled && notice("alarm", el("b", {}, "Estimating has stopped. "), "The daemon answers, but makes no new estimates."),
     (snapshot.alarms ?? []).filter((alarm) => alarm.active).map((alarm) => notice("alarm",
       el("b", {}, alarm.since ? `Alarm since ${dateTime(instantOf(alarm.since))}: ` : "Alarm: "), alarm.message || alarm.name)),
-    (snapshot.problems ?? []).map((problem) => notice("warning", sentence(problem))));
+    (snapshot.problems ?? []).map((problem) => notice("warning", problem)));
 }
 
 // chance never claims certainty, which no estimate has.
@@ -33,7 +33,7 @@ function targetCard(target, snapshot, selected) {
       exceedance != null
         ? fact(`Chance above limit of ${target.limit}`, chance(exceedance), exceedance >= 0.5 ? "alarm" : exceedance >= 0.25 && "warning")
         : target.limit != null && fact("Limit", `${target.limit}`, over && "alarm")),
-    estimate.reason && toned(tone, sentence(estimate.reason)),
+    estimate.reason && toned(tone, estimate.reason),
     target.last_lab && toned("note",
       `Last lab ${labValue(target.last_lab, target.unit)}, sampled ${duration(instantOf(snapshot.time) - instantOf(target.last_lab.sampled_at))} ago`),
     target.held && toned("warning", `${counted(target.held.length, "lab result")} held for review`));
