@@ -1,14 +1,13 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
+	"sort"
 	"strings"
 	"unicode/utf8"
 
@@ -33,26 +32,21 @@ type problem struct {
 
 // parse returns the file's top level, or false if it is not one YAML document of sane size.
 func (d *document) parse(data []byte) (field, bool) {
-	d.lines = strings.Split(string(data), "\n")
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	var first, next yaml.Node
-	err := decoder.Decode(&first)
-	for err == nil {
-		if err = decoder.Decode(&next); err == nil && !isNull(next.Content[0]) {
-			d.report(next.Line, "a second document begins here and would be ignored; remove the --- line")
-			return field{}, false
-		}
-	}
+	d.lines = strings.SplitAfter(string(data), "\n")
+	documents, err := decode(string(data))
 	budget := maxValues
 	switch {
-	case !errors.Is(err, io.EOF):
+	case err != nil:
 		d.reportSyntax(err)
-	case len(first.Content) == 0 || isNull(first.Content[0]):
+	case len(documents) == 0:
 		d.report(1, "the config is empty; it needs step, inputs and targets")
-	case !fits(first.Content[0], &budget):
+	case len(documents) > 1:
+		d.report(documents[1].Line, "a second document begins here and would be ignored; remove the --- line")
+	case !fits(documents[0], &budget):
 		d.report(1, fmt.Sprintf("the config has more than %d values once its aliases (*name) are expanded; use fewer", maxValues))
 	default:
-		return field{doc: d, node: first.Content[0], line: first.Content[0].Line}, true
+		top := documents[0].Content[0]
+		return field{doc: d, node: top, line: top.Line}, true
 	}
 	return field{}, false
 }
@@ -74,26 +68,41 @@ func resolve(n *yaml.Node) *yaml.Node {
 
 func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }
 
-var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-
-// reportSyntax adds to the parser's words the mend for the usual causes.
-func (d *document) reportSyntax(err error) {
-	parts := syntaxError.FindStringSubmatch(err.Error())
-	cause := parts[2]
-	if strings.Contains(cause, "UTF-8") {
-		line := slices.IndexFunc(d.lines, func(text string) bool { return !utf8.ValidString(text) })
-		d.report(max(line+1, 1), "this is not UTF-8 text; save the file with the encoding UTF-8")
-		return
-	}
-	line, _ := strconv.Atoi(parts[1])
-	line = max(line, 1)
-	for i := line - 1; i < min(line+1, len(d.lines)); i++ {
-		if strings.HasPrefix(strings.TrimLeft(d.lines[i], " "), "\t") {
-			d.report(i+1, "this line is indented with a tab; use spaces")
-			return
+// decode returns a file's documents.
+func decode(text string) ([]*yaml.Node, error) {
+	var documents []*yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		document := new(yaml.Node)
+		if err := decoder.Decode(document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if !isNull(document.Content[0]) {
+			documents = append(documents, document)
 		}
 	}
-	d.report(line, "this is not valid YAML ("+cause+"); check the indentation from here on, and put quotes around text that contains : # @ % or *")
+}
+
+var parserPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+
+// reportSyntax adds the line and the mend to the parser's words. The parser itself
+// names the start of the list or section, so the line is found by bisection.
+func (d *document) reportSyntax(err error) {
+	i := sort.Search(len(d.lines)-1, func(i int) bool {
+		_, sooner := decode(strings.Join(d.lines[:i+1], ""))
+		return sooner != nil && sooner.Error() == err.Error()
+	})
+	text := d.lines[i]
+	switch indent := text[:len(text)-len(strings.TrimLeft(text, " \t"))]; {
+	case !utf8.ValidString(text):
+		d.report(i+1, "this is not UTF-8 text; save the file with the encoding UTF-8")
+	case strings.Contains(indent, "\t"):
+		d.report(i+1, "this line is indented with a tab; use spaces")
+	default:
+		d.report(i+1, "this is not valid YAML ("+parserPrefix.ReplaceAllString(err.Error(), "")+
+			"); check the indentation, and put quotes around text that contains : # @ % or *")
+	}
 }
 
 func (d *document) report(line int, text string) {

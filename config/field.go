@@ -47,7 +47,7 @@ func (f field) scalar() (string, bool) {
 	case f.node.Kind != yaml.ScalarNode:
 		f.fail("expected a single value; put quotes around text that begins with [ or {")
 	case isNull(f.node) || strings.TrimSpace(f.node.Value) == "":
-		f.fail("there is no value; give one, in quotes if it begins with #, or remove the key")
+		f.fail("there is no value; give one, in quotes if it begins with #, or remove it")
 	case len(f.node.Value) > maxTextLength:
 		f.fail("the value is longer than %d bytes; shorten it", maxTextLength)
 	case strings.ContainsFunc(f.node.Value, unicode.IsControl):

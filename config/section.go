@@ -122,12 +122,16 @@ func (s *section) finish(homes map[string]string) {
 		switch {
 		case slices.Contains(s.known, name+"_file"):
 			mend = "keep the secret in a file of its own, and name that with " + name + "_file"
+		case strings.Contains(name, "\u00a0"):
+			mend = "it holds a no-break space, as text pasted from a page may; type the line's spaces anew"
 		case strings.Contains(name, ":"):
 			// What follows the colon may be a secret, so it is not repeated.
 			name, _, _ = strings.Cut(name, ":")
 			mend = "put a space after the colon"
 		case name != "" && strings.Trim(name, "0123456789") == "":
 			mend = "if these are decimals, write a point and not a comma"
+		case slices.Contains(s.known, "lab_"+name):
+			mend = "did you mean lab_" + name + "?"
 		case hasHome:
 			mend = "it belongs " + home + "; check its indentation"
 		case isNear:

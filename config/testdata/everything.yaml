@@ -1,0 +1,70 @@
+# Every key, each with a value that is not its default.
+plant: mill1
+step: 5m
+lateness: 45s
+clock: data
+timezone: Europe/Madrid
+state_dir: /srv/softsensor
+model: {method: sel, coverage: 0.8, max_rows: 300, refit_every: 7d, refit_labs: 4}
+mqtt:
+  broker: ssl://127.0.0.1:8883
+  client_id: edge7
+  username: mill
+  password_file: /keys/password
+  ca_file: /keys/ca.pem
+  cert_file: /keys/cert.pem
+  key_file: /keys/key.pem
+influxdb: {url: "https://127.0.0.1:8086", org: plant, bucket: effluent, token_file: /keys/token, ca_file: /keys/influx.pem}
+http: {listen: "127.0.0.1:9000", token_file: /keys/page, hosts: [edge7.example]}
+alarms: {probability: 0.7, deadband: 0.1, delay: 1h, lab_overdue_after: 3d, export_stalled_after: 2h}
+files:
+  sheet: Daily
+  time_column: Stamp
+  date_order: dmy
+  time_format: "%d/%m/%Y %H:%M"
+  timezone: UTC
+  decimal: comma
+  header: [Stamp, FI_101]
+inputs:
+  - name: flow_in
+    unit: m³/h
+    role: flow
+    delay: 2h
+    min: 0
+    max: 5000
+    stale_after: 20m
+    frozen_after: 6h
+    keep_spikes: true
+    by_exception: true
+    column: FI_101
+    influxdb: {measurement: inlet, field: flow, tags: {line: a}}
+    topic: plant/+/data
+    format: json
+    samples_path: vals
+    where: {id: 204}
+    value_path: val
+    time_path: ts
+    time_format: unix_ms
+    quality_path: qc
+    good: [2, true]
+    scale: 312.5
+    offset: -1250
+    sentinels: [9999.9999]
+  - name: do_basin
+    frozen_after: off
+    topic: spBv1.0/wwtp/+/edge1/basin
+    format: sparkplug
+    tag: Basin/DO
+    rebirth: true
+targets:
+  - name: cod
+    unit: mg/L
+    limit: 90
+    lab_delay: 6h
+    lab_topic: plant/lab/cod
+    column: COD
+    influxdb: {measurement: lab, field: cod, tags: {site: outfall}}
+running: {input: flow_in, above: 50, below: 4000}
+maintenance:
+  - {from: 2027-03-01 06:00, to: 2027-03-01 18:00}
+  - {from: 2027-03-27, to: 2027-03-28}
