@@ -1,0 +1,137 @@
+package drift
+
+import (
+	"math"
+	"slices"
+
+	"softsensor/model/simd"
+)
+
+// Process is a kernel conditioned on rows. It is not safe for concurrent use.
+type Process struct {
+	kernel *Kernel
+	rows   *Rows
+	// factor holds the rows of the covariance's Cholesky factor L, each up to its diagonal.
+	factor [][]float64
+	// innovation is L⁻¹y, and alpha the covariance's inverse times y.
+	innovation, alpha []float64
+	// norms holds each row's weighted squared length.
+	norms []float64
+	// The linear, time and constant parts collapse to these sums over alpha.
+	// The time parts are as at the latest row.
+	slope                      []float64
+	fast, slow, offset, latest float64
+	ceiling                    float64
+	weighted, k, scratch       []float64
+}
+
+// Condition returns the process that has seen the rows. It keeps them, to follow their growth.
+func (c *Kernel) Condition(rows *Rows) (*Process, error) {
+	n, d := len(rows.Y), len(rows.Columns)
+	k := make([]float64, n*n)
+	c.covariance(k, nil, rows, make([]float64, n*d))
+	if !simd.Cholesky(k, n) {
+		return nil, errSingular
+	}
+	p := &Process{kernel: c, rows: rows, innovation: c.Warp.forwardAll(rows.Y), ceiling: c.Warp.Ceiling,
+		slope: make([]float64, d), weighted: make([]float64, d)}
+	packed := make([]float64, 0, n*(n+1)/2)
+	for i := range n {
+		packed = append(packed, k[i*n:i*n+i+1]...)
+		p.factor = append(p.factor, packed[len(packed)-i-1:])
+		p.note(i)
+	}
+	solveLower(p.row, p.innovation)
+	return p, nil
+}
+
+func (p *Process) row(i int) []float64 { return p.factor[i] }
+
+// note does the bookkeeping for row i.
+func (p *Process) note(i int) {
+	x := p.rows.Row(i)
+	p.norms = append(p.norms, simd.Dot(p.weigh(x, p.kernel.Distance), x))
+	p.k, p.scratch = append(p.k, 0), append(p.scratch, 0)
+	p.ceiling = max(p.ceiling, p.kernel.Warp.forward(p.rows.Y[i]))
+}
+
+func (p *Process) weigh(x, weights []float64) []float64 {
+	for j, w := range weights {
+		p.weighted[j] = w * x[j]
+	}
+	return p.weighted[:len(weights)]
+}
+
+// curved returns the curved part's covariance of x with every absorbed row.
+func (p *Process) curved(x []float64) []float64 {
+	weighted := p.weigh(x, p.kernel.Distance)
+	simd.MulVec(p.k, p.rows.X[:len(p.k)*len(x)], weighted)
+	p.kernel.matern(p.k, p.norms, simd.Dot(weighted, x), p.scratch)
+	return p.k
+}
+
+// Absorb takes in the rows appended since the last call, by extending the factor.
+func (p *Process) Absorb() {
+	c := p.kernel
+	for i := len(p.factor); i < len(p.rows.Y); i++ {
+		p.note(i)
+		x, l := p.rows.Row(i), make([]float64, i+1)
+		if c.Slope != nil {
+			simd.MulVec(l, p.rows.X[:len(l)*len(x)], p.weigh(x, c.Slope))
+		}
+		if c.Distance != nil {
+			simd.Axpy(1, p.curved(x), l)
+		}
+		c.addTime(l, p.rows.T, p.rows.T[i], p.scratch)
+		solveLower(p.row, l[:i])
+		l[i] = math.Sqrt(max(l[i]-simd.Dot(l[:i], l), 0) + c.Noise)
+		p.factor = append(p.factor, l)
+		p.innovation = append(p.innovation, (c.Warp.forward(p.rows.Y[i])-simd.Dot(l[:i], p.innovation))/l[i])
+	}
+}
+
+func (p *Process) solve() {
+	c := p.kernel
+	p.alpha = append(p.alpha[:0], p.innovation...)
+	solveUpper(p.row, p.alpha)
+	p.latest = slices.Max(p.rows.T)
+	p.fast, p.slow = p.timeParts(p.latest)
+	p.offset = 0
+	clear(p.slope)
+	for i, a := range p.alpha {
+		p.offset += level * a
+		simd.Axpy(a, p.rows.Row(i)[:len(c.Slope)], p.slope)
+	}
+	for j, w := range c.Slope {
+		p.slope[j] *= w
+	}
+}
+
+func (p *Process) timeParts(t float64) (fast, slow float64) {
+	c := p.kernel
+	fast = c.Fast * simd.Dot(fading(p.scratch, p.rows.T, t, c.FastTime), p.alpha)
+	return fast, c.Slow * simd.Dot(fading(p.scratch, p.rows.T, t, slowTime), p.alpha)
+}
+
+// Predict estimates the target for features x at time t. It does not allocate.
+func (p *Process) Predict(x []float64, t float64) float64 {
+	if len(p.alpha) < len(p.innovation) {
+		p.solve()
+	}
+	z := p.offset + simd.Dot(p.slope, x)
+	if age := t - p.latest; age >= 0 {
+		z += p.fast*math.Exp(-age/p.kernel.FastTime) + p.slow*math.Exp(-age/slowTime)
+	} else {
+		fast, slow := p.timeParts(t)
+		z += fast + slow
+	}
+	if p.kernel.Distance != nil {
+		z += simd.Dot(p.curved(x), p.alpha)
+	}
+	return p.kernel.Warp.back(z, p.ceiling)
+}
+
+// Forecast returns what the process would have said of row i knowing only the first known rows.
+func (p *Process) Forecast(i, known int) float64 {
+	return p.kernel.Warp.back(simd.Dot(p.factor[i][:known], p.innovation), p.kernel.Warp.Ceiling)
+}

@@ -1,0 +1,69 @@
+package drift
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/optimize"
+)
+
+var errSingular = errors.New("the covariance matrix is not positive definite")
+
+// Tune finds the variant's most probable kernel. It starts from previous, which
+// may be nil, and then needs far fewer steps.
+func (v Variant) Tune(ctx context.Context, rows *Rows, previous *Kernel) (*Kernel, error) {
+	if len(rows.Y) < 2 {
+		return nil, errors.New("tuning needs at least two rows")
+	}
+	if !finite(rows.X) || !finite(rows.T) || !finite(rows.Y) {
+		return nil, errors.New("the rows hold a value that is not finite")
+	}
+	warp := newWarp(rows.Y, v.Log)
+	e := newEvidence(v, rows, warp.forwardAll(rows.Y))
+	at := &optimize.Location{X: make([]float64, e.size()), Gradient: make([]float64, e.size())}
+	budget := 40
+	if previous != nil && len(previous.Theta) == e.size() {
+		copy(at.X, previous.Theta)
+		budget = 12
+	}
+
+	// Driving the search by hand keeps it on this goroutine and bounds its evaluations.
+	search := optimize.LinesearchMethod{NextDirectioner: &optimize.LBFGS{Store: 15}, Linesearcher: &optimize.MoreThuente{CurvatureFactor: 0.9}}
+	var best *Kernel
+	least := math.Inf(1)
+	for evaluation := range budget {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		at.F = e.evaluate(at.X, at.Gradient)
+		if math.IsInf(at.F, 0) || !finite(at.Gradient) {
+			break
+		}
+		if at.F < least {
+			least, best = at.F, e.kernel(slices.Clone(at.X))
+			best.Warp = warp
+			best.Warp.Smear = 1 * e.looVariance * warp.Std * warp.Std / 2
+		}
+		next := search.Iterate
+		if evaluation == 0 {
+			next = search.Init
+		}
+		op, err := next(at)
+		for err == nil && op == optimize.MajorIteration {
+			op, err = search.Iterate(at)
+		}
+		if err != nil {
+			break // no further progress is possible
+		}
+	}
+	if best == nil {
+		return nil, errSingular
+	}
+	return best, nil
+}
+
+func finite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+}
