@@ -1,0 +1,205 @@
+package sensor
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"softsensor/model/blend"
+	"softsensor/model/drift"
+)
+
+var errFramesGone = errors.New("the frames of a lab's sample time are no longer stored")
+
+// ensemble is a model at work: its members and blend, brought up to date with
+// the labs. Its state depends only on the model, the labs and the frames.
+type ensemble struct {
+	settings Settings
+	history  History
+	model    *Model
+	// samples are the labs absorbed, one for each of rows and ledger.
+	samples []sample
+	rows    *drift.Rows
+	ledger  []ledgerEntry
+	members []follower
+	blend   *blend.Blend
+	// trail is the training stream of features, as far as the last lab.
+	trail *bank
+	// low and high span the labs, and mean is their mean.
+	low, high, mean float64
+	said            []float64
+}
+
+// ledgerEntry records how a lab was forecast before it was known.
+type ledgerEntry struct {
+	// forecasts has one number for each member, or is nil.
+	forecasts []float64
+	// value and spread are the blend of the forecasts.
+	value, spread float64
+	// after is the blend's state once this lab was known.
+	after blendState
+}
+
+type blendState struct {
+	weights []float64
+	// squares and labs are the fading sum and count of the blend's squared errors.
+	squares, labs float64
+}
+
+// newEnsemble conditions the model on the samples, whatever has become of those it was fitted on.
+func newEnsemble(s Settings, h History, m *Model, samples []sample) (*ensemble, error) {
+	e := &ensemble{settings: s, history: h, model: m, rows: &drift.Rows{Columns: m.Recipe.columns()},
+		trail: newBank(s, m.Recipe, m.Trail), said: make([]float64, len(m.Members)), low: math.Inf(1), high: math.Inf(-1)}
+	samples = m.relevant(samples)
+	if len(samples) == 0 {
+		return nil, errors.New("every lab that the model was fitted on has been withdrawn")
+	}
+	fitted := max(knownBy(samples, m.Record.Time.UnixNano()), 1)
+	stored := make(map[window]int, len(m.Windows))
+	for i, w := range m.Windows {
+		stored[w] = i
+	}
+	forecasts := make([][]float64, fitted)
+	for i, sample := range samples[:fitted] {
+		if row, ok := stored[sample.window]; ok {
+			e.append(sample, m.row(row))
+			forecasts[i] = m.Forecasts[row]
+		} else if err := e.appendFromHistory(sample); err != nil {
+			return nil, err
+		}
+	}
+	var prior []float64
+	for _, member := range m.Members {
+		f, err := member.follow(e.rows)
+		if err != nil {
+			return nil, fmt.Errorf("member %s: %w", member.Name, err)
+		}
+		e.members, prior = append(e.members, f), append(prior, member.Prior)
+	}
+	e.blend = blend.New(prior)
+	for _, f := range forecasts {
+		e.enter(f)
+	}
+	return e, e.absorb(samples[fitted:])
+}
+
+// follow absorbs the samples that are new. It reports false if earlier ones have changed.
+func (e *ensemble) follow(samples []sample) (bool, error) {
+	samples = e.model.relevant(samples)
+	if len(samples) < len(e.samples) || !slices.Equal(samples[:len(e.samples)], e.samples) {
+		return false, nil
+	}
+	return true, e.absorb(samples[len(e.samples):])
+}
+
+func (e *ensemble) absorb(samples []sample) error {
+	for _, s := range samples {
+		if err := e.appendFromHistory(s); err != nil {
+			return err
+		}
+		for _, m := range e.members {
+			m.Absorb()
+		}
+		e.enter(e.forecasts(len(e.samples) - 1))
+	}
+	return nil
+}
+
+// forecasts is what each member would have said of row i at its sample time, or nil.
+func (e *ensemble) forecasts(i int) []float64 {
+	known := knownBy(e.samples, e.samples[i].To)
+	if known == 0 {
+		return nil
+	}
+	forecasts := make([]float64, len(e.members))
+	for k, m := range e.members {
+		forecasts[k] = m.Forecast(i, known)
+	}
+	return forecasts
+}
+
+func (e *ensemble) append(s sample, x []float64) {
+	e.samples = append(e.samples, s)
+	e.rows.Append(x, e.model.Recipe.labTime(s.window), s.y)
+}
+
+func (e *ensemble) appendFromHistory(s sample) error {
+	r := e.model.Recipe
+	if s.From < e.trail.Time {
+		e.trail = newBank(e.settings, r, e.model.Trail)
+	}
+	b, after := e.trail, e.trail.Time
+	if s.From < after || (s.From-after)/int64(r.Step) > catchUpFrames {
+		b, after = newBank(e.settings, r, bankState{}), s.From-r.warmUp()
+	}
+	rows, err := b.gather(e.history, after, s.To, []window{s.window}, func(Frame) {})
+	if err != nil {
+		return err
+	}
+	r.standardise(rows[0])
+	e.append(s, rows[0])
+	return nil
+}
+
+// catchUpFrames is the most frames replayed to continue a model's own stream
+// of features. From further behind it is quicker to start afresh.
+const catchUpFrames = 100_000
+
+// enter scores the next sample's forecasts, which may be nil, and learns from them.
+func (e *ensemble) enter(forecasts []float64) {
+	i := len(e.ledger)
+	s := e.samples[i]
+	entry := ledgerEntry{value: math.NaN(), after: e.state(i)}
+	if len(forecasts) > 0 {
+		entry.forecasts = forecasts
+		entry.value, entry.spread = e.combine(forecasts, e.state(knownBy(e.samples, s.To)))
+		e.blend.Observe(forecasts, s.y)
+		fade, miss := 0.97, entry.value-s.y
+		entry.after = blendState{e.blend.Weights(), fade*entry.after.squares + miss*miss, fade*entry.after.labs + 1}
+	}
+	e.ledger = append(e.ledger, entry)
+	e.low, e.high, e.mean = min(e.low, s.y), max(e.high, s.y), e.mean+(s.y-e.mean)/float64(i+1)
+}
+
+// state is the blend's state with the first known labs.
+func (e *ensemble) state(known int) blendState {
+	if known == 0 {
+		return blendState{weights: e.model.priorWeights()}
+	}
+	return e.ledger[known-1].after
+}
+
+// combine blends the members' numbers. The spread grows with the recent error,
+// with the members' disagreement and, for a concentration, with its level.
+func (e *ensemble) combine(said []float64, state blendState) (value, spread float64) {
+	value = floats.Dot(state.weights, said)
+	variance := 0.0
+	for k, w := range state.weights {
+		variance += w * (said[k] - value) * (said[k] - value)
+	}
+	// One lab's worth of the labs' own range keeps an early spread sane.
+	usual := (state.squares + (e.high-e.low)*(e.high-e.low)/16*math.Pow(0.9, state.labs)) / (state.labs + 1)
+	if e.low >= 0 {
+		value = max(value, 0)
+		if e.mean > 0 {
+			usual *= min(max(value/e.mean, 0.25), 4)
+		}
+	}
+	return value, max(math.Sqrt(usual+variance), 1e-9*math.Abs(value), 1e-30)
+}
+
+// predict estimates from standardised features at frame t.
+func (e *ensemble) predict(x []float64, t int64) (value, spread float64) {
+	r, state := e.model.Recipe, e.state(len(e.ledger))
+	at := r.labTime(window{t - int64(r.Step), t})
+	for k, m := range e.members {
+		e.said[k] = 0
+		if state.weights[k] > 0 {
+			e.said[k] = m.Predict(x, at)
+		}
+	}
+	return e.combine(e.said, state)
+}

@@ -1,0 +1,127 @@
+package sensor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// FitRequest holds all that a fit needs, so that it can run on any goroutine.
+type FitRequest struct {
+	settings Settings
+	history  History
+	target   Target
+	asOf     time.Time
+	trigger  string
+	// samples are the usable labs known at asOf; labs also counts the held ones.
+	samples []sample
+	labs    int
+	parent  *Model
+	// seeded counts the labs that later stages of a forward pass will forecast.
+	seeded int
+}
+
+// Fit is the outcome of a request.
+type Fit struct {
+	Record FitRecord
+	// Model is nil if the fit failed.
+	Model *Model
+	// ready saves the estimating path the work of conditioning the model.
+	ready *ensemble
+}
+
+func (r *FitRequest) record() FitRecord {
+	samples := newest(r.samples, r.settings.Model.MaxRows)
+	record := FitRecord{Target: r.target.Name, Method: r.settings.Model.Method, Time: r.asOf, Trigger: r.trigger,
+		Labs: r.labs, Rows: len(samples), LabsDigest: digestSamples(samples), SettingsDigest: r.settings.modelDigest(r.target.Name)}
+	id := digest(fmt.Appendln(nil, record.Target, record.Time.UnixNano(), record.LabsDigest, record.SettingsDigest))
+	record.ID = id[:10]
+	return record
+}
+
+// Failure is the outcome of a fit that did not finish.
+func (r *FitRequest) Failure(cause error) Fit {
+	record := r.record()
+	record.Outcome, record.Reason = Failed, cause.Error()
+	return Fit{Record: record}
+}
+
+// Run fits a model and decides whether it should take over. It never panics.
+func (r *FitRequest) Run(ctx context.Context) Fit {
+	fit, err := r.run(ctx)
+	if err != nil {
+		return r.Failure(err)
+	}
+	return fit
+}
+
+func recoverAs(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("panic: %v", p)
+	}
+}
+
+func (r *FitRequest) run(ctx context.Context) (fit Fit, err error) {
+	defer recoverAs(&err)
+	s, samples := r.settings, newest(r.samples, r.settings.Model.MaxRows)
+	m := &Model{Record: r.record(), Unit: r.target.Unit, Seed: fitSeed, Since: samples[0].known, MaxRows: s.Model.MaxRows}
+	past, incumbent := r.inherit(ctx)
+	if incumbent {
+		m.Parent = past.model.Record.ID
+	}
+	t, err := newTraining(ctx, s, r.history, samples, r.asOf.UnixNano(), past.model.Recipe)
+	if err != nil {
+		return Fit{}, err
+	}
+	m.Recipe, m.Windows, m.X, m.Trail, m.Live = t.recipe, t.windows, t.rows.X, t.trail, t.live
+	m.Experience = newExperience(ctx, t.surveyed, len(s.Inputs))
+	if err := r.fitMembers(ctx, m, t, past.model); err != nil {
+		return Fit{}, err
+	}
+	m.Forecasts = past.forecastsFor(m)
+	ready, err := newEnsemble(s, r.history, m, r.samples)
+	if err != nil {
+		return Fit{}, err
+	}
+	m.Record.RMSE, m.Record.LastLabRMSE = ready.recentErrors()
+	m.Record.Outcome, m.Record.Reason = judge(ready, past.ensemble, incumbent, t.recent)
+	return Fit{m.Record, m, ready}, nil
+}
+
+func (r *FitRequest) fitMembers(ctx context.Context, m *Model, t *training, parent *Model) error {
+	// Searching for settings costs far more than a fit, and they change slowly.
+	m.Searched = parent.Searched
+	retune := float64(r.labs-m.Searched) >= 0.5*float64(min(m.Searched, len(t.samples)))
+	if retune {
+		m.Searched = r.labs
+	}
+	for _, spec := range r.settings.Model.Method.members() {
+		if len(t.samples) < spec.rows {
+			continue
+		}
+		var previous memberFit
+		if i := parent.memberIndex(spec.name); i >= 0 {
+			previous = parent.Members[i]
+		}
+		member, err := spec.fit(ctx, t, previous, retune)
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case err != nil:
+			m.Record.Dropped = append(m.Record.Dropped, fmt.Sprintf("%s: %v", spec.name, err))
+		default:
+			m.Members = append(m.Members, member)
+		}
+	}
+	if !slices.ContainsFunc(m.Members, func(f memberFit) bool { return f.Kernel != nil || f.Predictor != nil }) {
+		return errors.New("every learner failed: " + strings.Join(m.Record.Dropped, "; "))
+	}
+	return nil
+}
+
+func (m *Model) memberIndex(name string) int {
+	return slices.IndexFunc(m.Members, func(f memberFit) bool { return f.Name == name })
+}

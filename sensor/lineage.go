@@ -1,0 +1,94 @@
+package sensor
+
+import (
+	"context"
+	"slices"
+)
+
+// heritage is what a fit takes over from an earlier model: its settings as a
+// start, and its record of forecasts made ahead of time. Both parts may be empty.
+type heritage struct {
+	model    *Model
+	ensemble *ensemble
+}
+
+const (
+	// seedShare is the share of the labs on which a forward pass first fits, to forecast the rest.
+	seedShare = 0.7
+	// ledgerLabs is how many forecasts are handed on; older ones have faded from the blend.
+	ledgerLabs = 400
+	// seedLabs is how many forecasts a forward pass tries to gather.
+	seedLabs = 100
+)
+
+// inherit finds the newest ancestor that was fitted on today's settings and on
+// labs that still stand. Without one, as after an import, it makes one from the
+// earlier labs alone, so that the later labs get honest forecasts.
+func (r *FitRequest) inherit(ctx context.Context) (past heritage, incumbent bool) {
+	digest, maxRows := r.settings.modelDigest(r.target.Name), r.settings.Model.MaxRows
+	m := r.parent
+	for range 3 {
+		if m == nil || m.Record.SettingsDigest != digest || 2*m.Record.Rows < min(len(r.samples), maxRows) {
+			break
+		}
+		if !m.Record.Time.After(r.asOf) && m.Record.matches(r.samples, maxRows) {
+			if e, err := newEnsemble(r.settings, r.history, m, r.samples); err == nil {
+				return heritage{m, e}, true
+			}
+		}
+		if m.Parent == "" {
+			break
+		}
+		m, _ = r.history.Model(m.Parent) // one that cannot be read is as good as gone
+	}
+
+	none := heritage{model: &Model{}}
+	cut := len(r.samples) - int((1-seedShare)*float64(min(len(r.samples), maxRows)))
+	if r.seeded >= seedLabs || cut < MinLabs || cut == len(r.samples) {
+		return none, false
+	}
+	earlier := *r
+	earlier.asOf = instant(r.samples[cut-1].known)
+	earlier.samples = r.samples[:knownBy(r.samples, r.samples[cut-1].known)]
+	if len(earlier.samples) == len(r.samples) {
+		return none, false
+	}
+	earlier.labs, earlier.parent, earlier.seeded = len(earlier.samples), nil, r.seeded+len(r.samples)-cut
+	seed := earlier.Run(ctx)
+	if seed.Model == nil {
+		return none, false
+	}
+	if followed, err := seed.ready.follow(r.samples); err != nil || !followed {
+		if seed.ready, err = newEnsemble(r.settings, r.history, seed.Model, r.samples); err != nil {
+			return none, false
+		}
+	}
+	return heritage{seed.Model, seed.ready}, false
+}
+
+// forecastsFor returns the forecasts of m's training labs, by m's members. A
+// member that is new is credited with the median of the others' forecasts.
+func (h heritage) forecastsFor(m *Model) [][]float64 {
+	forecasts := make([][]float64, len(m.Windows))
+	if h.ensemble == nil {
+		return forecasts
+	}
+	said := map[window][]float64{}
+	for i := max(len(h.ensemble.ledger)-ledgerLabs, 0); i < len(h.ensemble.ledger); i++ {
+		said[h.ensemble.samples[i].window] = h.ensemble.ledger[i].forecasts
+	}
+	for i, w := range m.Windows {
+		earlier := said[w]
+		if earlier == nil {
+			continue
+		}
+		for _, member := range m.Members {
+			if k := h.model.memberIndex(member.Name); k >= 0 {
+				forecasts[i] = append(forecasts[i], earlier[k])
+			} else {
+				forecasts[i] = append(forecasts[i], slices.Sorted(slices.Values(earlier))[len(earlier)/2])
+			}
+		}
+	}
+	return forecasts
+}

@@ -1,0 +1,112 @@
+package sensor
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+const (
+	// scoreboardLabs is how many of the newest labs the running scoreboard covers.
+	scoreboardLabs = 100
+	// verdictLabs is the fewest labs that a verdict rests on.
+	verdictLabs = 10
+)
+
+// Compare sets each usable result beside the estimate published for its sample
+// time. It leaves out those with no estimate, and those taken while the plant
+// was not running. The results are in order of sample time.
+func Compare(s Settings, h History, results []Result) ([]Comparison, error) {
+	return compare(results, 0, func(r Result) (*labJoin, error) { return s.joinLab(h, r.Lab) })
+}
+
+func compare(results []Result, from int, join func(Result) (*labJoin, error)) ([]Comparison, error) {
+	reported := slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return !r.Usable() })
+	slices.SortStableFunc(reported, func(a, b Result) int { return a.FirstReported.Compare(b.FirstReported) })
+	var comparisons []Comparison
+	var last Result
+	sum, known := 0.0, 0
+	for _, r := range results[from:] {
+		if !r.Usable() {
+			continue
+		}
+		for ; known < len(reported) && !reported[known].FirstReported.After(r.SampledAt) && reported[known].SampledAt.Before(r.SampledAt); known++ {
+			if sum += reported[known].working(); !reported[known].SampledAt.Before(last.SampledAt) {
+				last = reported[known]
+			}
+		}
+		j, err := join(r)
+		if err != nil {
+			return nil, err
+		}
+		if known > 0 && j.trainable && !math.IsNaN(j.published.Value) {
+			comparisons = append(comparisons, Comparison{r, j.published, last.working(), sum / float64(known)})
+		}
+	}
+	return comparisons, nil
+}
+
+// Summarise scores the comparisons. A censored result counts against a number
+// only by how far the number lies on the wrong side of its bound.
+func Summarise(comparisons []Comparison) Score {
+	accuracy := func(number func(Comparison) float64) Accuracy {
+		said, labs := make([]float64, len(comparisons)), make([]float64, len(comparisons))
+		for i, c := range comparisons {
+			said[i] = number(c)
+			labs[i] = c.Result.nearest(said[i])
+		}
+		n := float64(len(labs))
+		return Accuracy{floats.Distance(said, labs, 2) / math.Sqrt(n), floats.Distance(said, labs, 1) / n, stat.Correlation(said, labs, nil)}
+	}
+	score := Score{
+		Labs:     len(comparisons),
+		Model:    accuracy(func(c Comparison) float64 { return c.Estimate.Value }),
+		LastLab:  accuracy(func(c Comparison) float64 { return c.LastLab }),
+		MeanRMSE: accuracy(func(c Comparison) float64 { return c.MeanLab }).RMSE,
+	}
+	var inside, intervals float64
+	for _, c := range comparisons {
+		if e := c.Estimate; !math.IsNaN(e.Lower) {
+			intervals++
+			if lab := c.Result.nearest(e.Value); e.Lower <= lab && lab <= e.Upper {
+				inside++
+			}
+		}
+	}
+	score.Coverage = inside / intervals
+
+	// With few labs a model can look better or worse by chance, so the margin is wider.
+	margin := max(0.03, 0.6/math.Sqrt(float64(score.Labs)))
+	switch {
+	case score.Labs < verdictLabs:
+		score.Verdict = TooFewLabs
+	case score.Model.RMSE > (1+2*margin)*score.LastLab.RMSE:
+		score.Verdict = Losing
+	case score.Model.RMSE < (1-margin)*min(score.LastLab.RMSE, score.MeanRMSE):
+		score.Verdict = Skilled
+	default:
+		score.Verdict = NoSkill
+	}
+	return score
+}
+
+// Score is the running scoreboard: the published estimates against the newest labs.
+func (e *Estimator) Score() Score {
+	if e.score == nil {
+		results := e.Results()
+		comparisons, err := compare(results, max(len(results)-scoreboardLabs, 0), func(r Result) (*labJoin, error) {
+			if entry := e.book.find(r.Lab); entry != nil && entry.join != nil {
+				return entry.join, nil
+			}
+			return e.settings.joinLab(e.history, r.Lab)
+		})
+		score := Summarise(comparisons)
+		if err != nil {
+			return score // too few labs, until the history can be read again
+		}
+		e.score = &score
+	}
+	return *e.score
+}

@@ -1,0 +1,141 @@
+package sensor
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// learningLabs is the count of labs below which every estimate is uncertain.
+	learningLabs = 30
+	// doubtFactor widens the interval of an estimate made from missing or unfamiliar inputs.
+	doubtFactor = 1.3
+	// namedInputs is how many failed inputs a reason lists.
+	namedInputs = 5
+)
+
+func noEstimate(t time.Time, target, reason string) Estimate {
+	nan := math.NaN()
+	return Estimate{Time: t, Target: target, Value: nan, Lower: nan, Upper: nan, Exceedance: nan, Spread: nan, Quality: Bad, Reason: reason}
+}
+
+// Step estimates the target at the frame. History must already show every
+// earlier frame and estimate. It allocates only when a lab arrives or there is a reason to give.
+func (e *Estimator) Step(f Frame) Estimate {
+	estimate, err := e.step(f)
+	if e.estimated = err == nil && estimate.Quality != Bad; err != nil {
+		return noEstimate(f.Time, e.target.Name, "estimating failed: "+err.Error())
+	}
+	return estimate
+}
+
+func (e *Estimator) step(f Frame) (estimate Estimate, err error) {
+	defer recoverAs(&err)
+	t := f.Time.UnixNano()
+	e.last = t
+	if err := e.admit(f.Time); err != nil {
+		return estimate, err
+	}
+	if e.live != nil {
+		if err := e.catchUp(t - int64(e.settings.Step)); err != nil {
+			return estimate, err
+		}
+		e.live.push(f)
+	}
+	estimate = noEstimate(f.Time, e.target.Name, "")
+	if e.working == nil {
+		estimate.Reason = e.whyNoModel()
+		return estimate, nil
+	}
+	estimate.Model = e.model.Record.ID
+	if sound := soundInputs(f); 3*sound < len(f.States) {
+		estimate.Reason = "too few inputs: " + e.failedInputs(f)
+		return estimate, nil
+	}
+
+	e.model.Recipe.standardise(e.live.features(e.x))
+	value, spread := e.working.predict(e.x, t)
+	if math.IsNaN(value+spread) || math.IsInf(value+spread, 0) {
+		estimate.Reason = "the model gave no number"
+		return estimate, nil
+	}
+	reasons := e.inputDoubts(f)
+	if len(reasons) > 0 {
+		spread *= doubtFactor
+	}
+	if len(e.samples) < learningLabs {
+		reasons = append(reasons, fmt.Sprintf("still learning, from only %d labs", len(e.samples)))
+	}
+	estimate.Value, estimate.Spread, estimate.Quality = value, spread, Good
+	if len(reasons) > 0 {
+		estimate.Quality, estimate.Reason = Uncertain, strings.Join(reasons, "; ")
+	}
+	e.calibration.apply(&estimate, e.target.Limit, e.working.low >= 0)
+	return estimate, nil
+}
+
+// catchUp brings the filters of a model that has just taken over up to the frame before this one.
+func (e *Estimator) catchUp(until int64) error {
+	after, r := e.live.Time, e.model.Recipe
+	if after == until {
+		return nil
+	}
+	if after > until || (until-after)/int64(r.Step) > catchUpFrames {
+		e.live.Time, after = 0, until-r.warmUp()
+	}
+	return window{after, until}.frames(e.history, e.live.push)
+}
+
+func (e *Estimator) whyNoModel() string {
+	switch {
+	case len(e.samples) < MinLabs:
+		return "no model yet: " + e.tooFewLabs()
+	case e.trouble != "":
+		return e.trouble
+	case e.lastFit != nil && e.lastFit.Outcome != Promoted:
+		return fmt.Sprintf("no model yet: the last fit was not used (%s)", e.lastFit.Reason)
+	}
+	return "no model yet: the first one is being fitted"
+}
+
+func (e *Estimator) inputDoubts(f Frame) (reasons []string) {
+	if operating, why := e.settings.Operating(f); !operating {
+		reasons = append(reasons, why)
+	}
+	if failed := e.failedInputs(f); failed != "" {
+		reasons = append(reasons, failed)
+	}
+	if e.live.Unsettled > 0 {
+		reasons = append(reasons, "the recent history has a gap")
+	}
+	inputs := e.model.Recipe.Inputs
+	values := e.scratch[:len(inputs)]
+	for i := range inputs {
+		values[i] = e.live.current(f, i)
+	}
+	if i, how := e.model.Experience.novelty(values, e.scratch[len(inputs):]); i >= 0 {
+		reasons = append(reasons, inputs[i].Name+" "+how)
+	}
+	return reasons
+}
+
+func (e *Estimator) failedInputs(f Frame) string {
+	var failed []string
+	for i, state := range f.States {
+		if state.Sound() {
+			continue
+		}
+		text := e.settings.Inputs[i].Name + ": " + state.String()
+		if !math.IsNaN(f.Values[i]) {
+			text += " (rebuilt from the other inputs)"
+		}
+		failed = append(failed, text)
+	}
+	if more := len(failed) - namedInputs; more > 1 {
+		failed = slices.Replace(failed, namedInputs, len(failed), fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(failed, ", ")
+}
