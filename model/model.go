@@ -24,6 +24,8 @@ type Learner interface {
 }
 
 // Predictor is a fitted model. It is immutable and safe for concurrent use.
+// Its exported fields and its registered gob name are the stored format: a field
+// may be added if zero keeps the old meaning, but none may be renamed or changed.
 type Predictor interface {
 	// Predict does not allocate.
 	Predict(x []float64) float64

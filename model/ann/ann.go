@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
-	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -21,13 +21,13 @@ func init() {
 	gob.RegisterName("ann", &Predictor{})
 }
 
-var (
+const (
 	defaultHidden = 8
 	maxHidden     = 1000
-	// Training stops after this many evaluations of the loss.
-	fitBudget    = 100
-	searchBudget = 60
-	Decays       = []float64{25, 5, 1}
+	// Training stops after this many evaluations of the loss. Longer training
+	// fits the rows more closely, and gave no better estimates.
+	fitBudget    = 60
+	searchBudget = 40
 )
 
 // Learner holds the settings of the network.
@@ -70,7 +70,7 @@ func (l Learner) CrossFit(ctx context.Context, data model.Data, folds []model.Fo
 		return nil, nil, err
 	}
 	if l.Hidden = cmp.Or(l.Hidden, defaultHidden); l.Hidden > maxHidden {
-		return nil, nil, errors.New("the network may have at most 1000 hidden units")
+		return nil, nil, fmt.Errorf("the network may have at most %d hidden units", maxHidden)
 	}
 	if l.Decay == 0 {
 		if l.Decay, err = l.tuneDecay(ctx, s, data.Seed); err != nil {
@@ -93,7 +93,7 @@ func (l Learner) CrossFit(ctx context.Context, data model.Data, folds []model.Fo
 }
 
 func (l Learner) tuneDecay(ctx context.Context, s model.Standard, seed uint64) (float64, error) {
-	decays := Decays
+	decays := []float64{40, 12, 4, 1.2}
 	errs, err := model.Validate(ctx, len(s.Y), func(f model.Fold) ([]float64, error) {
 		train, errs := l.trainer(s, f, seed), make([]float64, len(decays))
 		for i, decay := range decays {

@@ -20,9 +20,8 @@ func init() {
 	gob.RegisterName("lssvm", &Predictor{})
 }
 
-var searchRows = 400
-var Ws = []float64{8, 4, 2, 1}
-var Ps = []float64{0.3, 1, 3, 10, 30, 100, 300, 1000}
+// searchRows is the most rows that tuning looks at.
+const searchRows = 400
 
 // Learner solves [0 1ᵀ; 1 K+I/Penalty]·[b; α] = [0; y] in standard units. A
 // setting left at zero minimises the leave-one-out squared error.
@@ -89,12 +88,8 @@ func shareGain(s model.Standard) {
 
 func (l Learner) tune(ctx context.Context, s model.Standard) (Learner, error) {
 	n, unit := len(s.Y), math.Sqrt(rbf.Variance(s.X))
-	var ws []float64
-	for _, g := range Ws {
-		ws = append(ws, g*unit)
-	}
-	widths := model.Candidates(l.Width, ws...)
-	penalties := model.Candidates(l.Penalty, Ps...)
+	widths := model.Candidates(l.Width, 8*unit, 4*unit, 2*unit, unit)
+	penalties := model.Candidates(l.Penalty, 0.3, 1, 3, 10, 30, 100, 300, 1000)
 	errs, err := model.Parallel(ctx, len(widths), func(w int) ([]float64, error) {
 		kernel, work := make([]float64, n*n), make([]float64, n*n)
 		rbf.Kernel(kernel, s.X, gamma(widths[w]))

@@ -14,7 +14,7 @@ import (
 	"softsensor/model/simd"
 )
 
-var defaultShare = 0.95
+const defaultShare = 0.95
 
 // Settings say how many components to keep. At least one is kept.
 type Settings struct {

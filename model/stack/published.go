@@ -23,5 +23,7 @@ func SEL() model.Learner {
 // 062027: an LSSVM on the inputs' leading principal components. It is a single
 // model, with nothing to combine.
 func PCALSSVM() model.Learner {
-	return pca.Learner{Inner: lssvm.Learner{SameUnits: true}}
+	// Filters of one input are nearly alike, and its dynamics lie in their small
+	// differences. The customary 95% of the variance would throw those away.
+	return pca.Learner{Keep: pca.Settings{Share: 0.9999}, Inner: lssvm.Learner{SameUnits: true}}
 }

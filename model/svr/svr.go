@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
-	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"softsensor/model"
 	"softsensor/model/rbf"
@@ -17,15 +19,13 @@ func init() {
 	gob.RegisterName("svr", &Predictor{})
 }
 
-var (
+const (
 	defaultEpsilon = 0.1
-	// Optimality gaps, in standard deviations of the target.
-	fitTolerance    = 1e-2
-	searchTolerance = 5e-2
-	maxStepsPerRow  = 1000
-	searchRows      = 400
-	Gammas          = []float64{0.03, 0.2, 1}
-	Cs              = []float64{0.3, 3, 30}
+	// tolerance is the optimality gap at which a fit stops, in standard
+	// deviations of the target. A smaller one gave no better estimates.
+	tolerance = 0.03
+	// searchRows is the most rows that tuning looks at.
+	searchRows = 400
 )
 
 // Learner holds the settings of ε-SVR, in standard units.
@@ -74,11 +74,8 @@ func (l Learner) CrossFit(ctx context.Context, data model.Data, folds []model.Fo
 	}
 	solutions, heldOut, err := model.FitFolds(ctx, s, folds, func(f model.Fold) (solution, []float64, error) {
 		smo := newSolver(kernel, s.Y, f.Train, l.Epsilon)
-		bias, gap, err := smo.solve(ctx, l.C, fitTolerance)
-		if gap >= fitTolerance {
-			err = fmt.Errorf("the SVR did not converge with C = %g: its optimality gap is %.2g", l.C, gap)
-		}
-		return solution{smo.beta, bias}, smo.predict(f.Test, s.Y, bias), err
+		bias, err := smo.solve(ctx, l.C, tolerance)
+		return solution{smo.beta, bias}, smo.predict(f.Test, bias), err
 	})
 	if err != nil {
 		return nil, nil, err
@@ -91,35 +88,45 @@ func (l Learner) CrossFit(ctx context.Context, data model.Data, folds []model.Fo
 	return &Predictor{rbf.Expand(s, l.Gamma, mean.beta, mean.bias), l}, heldOut, nil
 }
 
-// tune searches a grid. Each fold climbs through the values of C from its last solution.
 func (l Learner) tune(ctx context.Context, s model.Standard, space []float64) (Learner, error) {
-	n, unit := len(s.Y), 1/rbf.Variance(s.X)
-	kernel, prices := space[:n*n], model.Candidates(l.C, Cs...)
-	var gs []float64
-	for _, g := range Gammas {
-		gs = append(gs, g*unit)
-	}
-	gammas := model.Candidates(l.Gamma, gs...)
-	var errs []float64
-	for _, gamma := range gammas {
+	n, least, best := len(s.Y), math.Inf(1), l
+	kernel, grid := space[:n*n], []float64{1.0 / 64, 1.0 / 16, 1.0 / 4, 1}
+	floats.Scale(1/rbf.Variance(s.X), grid)
+	for _, gamma := range model.Candidates(l.Gamma, grid...) {
 		rbf.Kernel(kernel, s.X, gamma)
-		byPrice, err := model.Validate(ctx, n, func(f model.Fold) ([]float64, error) {
-			smo, errs := newSolver(kernel, s.Y, f.Train, l.Epsilon), make([]float64, len(prices))
-			for i, c := range prices {
-				bias, _, err := smo.solve(ctx, c, searchTolerance)
-				if err != nil {
-					return nil, err
-				}
-				errs[i] = f.SquaredError(smo.predict(f.Test, s.Y, bias), s.Y)
-			}
-			return errs, nil
-		})
+		c, loss, err := l.tuneC(ctx, kernel, s.Y)
 		if err != nil {
 			return l, err
 		}
-		errs = append(errs, byPrice...)
+		if loss < least {
+			least, best.C, best.Gamma = loss, c, gamma
+		}
 	}
-	best, err := model.Least(errs)
-	l.Gamma, l.C = gammas[best/len(prices)], prices[best%len(prices)]
-	return l, err
+	return best, nil
+}
+
+// tuneC raises C, each fold going on from its last solution, for as long as the
+// cross-validated error falls. That spares the large values, which are the slowest to solve.
+func (l Learner) tuneC(ctx context.Context, kernel, y []float64) (best, least float64, err error) {
+	folds := model.Blocks(len(y))
+	solvers := make([]*solver, len(folds))
+	for f, fold := range folds {
+		solvers[f] = newSolver(kernel, y, fold.Train, l.Epsilon)
+	}
+	least = math.Inf(1)
+	for _, c := range model.Candidates(l.C, 0.25, 1, 4, 16, 64) {
+		losses, err := model.Parallel(ctx, len(folds), func(f int) (float64, error) {
+			bias, err := solvers[f].solve(ctx, c, tolerance)
+			return folds[f].SquaredError(solvers[f].predict(folds[f].Test, bias), y), err
+		})
+		if err != nil {
+			return 0, 0, err
+		}
+		loss := floats.Sum(losses)
+		if loss >= least {
+			break
+		}
+		best, least = c, loss
+	}
+	return best, least, nil
 }
