@@ -48,7 +48,7 @@ class LabForm {
     fields.quantity.disabled = fields.sample.disabled = Boolean(lab);
     const held = lab?.status === "held";
     show(byId("lab-title"), held ? "Review a held result" : lab ? "Correct a result" : "Enter a lab result");
-    show(byId("lab-held"), held && `Held because ${lab.note ?? "it looks like a typo"}.`);
+    show(byId("lab-held"), held && lab.note);
     show(byId("lab-save"), lab ? "Save correction" : "Save");
     byId("lab-accept").hidden = !held;
     byId("lab-void").hidden = !lab || lab.status === "void";

@@ -1,5 +1,7 @@
 // What an operator sees first: whatever is wrong, and each target's estimate.
 
+// A bare "good" beside a number would be taken for a word on the effluent.
+const QUALITY_NAMES = { good: "Good estimate", uncertain: "Uncertain estimate", bad: "No estimate", waiting: "Waiting" };
 const QUALITY_TONES = { uncertain: "warning", bad: "alarm" };
 
 function showNotices(snapshot) {
@@ -25,7 +27,7 @@ function targetCard(target, snapshot, selected) {
   return el("button", { type: "button", class: stale ? "card stale" : "card", "data-target": target.name, "aria-pressed": `${selected}` },
     el("span", { class: "title" },
       el("b", {}, target.name),
-      toned(`tag ${tone}`, stale ? "Out of date" : sentence(estimate.quality)),
+      toned(`tag ${tone}`, stale ? "Out of date" : QUALITY_NAMES[estimate.quality]),
       age != null && toned("note", `${duration(age)} old`)),
     el("span", { class: "numbers" },
       el("span", {}, toned(over ? "value alarm" : "value", number(value, upper - lower)), " ", toned("unit", target.unit)),

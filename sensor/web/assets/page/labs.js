@@ -1,7 +1,7 @@
 // The list of lab results, held ones first, and the record of changes.
 
-const LAB_PAGE = 20;
-const LAB_STATES = { ok: "", censored: "", held: "held for review", void: "void" };
+const LAB_PAGE = 10;
+const LAB_STATES = { held: "held for review", void: "void" };
 
 class LabList {
   // onReview(lab) is called for the result whose button was pressed.
@@ -39,7 +39,7 @@ class LabList {
   }
 
   cells(lab, row) {
-    const sampled = instantOf(lab.sampled_at), held = lab.status === "held", verb = held ? "Review" : "Correct";
+    const sampled = instantOf(lab.sampled_at), held = lab.status === "held", verb = held ? "Review" : "Edit";
     return [
       [dateTime(sampled), lab.id && toned("note", lab.id)],
       toned(lab.status === "void" && "void", labValue(lab, this.target.unit)),

@@ -69,7 +69,7 @@ function start() {
   targets.forEach(({ compared, ...view }, i) => {
     const section = byId(`target-${i}`);
     drawTrend(section, { ...view, coverage });
-    if (!section.querySelector(".errors")) return;
+    if (!compared.times) return;
     drawAgreement(section.querySelector(".agreement"), compared, view.target.unit);
     drawErrors(section.querySelector(".errors"), compared, view.target.unit, window);
   });

@@ -18,7 +18,7 @@ const timeAxis = () => ({
 const valueAxis = (label) => ({
   ...axisStyle(), label, space: 40,
   values: (plot, ticks) => ticks.map((tick) => `${Number(tick.toPrecision(10))}`),
-  size: (plot, labels) => 22 + 7 * Math.max(2, ...(labels ?? []).map((text) => text.length)),
+  size: (plot, labels) => 12 + 7.5 * Math.max(2, ...(labels ?? []).map((text) => text.length)),
 });
 
 // newPlot fills `box`, whose size the style sheet sets, and follows it.

@@ -5,12 +5,14 @@ const labPoints = (labs) => labs.times.map((time, row) => ({
   time, value: labs.values[row], from: labs.from[row], bound: labs.bounds[row] ?? "", held: row in labs.held,
 }));
 
+const exceeds = (lab, limit) => limit != null && lab.value > limit && lab.bound !== "<" && !lab.held;
+
 function drawLabs({ x, y, dots, lines, width, height }, labs, limit) {
   const radius = dotRadius(labs.length, width);
   // A held typo may lie far off the scale; it is then pinned to the edge.
   const at = (lab) => [x(lab.time), Math.max(5, Math.min(y(lab.value), height - 5))];
   const used = labs.filter((lab) => !lab.held);
-  const above = (lab) => limit != null && lab.value > limit && lab.bound !== "<";
+  const above = (lab) => exceeds(lab, limit);
   lines(used.filter((lab) => lab.from).map((lab) => [x(lab.from), at(lab)[1], ...at(lab)]), "ink", 1);
   for (const hollow of [false, true]) {
     const alike = used.filter((lab) => Boolean(lab.bound) === hollow);
@@ -45,6 +47,7 @@ function trendLegend({ trend, target, coverage }, labs) {
     ["estimate", "Estimate"],
     ["band", `${percent(coverage)} interval`],
     ["lab", "Lab"],
+    labs.some((lab) => exceeds(lab, target.limit)) && ["lab above", "Lab above the limit"],
     labs.some((lab) => lab.bound) && ["censored", "Lab beyond its range (< or >)"],
     labs.some((lab) => lab.held) && ["held", "Held lab"],
     target.limit != null && ["limit", `Limit ${withUnit(target.limit, target.unit)}`],

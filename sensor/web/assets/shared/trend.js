@@ -1,7 +1,9 @@
 // The trend of one target, with its legend, read-out and zoom controls.
 
 const NEAR_PIXELS = 8;
-const TREND_HINT = "Drag to zoom. Point at the chart, or use ← and →, to read it.";
+const TREND_HINT = matchMedia("(pointer: coarse)").matches
+  ? "Tap the chart to read it."
+  : "Drag to zoom. Point at the chart, or use ← and →, to read it.";
 
 class TrendChart {
   // onZoom(from, to) is asked for another period; the owner answers with draw.
@@ -43,11 +45,11 @@ class TrendChart {
   }
 
   options() {
-    const edge = { width: 0, stroke: "transparent", points: { show: false } };
+    const edge = { width: 0, pxAlign: 0, stroke: "transparent", points: { show: false } };
     return {
       scales: { x: { time: false, auto: false }, y: { auto: false } },
       axes: [timeAxis(), valueAxis(" ")],
-      series: [{}, edge, edge, { width: 1.5, stroke: () => colour("estimate"), points: { show: false } }],
+      series: [{}, edge, edge, { width: 1.5, pxAlign: 0, stroke: () => colour("estimate"), points: { show: false } }],
       bands: [{ series: [1, 2], fill: () => colour("band") }],
       cursor: { points: { show: false }, drag: { setScale: false, dist: NEAR_PIXELS }, bind: { dblclick: () => null } },
       hooks: {
