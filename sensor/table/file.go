@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -23,13 +25,26 @@ const (
 // File is something to read.
 type File struct {
 	name string
+	// sheet, if set, overrides the settings'.
+	sheet string
 	// open also returns the size in bytes, or zero if it is not known.
 	open func() (io.ReadCloser, int64, error)
 }
 
-// Path is the file at a path.
+// Name is the file's path, or the name that it was uploaded under.
+func (f File) Name() string { return f.name }
+
+var pathAndSheet = regexp.MustCompile(`(?i)^(.+\.xls[xm])#(.+)$`)
+
+// Path is the file at a path. "book.xlsx#effluent" also names a sheet.
 func Path(path string) File {
-	return File{path, func() (io.ReadCloser, int64, error) {
+	sheet := ""
+	if _, err := os.Stat(path); err != nil {
+		if parts := pathAndSheet.FindStringSubmatch(path); parts != nil {
+			path, sheet = parts[1], parts[2]
+		}
+	}
+	return File{path, sheet, func() (io.ReadCloser, int64, error) {
 		f, err := os.Open(path) //nolint:gosec // reading the user's file is the job
 		if err != nil {
 			return nil, 0, errors.Unwrap(err) // the caller adds the path
@@ -45,18 +60,23 @@ func Path(path string) File {
 	}}
 }
 
-// Paths are the files at several paths.
-func Paths(paths []string) []File {
-	files := make([]File, len(paths))
-	for i, path := range paths {
-		files[i] = Path(path)
+// Paths are the files at several paths. One that names no file may be a pattern, such as 2024-*.csv.
+func Paths(paths []string) (files []File) {
+	for _, path := range paths {
+		matches, _ := filepath.Glob(path) // a bad pattern is reported as a missing file
+		if _, err := os.Stat(path); err == nil || len(matches) == 0 {
+			matches = []string{path}
+		}
+		for _, match := range matches {
+			files = append(files, Path(match))
+		}
 	}
 	return files
 }
 
 // Upload is a file that arrives as a stream. The name is only for messages.
 func Upload(name string, r io.Reader) File {
-	return File{name, func() (io.ReadCloser, int64, error) { return io.NopCloser(r), 0, nil }}
+	return File{name, "", func() (io.ReadCloser, int64, error) { return io.NopCloser(r), 0, nil }}
 }
 
 // row is one line of a text file or a sheet.

@@ -69,7 +69,7 @@ func (r Reader) read(ctx context.Context, f File, s *sheet) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, input.Close()) }()
-	rows, err := openSource(input, size, s.settings.Sheet, s.stamps.Recognises)
+	rows, err := openSource(input, size, cmp.Or(f.sheet, s.settings.Sheet), s.stamps.Recognises)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,191 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"softsensor/config"
+	"softsensor/sensor"
+	"softsensor/sensor/replay"
+	"softsensor/sensor/status"
+	"softsensor/sensor/table"
+)
+
+func init() { register(newBacktestCommand) }
+
+type backtesting struct {
+	files       fileFlags
+	out, report string
+}
+
+func newBacktestCommand() *cobra.Command {
+	var b backtesting
+	cmd := withConfig(&cobra.Command{
+		Use:     "backtest",
+		GroupID: groupSetUp,
+		Short:   "Replay history to see how good the estimates would have been",
+		Long: `Backtest replays past readings and labs through the daemon's own code. Each estimate
+uses only what was known at its time, and is compared with the lab sampled then.
+The yardstick is what a plant has without it: holding the last lab result.
+
+It needs no broker, database or store, and changes none.`,
+		Example: `  softsensor backtest --config plant.yaml --readings history.csv --labs labs.xlsx
+  softsensor backtest --config plant.yaml --readings 2025.csv --readings 2026.csv \
+      --labs labs.xlsx#effluent --out estimates.csv --report report.html`,
+	}, b.run)
+	b.files.addTo(cmd)
+	cmd.Flags().StringVar(&b.out, "out", "", "write every estimate to this CSV `file`")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if len(b.files.readings) == 0 || len(b.files.labs) == 0 {
+			return usagef("a backtest needs both --readings and --labs; they may name the same file")
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (b *backtesting) run(cmd *cobra.Command, _ []string, cfg *config.Config) error {
+	if err := b.checkOutputs(cfg); err != nil {
+		return err
+	}
+	h, err := b.files.read(cmd, cfg)
+	if err != nil {
+		return err
+	}
+	if err := checkOverlap(h, cfg.Sensor.Step); err != nil {
+		return err
+	}
+	result, err := replayWith(cmd, cfg.Sensor, h)
+	if err != nil {
+		return err
+	}
+	if err := printScores(cmd.OutOrStdout(), result); err != nil {
+		return err
+	}
+	if b.out != "" {
+		if err := writeEstimates(b.out, result); err != nil {
+			return fmt.Errorf("write the estimates: %w", err)
+		}
+	}
+	return nil
+}
+
+// checkOutputs fails before the work, and keeps a slip from overwriting the history.
+func (b *backtesting) checkOutputs(cfg *config.Config) error {
+	sources := []string{cfg.Path}
+	for _, f := range table.Paths(slices.Concat(b.files.readings, b.files.labs)) {
+		sources = append(sources, f.Name())
+	}
+	if b.out != "" && b.out == b.report {
+		return usagef("--out and --report name the same file")
+	}
+	for _, path := range []string{b.out, b.report} {
+		if _, err := os.Stat(filepath.Dir(path)); err != nil {
+			return fmt.Errorf("cannot write %s: its folder does not exist; create it first", path)
+		}
+		existing, err := os.Stat(path)
+		if err == nil && slices.ContainsFunc(sources, func(source string) bool {
+			info, err := os.Stat(source)
+			return err == nil && os.SameFile(info, existing)
+		}) {
+			return usagef("%s is also read by this backtest; write to another file", path)
+		}
+	}
+	return nil
+}
+
+// checkOverlap refuses labs and readings that have no time in common.
+func checkOverlap(h history, step time.Duration) error {
+	first, last := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, s := range h.series {
+		if len(s.Times) > 0 {
+			first, last = min(first, s.Times[0]), max(last, s.Times[len(s.Times)-1])
+		}
+	}
+	if slices.ContainsFunc(h.labs, func(l sensor.Lab) bool {
+		return l.SampledAt.Add(step).UnixNano() > first && l.SampledAt.Add(-step).UnixNano() < last
+	}) {
+		return nil
+	}
+	return errors.New("no lab was sampled during the period of the readings: export both for the same period, and check the dates printed above")
+}
+
+func replayWith(cmd *cobra.Command, s sensor.Settings, h history) (*replay.Backtest, error) {
+	progress := func(float64) {}
+	if screen, ok := cmd.ErrOrStderr().(*os.File); ok && term.IsTerminal(int(screen.Fd())) {
+		shown := -1
+		progress = func(done float64) {
+			if percent := int(100 * done); percent != shown {
+				shown = percent
+				fmt.Fprintf(screen, "\rReplaying with %s: %d%%", s.Model.Method, percent)
+			}
+		}
+		defer fmt.Fprint(screen, "\r\x1b[K")
+	}
+	return replay.Run(cmd.Context(), s, h.series, h.labs, progress)
+}
+
+func printScores(out io.Writer, b *replay.Backtest) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, t := range b.Targets {
+		s := t.Score
+		fmt.Fprintf(w, "\n%s: %d of %d labs compared with the estimate for their sample time\n", t.Name, s.Labs, len(t.Results))
+		if s.Labs > 0 {
+			fmt.Fprintln(w, "  \tRMSE\tMAE\tr")
+			fmt.Fprintf(w, "  estimates (%s)\t%s\n", b.Settings.Model.Method, accuracyCells(s.Model))
+			fmt.Fprintf(w, "  hold the last lab\t%s\n", accuracyCells(s.LastLab))
+		}
+		if s.Labs > 0 && !math.IsNaN(s.Coverage) {
+			fmt.Fprintf(w, "  Coverage: %.1f%% of labs fell inside the %.0f%% interval.\n", 100*s.Coverage, 100*b.Settings.Model.Coverage)
+		}
+		fmt.Fprintf(w, "  %s\n  %s\n", qualityShares(t.Estimates), status.ScoreOf(s).Summary)
+	}
+	return w.Flush()
+}
+
+func accuracyCells(a sensor.Accuracy) string {
+	r := "-" // a constant has no correlation
+	if !math.IsNaN(a.R) {
+		r = fmt.Sprintf("%.3f", a.R)
+	}
+	return fmt.Sprintf("%.4g\t%.4g\t%s", a.RMSE, a.MAE, r)
+}
+
+// qualityShares describes the estimates from the first that has a number.
+func qualityShares(estimates []sensor.Estimate) string {
+	first := slices.IndexFunc(estimates, func(e sensor.Estimate) bool { return e.Quality != sensor.Bad })
+	switch {
+	case len(estimates) == 0:
+		return "There is no estimate."
+	case first < 0:
+		return "There is no estimate: " + estimates[len(estimates)-1].Reason + "."
+	}
+	shares := map[sensor.Quality]float64{}
+	for _, e := range estimates[first:] {
+		shares[e.Quality] += 100 / float64(len(estimates)-first)
+	}
+	return fmt.Sprintf("From the first estimate at %s: %.1f%% good, %.1f%% uncertain, %.1f%% bad.",
+		estimates[first].Time.UTC().Format(time.RFC3339), shares[sensor.Good], shares[sensor.Uncertain], shares[sensor.Bad])
+}
+
+func writeEstimates(path string, b *replay.Backtest) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	w := table.NewEstimateWriter(file)
+	for e := range b.Estimates() {
+		w.Write(e)
+	}
+	return errors.Join(w.Flush(), file.Close())
+}
