@@ -11,8 +11,9 @@ step: 15m
 # The zone of times that state no offset. Without it, the machine's.
 #timezone: Europe/Madrid
 
-# Where history, labs and models are kept.
+# Where history, labs and models are kept. At the size limit the oldest history goes.
 #state_dir: /var/lib/softsensor
+#max_store_size: 4GiB
 
 mqtt:
   broker: tcp://127.0.0.1:1883   # ssl://host:8883 for TLS

@@ -10,13 +10,25 @@ import (
 
 	"softsensor/sensor/influx"
 	"softsensor/sensor/mqtt"
+	"softsensor/sensor/store"
 	"softsensor/sensor/table"
 	"softsensor/sensor/timestamp"
 	"softsensor/sensor/web"
 )
 
-func readMQTT(s *section) *mqtt.Settings {
-	settings := &mqtt.Settings{
+func readStore(top *section, plant string) store.Settings {
+	dir := store.DefaultDir(plant)
+	if top.doc.folder == filepath.Dir(DefaultPath) {
+		dir = "/var/lib/softsensor" // the service's config means the service's store, whoever reads it
+	}
+	return store.Settings{
+		Dir:      top.key("state_dir").file(dir),
+		MaxBytes: top.key("max_store_size").size(store.DefaultMaxBytes, store.MinMaxBytes, 1<<40),
+	}
+}
+
+func readMQTT(s *section) mqtt.Settings {
+	settings := mqtt.Settings{
 		Broker:       s.need("broker", "tcp://127.0.0.1:1883").url("username and password_file"),
 		ClientID:     s.key("client_id").text(""),
 		Username:     s.key("username").text(""),
@@ -24,9 +36,6 @@ func readMQTT(s *section) *mqtt.Settings {
 		CAFile:       s.key("ca_file").secretFile(),
 		CertFile:     s.key("cert_file").secretFile(),
 		KeyFile:      s.key("key_file").secretFile(),
-	}
-	if !s.given() {
-		return nil
 	}
 	s.validate(settings.Validate())
 	return settings

@@ -9,13 +9,13 @@ import (
 	"path/filepath"
 	"time"
 
-	"softsensor/sensor"
+	"softsensor/sensor/daemon"
 	"softsensor/sensor/influx"
-	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
-	"softsensor/sensor/table"
-	"softsensor/sensor/web"
 )
+
+// DefaultPath is where the package keeps the service's config.
+const DefaultPath = "/etc/softsensor/config.yaml"
 
 // Limits, all far above real use.
 const (
@@ -33,18 +33,9 @@ const (
 // Config is a plant's whole set-up.
 type Config struct {
 	// Path is the file that it was read from.
-	Path     string
-	Plant    string
-	StateDir string
-	Sensor   sensor.Settings
-	Alarms   sensor.AlarmSettings
-	Payload  payload.Settings
-	Files    table.Settings
-	// MQTT and Influx are nil if the config has no such section.
-	MQTT   *mqtt.Settings
-	Influx *influx.Settings
-	// Web.Listen is empty if the status page is switched off.
-	Web web.Settings
+	Path string
+	// Settings has an empty MQTT.Broker if the config names none.
+	daemon.Settings
 	// InputHistory and TargetHistory say, by position, where InfluxDB keeps past values.
 	InputHistory, TargetHistory []influx.Source
 }
@@ -91,8 +82,9 @@ func Parse(path string, data []byte) (*Config, error) {
 
 func (c *Config) read(top *section) {
 	c.Plant = top.key("plant").name("plant")
-	c.StateDir = top.key("state_dir").file("/var/lib/softsensor")
-	c.Payload.DataClock = choice(top.key("clock"), "wall", "wall", "data") == "data"
+	c.Store = readStore(top, c.Plant)
+	c.DataClock = choice(top.key("clock"), "wall", "wall", "data") == "data"
+	c.Payload.DataClock = c.DataClock
 
 	plant := &c.Sensor
 	plant.Step = top.need("step", "15m").step()
@@ -101,10 +93,10 @@ func (c *Config) read(top *section) {
 	plant.Model = readModel(top.key("model").section())
 
 	c.MQTT = readMQTT(top.key("mqtt").section())
-	c.Influx = readInflux(top.key("influxdb").section())
+	c.InfluxDB = readInflux(top.key("influxdb").section())
 	c.Web = readHTTP(top.key("http").section())
 	c.Alarms = readAlarms(top.key("alarms").section())
-	c.Files = readFiles(top.key("files").section())
+	c.Table = readFiles(top.key("files").section())
 
 	c.readInputs(top.need("inputs", "[{name: flow_in}]"))
 	c.readTargets(top.need("targets", "[{name: cod}]"))

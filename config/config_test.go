@@ -13,6 +13,7 @@ import (
 	"softsensor/sensor/influx"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
+	"softsensor/sensor/store"
 	"softsensor/sensor/table"
 	"softsensor/sensor/timestamp"
 	"softsensor/sensor/web"
@@ -43,11 +44,11 @@ func TestDefaults(t *testing.T) {
 		Inputs: []sensor.Input{{Name: "flow"}}, Targets: []sensor.Target{{Name: "cod", LabDelay: day}},
 	})
 	equal(t, cfg.Plant, "plant")
-	equal(t, cfg.StateDir, "/var/lib/softsensor")
+	equal(t, cfg.Store, store.Settings{Dir: "/var/lib/softsensor", MaxBytes: 4 << 30})
 	equal(t, cfg.Web, web.Settings{Listen: "127.0.0.1:8090"})
-	equal(t, cfg.MQTT, nil)
-	equal(t, cfg.Influx, nil)
-	equal(t, cfg.Payload.DataClock, false)
+	equal(t, cfg.MQTT, mqtt.Settings{})
+	equal(t, cfg.InfluxDB, nil)
+	equal(t, cfg.DataClock, false)
 }
 
 func TestDefaultLatenessIsAtMostAStep(t *testing.T) {
@@ -60,7 +61,8 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 	cfg := parse(t, readFile(t, "testdata/everything.yaml"))
 	march := func(day, hour int) time.Time { return time.Date(2027, 3, day, hour, 0, 0, 0, time.UTC) }
 	equal(t, cfg.Plant, "mill1")
-	equal(t, cfg.StateDir, "/srv/softsensor")
+	equal(t, cfg.Store, store.Settings{Dir: "/srv/softsensor", MaxBytes: 1_500_000_000})
+	equal(t, cfg.DataClock, true)
 	equal(t, cfg.Sensor.Location.String(), "Europe/Madrid")
 	equal(t, cfg.Sensor, sensor.Settings{
 		Step: 5 * time.Minute, Lateness: 45 * time.Second, Location: cfg.Sensor.Location,
@@ -88,16 +90,16 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 			{Topic: "spBv1.0/wwtp/+/edge1/basin", Format: payload.Sparkplug, Tag: "Basin/DO", Rebirth: true},
 		},
 	})
-	equal(t, cfg.MQTT, &mqtt.Settings{
+	equal(t, cfg.MQTT, mqtt.Settings{
 		Broker: "ssl://127.0.0.1:8883", ClientID: "edge7", Username: "mill", PasswordFile: "/keys/password",
 		CAFile: "/keys/ca.pem", CertFile: "/keys/cert.pem", KeyFile: "/keys/key.pem",
 	})
-	equal(t, cfg.Influx, &influx.Settings{URL: "https://127.0.0.1:8086", Org: "plant", Bucket: "effluent", TokenFile: "/keys/token", CAFile: "/keys/influx.pem"})
+	equal(t, cfg.InfluxDB, &influx.Settings{URL: "https://127.0.0.1:8086", Org: "plant", Bucket: "effluent", TokenFile: "/keys/token", CAFile: "/keys/influx.pem"})
 	equal(t, cfg.InputHistory, []influx.Source{{Measurement: "inlet", Field: "flow", Tags: map[string]string{"line": "a"}}, {}})
 	equal(t, cfg.TargetHistory, []influx.Source{{Measurement: "lab", Field: "cod", Tags: map[string]string{"site": "outfall"}}})
 	equal(t, cfg.Web, web.Settings{Listen: "127.0.0.1:9000", TokenFile: "/keys/page", Hosts: []string{"edge7.example"}})
 	equal(t, cfg.Alarms, sensor.AlarmSettings{Probability: 0.7, Deadband: 0.1, Delay: time.Hour, LabOverdueAfter: 3 * day, ExportStalledAfter: 2 * time.Hour})
-	equal(t, cfg.Files, table.Settings{
+	equal(t, cfg.Table, table.Settings{
 		InputColumns: map[string]string{"flow_in": "FI_101"}, TargetColumns: map[string]string{"cod": "COD"},
 		Sheet: "Daily", TimeColumn: "Stamp", DateOrder: timestamp.DMY, TimeFormat: "%d/%m/%Y %H:%M",
 		Location: time.UTC, Decimal: table.Comma, Header: []string{"Stamp", "FI_101"},
@@ -122,7 +124,7 @@ targets: [{name: Stickstoff_übrig}]
 	equal(t, cfg.Sensor.Model.MaxRows, 100)
 	equal(t, cfg.Web.Listen, "")
 	equal(t, cfg.Sensor.Inputs[0], sensor.Input{Name: "no", Min: new(10.0), Max: new(12000.0), KeepSpikes: true})
-	equal(t, cfg.Files.InputColumns, map[string]string{"no": "1.10", "2027-01-02": "Pump #2"})
+	equal(t, cfg.Table.InputColumns, map[string]string{"no": "1.10", "2027-01-02": "Pump #2"})
 	equal(t, cfg.Payload.Sources[1], payload.Source{Topic: "#", Sentinels: []float64{-9999}})
 }
 
@@ -152,7 +154,7 @@ influxdb: {url: "http://127.0.0.1:8086", bucket: b, token_file: /etc/softsensor/
 `
 	paths := func() []string {
 		cfg := parse(t, text)
-		return []string{cfg.StateDir, cfg.Web.TokenFile, cfg.MQTT.PasswordFile, cfg.Influx.TokenFile}
+		return []string{cfg.Store.Dir, cfg.Web.TokenFile, cfg.MQTT.PasswordFile, cfg.InfluxDB.TokenFile}
 	}
 	t.Setenv("CREDENTIALS_DIRECTORY", "")
 	want := []string{"/etc/softsensor/state", "/etc/softsensor/page-token", "/etc/softsensor/secrets/mqtt", "/etc/softsensor/secrets/influx"}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dustin/go-humanize"
 	"gopkg.in/yaml.v3"
 )
 
@@ -180,6 +181,20 @@ func (f field) integer(fallback, least, most int) int {
 		return fallback
 	}
 	return int(value)
+}
+
+func (f field) size(fallback, least, most uint64) int64 {
+	text, ok := f.scalar()
+	switch bytes, err := humanize.ParseBytes(text); {
+	case !ok:
+	case err != nil || strings.Contains(text, ","): // the library would read 1,5GB as 15GB
+		f.fail("%s is not a size; write it like 500MB or 1.5GiB", quote(text))
+	case bytes < least || bytes > most:
+		f.fail("%s is out of range; use %s to %s", text, humanize.IBytes(least), humanize.IBytes(most))
+	default:
+		return int64(bytes)
+	}
+	return int64(fallback)
 }
 
 func (f field) boolean(fallback bool) bool {

@@ -68,11 +68,11 @@ func TestTheManualListsEveryKeyAndNoOther(t *testing.T) {
 
 func TestTheExampleIsValidWithItsOptionsSwitchedOn(t *testing.T) {
 	text := readFile(t, examplePath)
-	if cfg := parse(t, text); cfg.MQTT == nil || cfg.Influx != nil {
+	if cfg := parse(t, text); cfg.MQTT.Broker == "" || cfg.InfluxDB != nil {
 		t.Error("as shipped, the example should need a broker and no database")
 	}
 	// Options are commented out with no space after the #, and prose with one.
-	if cfg := parse(t, regexp.MustCompile(`(?m)^( *)#(\S)`).ReplaceAllString(text, "$1$2")); cfg.Influx == nil || cfg.Sensor.Running == nil {
+	if cfg := parse(t, regexp.MustCompile(`(?m)^( *)#(\S)`).ReplaceAllString(text, "$1$2")); cfg.InfluxDB == nil || cfg.Sensor.Running == nil {
 		t.Error("the options were not switched on")
 	}
 }

@@ -19,7 +19,7 @@ func (c *Config) readInputs(f field) {
 		source := readSource(s)
 		in.ByException = s.key("by_exception").boolean(source.ByException())
 		if column := s.key("column").text(""); column != "" {
-			c.Files.InputColumns[in.Name] = column
+			c.Table.InputColumns[in.Name] = column
 		}
 		names.claim(s.key("name"), "give each input its own name")
 		columns.claim(s.key("column"), "give each input its own column")
@@ -88,9 +88,12 @@ func (c *Config) readTargets(f field) {
 		topic := s.key("lab_topic").text("")
 		if topic != "" {
 			s.key("lab_topic").check(payload.CheckFilter(topic))
+			if i := slices.IndexFunc(c.Payload.Sources, func(in payload.Source) bool { return in.Topic == topic }); i >= 0 {
+				s.key("lab_topic").fail("the readings of %s would be taken for lab results; give the lab its own topic", quote(c.Sensor.Inputs[i].Name))
+			}
 		}
 		if column := s.key("column").text(""); column != "" {
-			c.Files.TargetColumns[target.Name] = column
+			c.Table.TargetColumns[target.Name] = column
 		}
 		names.claim(s.key("name"), "give each target its own name")
 		columns.claim(s.key("column"), "give each target its own column")

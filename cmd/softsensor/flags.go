@@ -11,11 +11,9 @@ import (
 	"softsensor/config"
 )
 
-const defaultConfigPath = "/etc/softsensor/config.yaml"
-
 // withConfig gives cmd a --config flag, and runs it with that file loaded.
 func withConfig(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, cfg *config.Config) error) *cobra.Command {
-	path := cmd.Flags().StringP("config", "c", defaultConfigPath, "the plant's config `file`")
+	path := cmd.Flags().StringP("config", "c", config.DefaultPath, "the plant's config `file`")
 	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cfg, err := config.Load(*path)

@@ -86,10 +86,10 @@ func (l *listening) check() error {
 
 func (l *listening) withConfig(cmd *cobra.Command, cfg *config.Config) error {
 	if l.broker.Broker == "" {
-		if cfg.MQTT == nil {
+		if cfg.MQTT.Broker == "" {
 			return fmt.Errorf("%s has no mqtt section; add one, or give --broker", cfg.Path)
 		}
-		l.broker = *cfg.MQTT
+		l.broker = cfg.MQTT
 	}
 	decoder, err := payload.NewDecoder(cfg.Sensor, cfg.Payload)
 	if err != nil {

@@ -5,6 +5,7 @@ lateness: 45s
 clock: data
 timezone: Europe/Madrid
 state_dir: /srv/softsensor
+max_store_size: 1.5 GB
 model: {method: sel, coverage: 0.8, max_rows: 300, refit_every: 7d, refit_labs: 4}
 mqtt:
   broker: ssl://127.0.0.1:8883
