@@ -57,7 +57,7 @@ func (f *fileFlags) check() (err error) {
 
 // reader reads with the config's settings, except where a flag gives another.
 func (f *fileFlags) reader(cfg *config.Config) table.Reader {
-	s, o := cfg.Files, f.overrides
+	s, o := cfg.Table, f.overrides
 	s.Sheet, s.TimeColumn, s.TimeFormat = cmp.Or(o.Sheet, s.Sheet), cmp.Or(o.TimeColumn, s.TimeColumn), cmp.Or(o.TimeFormat, s.TimeFormat)
 	s.DateOrder, s.Decimal, s.Location = cmp.Or(o.DateOrder, s.DateOrder), cmp.Or(o.Decimal, s.Decimal), cmp.Or(o.Location, s.Location)
 	return table.Reader{Plant: cfg.Sensor, Settings: s}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"softsensor/config"
+	"softsensor/sensor"
+	"softsensor/sensor/endpoint"
+	"softsensor/sensor/store"
+)
+
+func init() { register(newCheckCommand) }
+
+func newCheckCommand() *cobra.Command {
+	return withConfig(&cobra.Command{
+		Use:     "check",
+		GroupID: groupSetUp,
+		Short:   "Check a config, and say what it does to the stored models",
+		Long: `Check lists every mistake in a config with its line and its mend, reads the
+secrets and certificates that it names, and says whether each stored model goes
+on serving under it. It connects to no broker or database and changes nothing.`,
+		Example: `  softsensor check --config plant.yaml
+  sudo softsensor check && sudo systemctl restart softsensor`,
+	}, func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
+		if err := checkSecrets(cfg); err != nil {
+			return err
+		}
+		describeConfig(cmd.OutOrStdout(), cfg)
+		return describeModels(cmd.OutOrStdout(), cfg)
+	})
+}
+
+func checkSecrets(cfg *config.Config) error {
+	var problems []error
+	note := func(key string, err error) {
+		if err != nil {
+			problems = append(problems, fmt.Errorf("%s: %s: %w", cfg.Path, key, err))
+		}
+	}
+	if cfg.MQTT.Broker != "" {
+		note("mqtt", cfg.MQTT.CheckFiles())
+	}
+	if cfg.InfluxDB != nil {
+		note("influxdb", cfg.InfluxDB.CheckFiles())
+	}
+	if cfg.Web.TokenFile != "" {
+		_, err := endpoint.Secret(cfg.Web.TokenFile)
+		note("http: token_file", err)
+	}
+	return errors.Join(problems...)
+}
+
+func describeConfig(out io.Writer, cfg *config.Config) {
+	line := func(label, text string) { fmt.Fprintf(out, "  %-12s %s\n", label, text) }
+	plant := cfg.Sensor
+	var inputs, targets []string
+	for i, in := range plant.Inputs {
+		inputs = append(inputs, noteIfEmpty(in.Name, cfg.Payload.Sources[i].Topic, "no topic"))
+	}
+	for i, target := range plant.Targets {
+		targets = append(targets, noteIfEmpty(target.Name, cfg.Payload.LabTopics[i], "no lab_topic"))
+	}
+
+	fmt.Fprintf(out, "%s is valid.\n", cfg.Path)
+	line("Plant", cfg.Plant)
+	line("Estimates", fmt.Sprintf("every %s, waiting %s for late readings, by the method %s",
+		config.FormatDuration(plant.Step), config.FormatDuration(plant.Lateness), plant.Model.Method))
+	line("Inputs", strings.Join(inputs, ", "))
+	line("Targets", strings.Join(targets, ", "))
+	if cfg.MQTT.Broker != "" {
+		line("MQTT", cfg.MQTT.Address())
+	} else {
+		line("MQTT", "none, which will do for backtest and import but not for run")
+	}
+	if cfg.InfluxDB != nil {
+		line("InfluxDB", cfg.InfluxDB.Address()+", bucket "+cfg.InfluxDB.Bucket)
+	}
+	if cfg.Web.Listen != "" {
+		line("Status page", cfg.Web.Listen)
+	}
+	line("State", cfg.Store.Dir)
+}
+
+func noteIfEmpty(name, value, note string) string {
+	if value == "" {
+		return name + " (" + note + ")"
+	}
+	return name
+}
+
+func describeModels(out io.Writer, cfg *config.Config) error {
+	db, err := store.OpenExisting(cfg.Store, cfg.Sensor)
+	switch {
+	case errors.Is(err, store.ErrNoStore):
+		fmt.Fprintln(out, "Nothing is stored yet, so no model is affected.")
+		return nil
+	case errors.Is(err, fs.ErrPermission):
+		fmt.Fprintln(out, "This user may not read the stored models; use sudo to see what the config does to them.")
+		return nil
+	case err != nil:
+		return err
+	}
+	defer db.Close()
+	for _, target := range cfg.Sensor.Targets {
+		model, pinned, err := db.Serving(target.Name)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s: %s.\n", target.Name, modelsFate(model, pinned, cfg.Sensor))
+	}
+	return nil
+}
+
+func modelsFate(model *sensor.Model, pinned bool, plant sensor.Settings) string {
+	if model == nil {
+		return "no model is stored yet"
+	}
+	name, until := "model "+model.Record.ID, "until a refit replaces it"
+	if pinned {
+		name, until = "the pinned "+name, "until you unpin it"
+	}
+	switch fits, why := model.Serves(plant); fits {
+	case sensor.Current:
+		return name + " goes on serving"
+	case sensor.NeedsRefit:
+		return fmt.Sprintf("%s goes on serving as it was fitted, %s: %s", name, until, why)
+	default:
+		return fmt.Sprintf("%s cannot serve, so estimates are bad %s: %s", name, until, why)
+	}
+}

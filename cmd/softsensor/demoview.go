@@ -1,0 +1,152 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/daemon"
+)
+
+const (
+	// demoRecall is how far back the view keeps estimates to set beside labs,
+	// and how much of the warm-up's labs it shows.
+	demoRecall   = 24 * time.Hour
+	demoRowEvery = 2 * time.Hour
+	// demoHeadingEvery repeats the heading before it scrolls out of a small terminal.
+	demoHeadingEvery = 20
+)
+
+// demoView prints a table with a column per target: a row of estimates every
+// few hours, and for each lab a row that sets it beside the estimate.
+type demoView struct {
+	out      io.Writer
+	settings daemon.Settings
+	// start ends the warm-up, and now stamps the newest estimates.
+	start, now time.Time
+	recent     []sensor.Estimate
+	unreported []sensor.Lab
+	tallies    map[string]*demoTally
+	rows       int
+}
+
+// demoTally sums a target's errors against the labs.
+type demoTally struct {
+	labs                      int
+	last, ofEstimates, ofLast float64
+}
+
+func newDemoView(out io.Writer, settings daemon.Settings, start time.Time) *demoView {
+	return &demoView{out: out, settings: settings, start: start, tallies: map[string]*demoTally{}}
+}
+
+func (v *demoView) introduce(page string) {
+	fmt.Fprintf(v.out, `A simulated paper mill's treatment plant, at one hour a second. Ctrl-C ends it.
+The lab samples every 8 hours and reports hours later; the sensor fills the gaps.
+
+  Status page  %s
+  MQTT broker  %s, topics softsensor/%s/#
+`, page, v.settings.MQTT.Broker, v.settings.Plant)
+	if db := v.settings.InfluxDB; db != nil {
+		fmt.Fprintf(v.out, "  InfluxDB     %s, bucket %s\n", db.Address(), db.Bucket)
+	}
+}
+
+// expect notes labs, to be shown when the estimates reach the time of their report.
+func (v *demoView) expect(labs []sensor.Lab) { v.unreported = append(v.unreported, labs...) }
+
+func (v *demoView) show(e sensor.Estimate) error {
+	v.recent = append(v.recent, e)
+	targets := v.settings.Sensor.Targets
+	if e.Target != targets[len(targets)-1].Name {
+		return nil
+	}
+	v.now = e.Time
+	// Every sample is analysed for all the targets, and reported at once.
+	for len(v.unreported) >= len(targets) && !v.unreported[0].ReportedAt.After(v.now) {
+		if err := v.showLabs(v.unreported[:len(targets)]); err != nil {
+			return err
+		}
+		v.unreported = v.unreported[len(targets):]
+	}
+	v.recent = slices.DeleteFunc(v.recent, func(old sensor.Estimate) bool { return v.now.Sub(old.Time) > demoRecall })
+	if v.now.Before(v.start) || !v.now.Equal(v.start) && !v.now.Truncate(demoRowEvery).Equal(v.now) {
+		return nil
+	}
+	var cells []string
+	for _, e := range v.recent[len(v.recent)-len(targets):] {
+		cells = append(cells, estimateCell(e))
+	}
+	return v.row(demoClock(v.now), cells)
+}
+
+func estimateCell(e sensor.Estimate) string {
+	switch {
+	case math.IsNaN(e.Value):
+		return fmt.Sprintf("%5s  %s", "", e.Quality)
+	case math.IsNaN(e.Lower):
+		return fmt.Sprintf("%5.1f  %s", e.Value, e.Quality)
+	}
+	return fmt.Sprintf("%5.1f  ±%4.1f  %s", e.Value, (e.Upper-e.Lower)/2, e.Quality)
+}
+
+func (v *demoView) showLabs(labs []sensor.Lab) error {
+	var cells []string
+	for _, lab := range labs {
+		cell := fmt.Sprintf("%5.1f", lab.Value)
+		i := slices.IndexFunc(v.recent, func(e sensor.Estimate) bool { return e.Target == lab.Target && e.Time.Equal(lab.SampledAt) })
+		if tally := v.tallies[lab.Target]; tally == nil {
+			v.tallies[lab.Target] = new(demoTally)
+		} else if i >= 0 && !math.IsNaN(v.recent[i].Value) {
+			cell += fmt.Sprintf("  estimate was %.1f", v.recent[i].Value)
+			tally.labs++
+			tally.ofEstimates += math.Abs(v.recent[i].Value - lab.Value)
+			tally.ofLast += math.Abs(tally.last - lab.Value)
+		}
+		v.tallies[lab.Target].last = lab.Value
+		cells = append(cells, cell)
+	}
+	if v.start.Sub(labs[0].ReportedAt) > demoRecall {
+		return nil
+	}
+	return v.row("> lab of "+demoClock(labs[0].SampledAt), cells)
+}
+
+func demoClock(t time.Time) string { return t.Local().Format("Mon 15:04") }
+
+func (v *demoView) row(label string, cells []string) error {
+	var text string
+	if v.rows%demoHeadingEvery == 0 {
+		var headings []string
+		for _, target := range v.settings.Sensor.Targets {
+			headings = append(headings, fmt.Sprintf("%s in %s, limit %v", target.Name, target.Unit, *target.Limit))
+		}
+		text = "\n" + demoLine("plant time", headings)
+	}
+	v.rows++
+	_, err := io.WriteString(v.out, text+demoLine(label, cells))
+	return err
+}
+
+func demoLine(label string, cells []string) string {
+	line := fmt.Sprintf("%18s", label)
+	for _, cell := range cells {
+		line += fmt.Sprintf("   %-27s", cell)
+	}
+	return strings.TrimRight(line, " ") + "\n"
+}
+
+func (v *demoView) conclude() {
+	fmt.Fprintln(v.out)
+	for _, target := range v.settings.Sensor.Targets {
+		if t := v.tallies[target.Name]; t != nil && t.labs > 0 {
+			fmt.Fprintf(v.out, "%s: over %d simulated labs, off by %.1f %s on average; the last lab, by %.1f.\n",
+				target.Name, t.labs, t.ofEstimates/float64(t.labs), target.Unit, t.ofLast/float64(t.labs))
+		}
+	}
+	fmt.Fprintln(v.out, "To try it on your own plant's history: softsensor init --help")
+}
