@@ -1,0 +1,112 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"softsensor/sensor"
+	"softsensor/sensor/replay"
+)
+
+// maxListed bounds the held labs that the report names for one target.
+const maxListed = 10
+
+// findings says in sentences what a manager would ask about one target.
+func findings(plant sensor.Settings, target sensor.Target, t replay.Target) []string {
+	found := []string{availability(plant, t.Estimates)}
+	if t.Score.Labs > 0 && !math.IsNaN(t.Score.Coverage) {
+		found = append(found, fmt.Sprintf("%s of the labs fell inside their interval; the aim is %s.", percent(t.Score.Coverage), percent(plant.Model.Coverage)))
+	}
+	if target.Limit != nil && len(t.Comparisons) > 0 {
+		found = append(found, exceedances(*target.Limit, t.Comparisons))
+	}
+	if len(t.Fits) > 0 {
+		outcomes := map[sensor.Outcome]int{}
+		for _, fit := range t.Fits {
+			outcomes[fit.Outcome]++
+		}
+		found = append(found, fmt.Sprintf("Models fitted: %d put to use, %d rejected, %d failed.", outcomes[sensor.Promoted], outcomes[sensor.Rejected], outcomes[sensor.Failed]))
+	}
+	return found
+}
+
+func availability(plant sensor.Settings, estimates []sensor.Estimate) string {
+	if len(estimates) == 0 {
+		return "No estimate could be made: there are no readings."
+	}
+	first := slices.IndexFunc(estimates, func(e sensor.Estimate) bool { return e.Quality != sensor.Bad })
+	if first < 0 {
+		return fmt.Sprintf("No estimate could be made: %s.", estimates[len(estimates)-1].Reason)
+	}
+	shares := map[sensor.Quality]float64{}
+	for _, e := range estimates[first:] {
+		shares[e.Quality]++
+	}
+	share := func(q sensor.Quality) string { return percent(shares[q] / float64(len(estimates)-first)) }
+	return fmt.Sprintf("Estimates began on %s. From then on %s were good, %s uncertain and %s missing.",
+		plantTime(plant, estimates[first].Time), share(sensor.Good), share(sensor.Uncertain), share(sensor.Bad))
+}
+
+func exceedances(limit float64, compared []sensor.Comparison) string {
+	var above, foreseen, foreseenByLastLab, falseAlarms int
+	for _, c := range compared {
+		if r := c.Result; r.Bound == sensor.Below || r.Value < limit || r.Value == limit && r.Bound == sensor.Exact {
+			if c.Estimate.Value > limit {
+				falseAlarms++
+			}
+			continue
+		}
+		above++
+		if c.Estimate.Value > limit {
+			foreseen++
+		}
+		if c.LastLab > limit {
+			foreseenByLastLab++
+		}
+	}
+	within := fmt.Sprintf("Of the %s labs within it, the estimate was above it for %s.", count(len(compared)-above), count(falseAlarms))
+	if above == 0 {
+		return fmt.Sprintf("No lab with an estimate was above the limit of %g. %s", limit, within)
+	}
+	return fmt.Sprintf("The lab was above the limit of %g in %s of the samples. The estimate showed %s of these at the time, and the last lab %s. %s",
+		limit, count(above), count(foreseen), count(foreseenByLastLab), within)
+}
+
+// dataProblems adds what the replay found to what the files' reader did.
+func dataProblems(r Report) []string {
+	problems, b := slices.Clone(r.Problems), r.Backtest
+	for i, input := range b.Settings.Inputs {
+		if faults := inputFaults(b.Frames, i); faults != "" {
+			problems = append(problems, fmt.Sprintf("%s had no usable reading for part of the time: %s.", input.Name, faults))
+		}
+	}
+	for _, t := range b.Targets {
+		held := slices.DeleteFunc(slices.Clone(t.Results), func(r sensor.Result) bool { return r.Status != sensor.LabHeld })
+		for _, result := range held[:min(len(held), maxListed)] {
+			problems = append(problems, fmt.Sprintf("The result %s was left out: %s.", describe(b.Settings, result.Lab), result.Note))
+		}
+		if len(held) > maxListed {
+			problems = append(problems, fmt.Sprintf("In all, %s results for %s were left out as likely typos.", count(len(held)), t.Name))
+		}
+	}
+	return problems
+}
+
+// inputFaults gives the share of the frames for each of an input's faults, the commonest first.
+func inputFaults(frames []sensor.Frame, input int) string {
+	counts := map[sensor.InputState]int{}
+	for _, f := range frames {
+		if state := f.States[input]; !state.Sound() {
+			counts[state]++
+		}
+	}
+	var faults []string
+	for _, state := range slices.SortedFunc(maps.Keys(counts), func(a, b sensor.InputState) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
+		faults = append(faults, fmt.Sprintf("%s %s", state, percent(float64(counts[state])/float64(len(frames)))))
+	}
+	return strings.Join(faults, ", ")
+}
