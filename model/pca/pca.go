@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -52,7 +53,7 @@ func Fit(ctx context.Context, x *mat.Dense, settings Settings) (*Components, err
 	}
 	variances, vectors := eigen.Values(nil), new(mat.Dense)
 	eigen.VectorsTo(vectors)
-	floats.Reverse(variances)
+	slices.Reverse(variances)
 	c := &Components{Scaling: s.Scaling, Variances: variances[:settings.keep(variances)]}
 	for k := range c.Variances {
 		c.Loadings = append(c.Loadings, mat.Col(nil, cols-1-k, vectors)...)
