@@ -19,8 +19,8 @@ const DefaultPath = "/etc/softsensor/config.yaml"
 
 // Limits, all far above real use.
 const (
-	maxInputs     = 200
-	maxTargets    = 20
+	MaxInputs     = 200
+	MaxTargets    = 20
 	maxSteps      = 1000 // of lateness, and of an input's delay
 	maxFileSize   = 1 << 20
 	maxValues     = 50_000 // with aliases expanded

@@ -50,7 +50,7 @@ func TestRefusesWhatIsPastALimitOrNotUTF8(t *testing.T) {
 		}
 		return "step: 1m\ntargets: [{name: cod}]\ninputs:\n" + text.String()
 	}
-	parse(t, inputs(maxInputs))
+	parse(t, inputs(MaxInputs))
 
 	var doubling strings.Builder
 	doubling.WriteString("a0: &a0 {k: v}\n")
@@ -58,7 +58,7 @@ func TestRefusesWhatIsPastALimitOrNotUTF8(t *testing.T) {
 		fmt.Fprintf(&doubling, "a%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n", i+1, i)
 	}
 	for want, config := range map[string]string{
-		"plant.yaml:3: inputs: there are 201 items": inputs(maxInputs + 1),
+		"plant.yaml:3: inputs: there are 201 items": inputs(MaxInputs + 1),
 		"larger than 1 MiB":                         minimal + strings.Repeat("#\n", maxFileSize),
 		"once its aliases":                          doubling.String(),
 		"exceeded max depth":                        strings.Repeat("[", 100_000),

@@ -14,7 +14,7 @@ import (
 func (c *Config) readInputs(f field) {
 	f.refuseEmpty()
 	names, columns, roles := claims{}, claims{}, claims{}
-	for s := range f.sections(maxInputs) {
+	for s := range f.sections(MaxInputs) {
 		in := readInput(s, c.Sensor.Step)
 		source := readSource(s)
 		in.ByException = s.key("by_exception").boolean(source.ByException())
@@ -78,7 +78,7 @@ func readSource(s *section) payload.Source {
 func (c *Config) readTargets(f field) {
 	f.refuseEmpty()
 	names, columns := claims{}, claims{}
-	for s := range f.sections(maxTargets) {
+	for s := range f.sections(MaxTargets) {
 		target := sensor.Target{
 			Name:     s.need("name", "cod").name(""),
 			Unit:     s.key("unit").text(""),

@@ -45,7 +45,7 @@ func Path(path string) File {
 		}
 	}
 	return File{path, sheet, func() (io.ReadCloser, int64, error) {
-		f, err := os.Open(path) //nolint:gosec // reading the user's file is the job
+		f, err := os.Open(path)
 		if err != nil {
 			return nil, 0, errors.Unwrap(err) // the caller adds the path
 		}

@@ -96,14 +96,39 @@ func (s *sheet) optionalTime(r *row, t timeColumns) (int64, error) {
 	return noToken, nil
 }
 
+// sample tells one sample of one target from the others.
+type sample struct {
+	target, id string
+	at         int64
+}
+
+func sampleOf(l sensor.Lab) sample { return sample{l.Target, l.ID, l.SampledAt.UnixNano()} }
+
+// identifiesSamples reports whether the id column names samples. Many name a
+// sampling point or count rows instead, and since results with one id correct
+// each other, those would wipe out the rest.
+func (s *sheet) identifiesSamples(c *column) bool {
+	sampled := map[string]int64{}
+	moved := 0
+	for _, row := range c.labs {
+		if at, known := sampled[row.id]; known && at != row.sampled && row.id != "" {
+			moved++
+		}
+		sampled[row.id] = row.sampled
+	}
+	countsRows := s.header.cell(s.sampled.date) != "sampled_at" && s.count(s.id, func(id string) bool { return id == "1" }) > 0
+	return moved <= max(1, len(c.labs)/20) && !countsRows
+}
+
 // finishLabs turns a column into revisions and sums it up.
 func (s *sheet) finishLabs(c *column, target sensor.Target) ([]sensor.Lab, error) {
-	type sample struct {
-		id string
-		at time.Time
-	}
 	var labs []sensor.Lab
 	var sum ColumnSummary
+	if sum.IDsIgnored = !s.identifiesSamples(c); sum.IDsIgnored {
+		for i := range c.labs {
+			c.labs[i].id = ""
+		}
+	}
 	seen := map[sample]bool{}
 	for i, row := range c.labs {
 		measured := !math.IsNaN(c.values[i])
@@ -123,7 +148,7 @@ func (s *sheet) finishLabs(c *column, target sensor.Target) ([]sensor.Lab, error
 			if lab.Bound != sensor.Exact {
 				sum.Bounds++
 			}
-			if key := (sample{lab.ID, lab.SampledAt}); seen[key] {
+			if key := sampleOf(lab); seen[key] {
 				sum.Corrections++
 			} else {
 				seen[key] = true
@@ -147,7 +172,7 @@ func (s *sheet) finishLabs(c *column, target sensor.Target) ([]sensor.Lab, error
 // checkPlace refuses to mix a target's results from several sampling points.
 func (c *column) checkPlace(row labRow) error {
 	first := c.labs[0]
-	if row.place == first.place || row.place == "" || first.place == "" || slug(row.place) == slug(first.place) {
+	if row.place == first.place || row.place == "" || first.place == "" || Slug(row.place) == Slug(first.place) {
 		return nil
 	}
 	return fmt.Errorf("%s was sampled at %q here and at %q on line %d: keep the rows of one place or, with a row per result, set the target's column to %q",

@@ -37,8 +37,8 @@ func fold(text string) string {
 	return strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(text)), " "))
 }
 
-// slug also drops differences of punctuation: "Flow In" is flow_in.
-func slug(text string) string {
+// Slug drops differences of letter case, spacing and punctuation: "Flow In" is flow_in.
+func Slug(text string) string {
 	return strings.Join(strings.FieldsFunc(fold(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "_")
 }
 
@@ -89,7 +89,7 @@ func newDirectory(all []wanted) *directory {
 
 func (d *directory) add(w wanted) int {
 	label := w.label()
-	for level, key := range [...]string{ownName: w.name, butForUnit: slug(label), butForPunctuation: slug(label), butForCase: fold(label), identical: label} {
+	for level, key := range [...]string{ownName: w.name, butForUnit: Slug(label), butForPunctuation: Slug(label), butForCase: fold(label), identical: label} {
 		if key != "" {
 			d.byKey[level][key] = append(d.byKey[level][key], len(d.wanted))
 		}
@@ -104,7 +104,7 @@ func (d *directory) find(text string) ([]int, closeness) {
 		return nil, unrelated
 	}
 	bare, _ := cutUnit(text)
-	keys := [...]string{ownName: text, butForUnit: slug(bare), butForPunctuation: slug(text), butForCase: fold(text), identical: text}
+	keys := [...]string{ownName: text, butForUnit: Slug(bare), butForPunctuation: Slug(text), butForCase: fold(text), identical: text}
 	for level := identical; level > unrelated; level-- {
 		if found := d.byKey[level][keys[level]]; found != nil {
 			return found, level
@@ -132,11 +132,11 @@ var (
 // rank returns the header's position in the role, or -1.
 func (r role) rank(header string) int {
 	name, _ := cutUnit(header)
-	return slices.Index(r, slug(name))
+	return slices.Index(r, Slug(name))
 }
 
 func mentions(header string, words ...string) bool {
-	header = slug(header)
+	header = Slug(header)
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(header, word) })
 }
 

@@ -98,7 +98,7 @@ func (s *sheet) number(c *column, text string, line int) float64 {
 		c.firstDoubt = example{strings.Clone(text), line}
 	}
 	if s.mark == "" || (s.book != nil && s.mark == Comma) {
-		c.doubts = append(c.doubts, doubt{int32(len(c.values)), int32(line), n.Comma}) //nolint:gosec // bounded by the file's size
+		c.doubts = append(c.doubts, doubt{int32(len(c.values)), int32(line), n.Comma})
 		return n.Point
 	}
 	if c.assumed = true; s.mark == Comma {
@@ -120,7 +120,7 @@ func (s *sheet) witness(inColumn, inFile *example, mark Decimal, text string, li
 func (s *sheet) word(c *column, text string, line int) float64 {
 	if !s.labs && len(text) <= len("running") && !c.skipped.has(text) {
 		if value, ok := switchWords[strings.ToLower(text)]; ok {
-			c.switches = append(c.switches, int32(len(c.values))) //nolint:gosec // bounded by the file's size
+			c.switches = append(c.switches, int32(len(c.values)))
 			return value
 		}
 	}

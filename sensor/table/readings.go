@@ -20,7 +20,9 @@ func (r Reader) Readings(ctx context.Context, files ...File) ([]sensor.Series, S
 	}
 	parts := make([][]sensor.Series, len(inputs))
 	summary, err := r.readAll(ctx, files, sheet{names: newDirectory(inputs)}, func(s *sheet) error {
-		return s.finishReadings(func(c *column) { parts[c.want] = append(parts[c.want], sensor.Series{Times: c.times, Values: c.values}) })
+		return s.finishReadings(func(c *column) {
+			parts[c.want] = append(parts[c.want], sensor.Series{Times: c.times, Values: c.values})
+		})
 	})
 	if err != nil {
 		return nil, summary, err
@@ -92,7 +94,7 @@ func sortTimes(times []int64) []int32 {
 	}
 	order := make([]int32, len(times))
 	for i := range order {
-		order[i] = int32(i) //nolint:gosec // bounded by the files' size
+		order[i] = int32(i)
 	}
 	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(times[a], times[b]), cmp.Compare(a, b)) })
 	copy(times, reorder(times, order))

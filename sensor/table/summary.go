@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,6 +48,8 @@ type ColumnSummary struct {
 	// the one given to labs without a report time.
 	Bounds, Voids, Corrections int
 	AssumedDelay               time.Duration
+	// IDsIgnored is set if the id column does not name samples.
+	IDsIgnored bool
 }
 
 // Skip counts the cells or rows left out for one reason. Line is the first, or zero.
@@ -195,6 +196,8 @@ func (c ColumnSummary) skipNote() string {
 		return "no values: every cell is empty"
 	case c.Values == 0:
 		return fmt.Sprintf("no values: all %d cells skipped: %s", n, why)
+	case len(c.Skipped) == 1:
+		return "skipped " + why
 	case n > 0:
 		return fmt.Sprintf("%d skipped: %s", n, why)
 	}
@@ -208,13 +211,16 @@ func (c ColumnSummary) notes() string {
 			notes = append(notes, fmt.Sprintf("%d %s", kind.Count, kind.Why))
 		}
 	}
+	if c.IDsIgnored {
+		notes = append(notes, "ids ignored, as they do not each name one sample")
+	}
 	if c.AssumedDelay > 0 {
 		notes = append(notes, fmt.Sprintf("taken as reported %.3g h after sampling", c.AssumedDelay.Hours()))
 	}
 	return strings.TrimPrefix(strings.Join(notes, "; "), "; ")
 }
 
-var orderNames = map[timestamp.Order]string{timestamp.DMY: "day/month/year", timestamp.MDY: "month/day/year", timestamp.YMD: "year/month/day"}
+var orderNames = map[timestamp.Order]string{timestamp.DMY: " as day/month/year", timestamp.MDY: " as month/day/year", timestamp.YMD: " as year/month/day"}
 
 // String lays the summary out for a terminal.
 func (s Summary) String() string {
@@ -227,8 +233,7 @@ func (s Summary) String() string {
 		}
 		text.WriteString("\n")
 		if f.Zone != nil {
-			fmt.Fprintf(&text, "  times from %q, read as %s in the zone %s\n",
-				f.TimeColumn, cmp.Or(orderNames[f.Order], "written"), zoneName(f.Zone, first))
+			fmt.Fprintf(&text, "  times from %s,%s in the zone %s\n", f.TimeColumn, orderNames[f.Order], zoneName(f.Zone, first))
 		}
 		if n, why := describeSkips(f.Skipped); n > 0 {
 			fmt.Fprintf(&text, "  rows skipped: %s\n", why)

@@ -11,7 +11,7 @@ import (
 
 // Found is a column or tag with numbers in it.
 type Found struct {
-	// Column is what the file calls it, and Name the same without its unit.
+	// Column is what the file calls it, and Name the Slug of that without its unit.
 	Column, Name, Unit string
 	Values             int
 	// Varies is false when every value is the same.
@@ -82,8 +82,8 @@ func (s *sheet) wantEveryColumn() {
 func (s *sheet) describe(c *column, f Found) Found {
 	sum := s.summary.Columns[len(s.summary.Columns)-1]
 	if f.Column == "" {
-		f.Column = c.title
-		if f.Name, f.Unit = cutUnit(c.title); !s.long() {
+		name, unit := cutUnit(c.title)
+		if f.Column, f.Name, f.Unit = c.title, Slug(name), unit; !s.long() {
 			f.Unit = s.unit(c.at)
 		}
 	}

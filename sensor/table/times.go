@@ -126,6 +126,18 @@ func (l *layout) findClocks(names *directory, isTime func(string) bool) {
 	}
 }
 
+// timeTitle says which columns the times are taken from.
+func (l *layout) timeTitle() string {
+	switch date := l.header.cell(l.sampled.date); {
+	case date == "":
+		return fmt.Sprintf("column %d", l.sampled.date+1)
+	case l.sampled.clock == absent:
+		return fmt.Sprintf("%.60q", date)
+	default:
+		return fmt.Sprintf("%.60q and %.60q", date, l.header.cell(l.sampled.clock))
+	}
+}
+
 // noTimes explains why no column of times was found.
 func (l *layout) noTimes(s Settings) error {
 	at := slices.IndexFunc(l.header.cells, func(text string) bool { return instantRole.rank(text) >= 0 })

@@ -129,13 +129,14 @@ func (w *FrameWriter) Write(f sensor.Frame) {
 // accepted, in the review column, marks a result that was held and then accepted.
 const accepted = "accepted"
 
-// WriteLabs writes sampled_at,reported_at,target,value,status. The columns id
-// and sampled_from follow if any result has one.
+// WriteLabs writes sampled_at,reported_at,target,value,status. The columns id,
+// sampled_from and review follow if an import needs them to get the same results.
 func WriteLabs(out io.Writer, results []sensor.Result) error {
 	header := []string{"sampled_at", "reported_at", "target", "value", "status"}
-	detailed := slices.ContainsFunc(results, func(r sensor.Result) bool { return r.ID != "" || !r.SampledFrom.IsZero() })
+	doubted := heldUnlessAccepted(results)
+	detailed := len(doubted) > 0 || slices.ContainsFunc(results, func(r sensor.Result) bool { return r.ID != "" || !r.SampledFrom.IsZero() })
 	if detailed {
-		header = append(header, "id", "sampled_from")
+		header = append(header, "id", "sampled_from", "review")
 	}
 	w := newCSVWriter(out, header...)
 	for _, r := range results {
@@ -148,8 +149,28 @@ func WriteLabs(out io.Writer, results []sensor.Result) error {
 		if detailed {
 			w.text(r.ID)
 			w.time(r.SampledFrom)
+			w.text(doubted[sampleOf(r.Lab)])
 		}
 		w.endRow()
 	}
 	return w.Flush()
+}
+
+// heldUnlessAccepted marks the results in use that would be held as likely typos if they came anew.
+func heldUnlessAccepted(results []sensor.Result) map[sample]string {
+	byTarget, used := map[string][]sensor.Lab{}, map[sample]bool{}
+	for _, r := range results {
+		if r.Status != sensor.LabVoid {
+			byTarget[r.Target], used[sampleOf(r.Lab)] = append(byTarget[r.Target], r.Lab), r.Usable()
+		}
+	}
+	marks := map[sample]string{}
+	for target, labs := range byTarget {
+		for _, r := range sensor.Results(labs, target) {
+			if r.Status == sensor.LabHeld && used[sampleOf(r.Lab)] {
+				marks[sampleOf(r.Lab)] = accepted
+			}
+		}
+	}
+	return marks
 }
