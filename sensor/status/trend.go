@@ -61,13 +61,13 @@ type Downsampler struct {
 	step, width int64 // ns
 	maxSlices   int
 	slices      []slice
-	// first and last are the outermost estimates with a value, and hole the
-	// reason of the first one without a value since last.
-	first, last point
-	hole        string
-	model       string
-	models      []ModelChange
-	count       int
+	// start and end are the outermost estimates, and first and last those with a value.
+	start, end, first, last point
+	// hole is the reason of the first estimate without a value since last.
+	hole   string
+	model  string
+	models []ModelChange
+	count  int
 }
 
 type point struct {
@@ -115,13 +115,16 @@ func (d *Downsampler) Add(e sensor.Estimate) {
 		}
 		d.model = e.Model
 	}
-	if math.IsNaN(e.Value) {
-		d.hole = cmp.Or(d.hole, e.Reason, string(sensor.Bad))
-		return
-	}
 	p := point{time: e.Time.UnixNano(), value: e.Value, lower: e.Lower, upper: e.Upper}
 	if e.Quality != sensor.Good {
 		p.doubt = cmp.Or(e.Reason, string(e.Quality))
+	}
+	if d.end = p; d.count == 1 {
+		d.start = p
+	}
+	if math.IsNaN(p.value) {
+		d.hole = cmp.Or(d.hole, p.doubt)
+		return
 	}
 	next := slice{low: p, high: p}
 	if len(d.slices) == 0 {
@@ -157,10 +160,13 @@ func (d *Downsampler) coarsen() {
 // Trend returns what has been added so far.
 func (d *Downsampler) Trend() Trend {
 	t := Trend{Times: []float64{}, Doubts: map[int]string{}, Models: append([]ModelChange{}, d.models...), Estimates: d.count}
-	if len(d.slices) == 0 {
+	if d.count == 0 {
 		return t
 	}
-	points := []point{d.first, d.last}
+	points := []point{d.start, d.end}
+	if len(d.slices) > 0 {
+		points = append(points, d.first, d.last)
+	}
 	for _, s := range d.slices {
 		points = append(points, s.low, s.high)
 		if g := s.gap; g.length() > 0 {

@@ -90,6 +90,19 @@ func TestThinningKeepsPeaksGapsAndEnds(t *testing.T) {
 	}
 }
 
+func TestGapsAtTheEndsAreKept(t *testing.T) {
+	estimates := walk(1, 9)
+	for _, i := range []int{0, 1, 6, 7, 8} {
+		estimates[i].Value, estimates[i].Quality, estimates[i].Reason = math.NaN(), sensor.Bad, "no inputs"
+	}
+	if trend := thin(estimates, 10); len(trend.Times) != 6 || trend.Doubts[0] == "" || trend.Doubts[5] == "" || trend.Times[5] != Seconds(estimates[8].Time) {
+		t.Errorf("got %+v", trend)
+	}
+	if trend := thin(estimates[6:], 10); len(trend.Times) != 2 || len(trend.Doubts) != 2 {
+		t.Errorf("with no value at all, got %+v", trend)
+	}
+}
+
 func TestTrendJSON(t *testing.T) {
 	empty, err := json.Marshal(thin(nil, 10))
 	if want := `{"times":[],"values":[],"lower":[],"upper":[],"doubts":{},"models":[],"estimates":0}`; err != nil || string(empty) != want {

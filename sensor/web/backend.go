@@ -33,7 +33,7 @@ type Backend interface {
 
 // Refusal is an error in what the user sent, as opposed to a fault of the
 // daemon. A Backend wraps such errors in it.
-type Refusal struct{ Err error }
+type Refusal struct{ Err error } //nolint:errname // it reads as what it is
 
 func (r Refusal) Error() string { return r.Err.Error() }
 func (r Refusal) Unwrap() error { return r.Err }

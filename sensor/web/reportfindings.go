@@ -22,7 +22,7 @@ func findings(plant sensor.Settings, target sensor.Target, t replay.Target) []st
 		found = append(found, fmt.Sprintf("%s of the labs fell inside their interval; the aim is %s.", percent(t.Score.Coverage), percent(plant.Model.Coverage)))
 	}
 	if target.Limit != nil && len(t.Comparisons) > 0 {
-		found = append(found, exceedances(*target.Limit, t.Comparisons))
+		found = append(found, exceedances(*target.Limit, t.Results, t.Comparisons))
 	}
 	if len(t.Fits) > 0 {
 		outcomes := map[sensor.Outcome]int{}
@@ -51,29 +51,38 @@ func availability(plant sensor.Settings, estimates []sensor.Estimate) string {
 		plantTime(plant, estimates[first].Time), share(sensor.Good), share(sensor.Uncertain), share(sensor.Bad))
 }
 
-func exceedances(limit float64, compared []sensor.Comparison) string {
-	var above, foreseen, foreseenByLastLab, falseAlarms int
+// exceedances also counts the results that came when there was no estimate.
+func exceedances(limit float64, results []sensor.Result, compared []sensor.Comparison) string {
+	exceeds := func(r sensor.Result) bool {
+		return r.Usable() && (r.Bound == sensor.Exact && r.Value > limit || r.Bound == sensor.Above && r.Value >= limit)
+	}
+	var above, estimated, shown, shownByLastLab, falseAlarms int
+	for _, r := range results {
+		if exceeds(r) {
+			above++
+		}
+	}
 	for _, c := range compared {
-		if r := c.Result; r.Bound == sensor.Below || r.Value < limit || r.Value == limit && r.Bound == sensor.Exact {
+		if !exceeds(c.Result) {
 			if c.Estimate.Value > limit {
 				falseAlarms++
 			}
 			continue
 		}
-		above++
+		estimated++
 		if c.Estimate.Value > limit {
-			foreseen++
+			shown++
 		}
 		if c.LastLab > limit {
-			foreseenByLastLab++
+			shownByLastLab++
 		}
 	}
-	within := fmt.Sprintf("Of the %s labs within it, the estimate was above it for %s.", count(len(compared)-above), count(falseAlarms))
+	within := fmt.Sprintf("False alarms: the estimate was above the limit for %s of the %s labs within it.", count(falseAlarms), count(len(compared)-estimated))
 	if above == 0 {
-		return fmt.Sprintf("No lab with an estimate was above the limit of %g. %s", limit, within)
+		return fmt.Sprintf("No lab was above the limit of %g. %s", limit, within)
 	}
-	return fmt.Sprintf("The lab was above the limit of %g in %s of the samples. The estimate showed %s of these at the time, and the last lab %s. %s",
-		limit, count(above), count(foreseen), count(foreseenByLastLab), within)
+	return fmt.Sprintf("Labs above the limit of %g: %s, of which %s had an estimate. The estimate showed %s of these at the time, and the last lab %s. %s",
+		limit, count(above), count(estimated), count(shown), count(shownByLastLab), within)
 }
 
 // dataProblems adds what the replay found to what the files' reader did.

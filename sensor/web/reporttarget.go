@@ -155,7 +155,7 @@ func influenceRows(influences []sensor.Influence) []influenceRow {
 	for _, in := range influences {
 		row := influenceRow{Input: in.Input, Delay: "–", Share: in.Share, Bar: bar{Width: barWidth(in.Share, influences[0].Share)}}
 		// The delay of an input that hardly counts is noise.
-		if in.Share >= 0.02 {
+		if in.Share >= 0.025 {
 			row.Delay = span(in.Delay)
 		}
 		rows = append(rows, row)

@@ -29,7 +29,7 @@ function drawModelChanges({ x, lines }, models) {
 // drawDoubts underlines the stretches that were uncertain or had no estimate.
 function drawDoubts({ x, lines, height }, { times, values, doubts }) {
   const stretch = (row) => {
-    const end = x(times[values[row] == null ? row + 1 : row]);
+    const end = x(times[values[row] == null ? Math.min(row + 1, times.length - 1) : row]);
     return [Math.min(x(times[Math.max(row - 1, 0)]), end - 1), height - 2, end, height - 2];
   };
   const rows = Object.keys(doubts).map(Number);

@@ -5,6 +5,14 @@ const TREND_HINT = matchMedia("(pointer: coarse)").matches
   ? "Tap the chart to read it."
   : "Drag to zoom. Point at the chart, or use ← and →, to read it.";
 
+// rowAt finds the estimate nearest to a time, or the gap that the time lies in.
+function rowAt({ times, values }, time) {
+  const after = times.findIndex((t) => t >= time);
+  if (after <= 0) return after === 0 ? 0 : times.length - 1;
+  if (times[after] === time || values[after] == null) return after;
+  return values[after - 1] == null || time - times[after - 1] < times[after] - time ? after - 1 : after;
+}
+
 class TrendChart {
   // onZoom(from, to) is asked for another period; the owner answers with draw.
   constructor(figure, onZoom) {
@@ -125,7 +133,7 @@ class TrendChart {
       parts.push(el("span", {}, `${lab.held ? "Held lab" : "Lab"} `, el("b", {}, withUnit(lab.bound + lab.value, unit)), ` sampled ${dateTime(lab.time)}${composite}`));
     }
     if (trend.times.length) {
-      const row = this.plot.posToIdx(lab ? this.plot.valToPos(lab.time, "x") : this.plot.cursor.left);
+      const row = rowAt(trend, lab?.time ?? this.plot.posToVal(this.plot.cursor.left, "x"));
       const value = trend.values[row], lower = trend.lower[row], upper = trend.upper[row];
       parts.push(value == null ? el("span", {}, "No estimate") : el("span", {}, "Estimate ",
         el("b", {}, withUnit(number(value, upper - lower), unit)), lower != null && ` (${interval(lower, upper)})`, ` at ${dateTime(trend.times[row])}`));

@@ -1,0 +1,157 @@
+package web
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"softsensor/sensor"
+	"softsensor/sensor/replay"
+	"softsensor/sensor/simulate"
+)
+
+func render(t *testing.T, r Report) string {
+	t.Helper()
+	var file bytes.Buffer
+	must(t, WriteReport(&file, r))
+	return file.String()
+}
+
+func openReport(t *testing.T, r Report) *tab {
+	t.Helper()
+	return openTab(t, "file://"+writeFile(t, "report.html", render(t, r)))
+}
+
+// backtests replays a simulated history with the default and both published methods.
+func backtests(t *testing.T, history simulate.History) Report {
+	t.Helper()
+	var all []*replay.Backtest
+	for _, method := range []sensor.Method{sensor.Stack, sensor.SEL, sensor.PCALSSVM} {
+		plant := simulate.Settings()
+		plant.Model.Method = method
+		backtest, err := replay.Run(t.Context(), plant, history.Series, history.Labs, func(float64) {})
+		must(t, err)
+		all = append(all, backtest)
+	}
+	return Report{Plant: "simulated mill", Version: "1.2.3", Backtest: all[0], Others: all[1:]}
+}
+
+func TestReportInABrowser(t *testing.T) {
+	history := simulate.New(1, fakeNow).Run(40 * day)
+	for _, input := range history.Series {
+		for row := 2000; row < 2150; row++ {
+			input.Values[row] = math.NaN()
+		}
+	}
+	typo := slices.IndexFunc(history.Labs, func(l sensor.Lab) bool { return l.Target == "cod" && l.SampledAt.After(fakeNow.Add(30*day)) })
+	history.Labs[typo].Value = 777
+	report := backtests(t, history)
+	report.Problems = []string{"labs.csv line 7: " + markup}
+	b := openReport(t, report)
+	score := report.Backtest.Targets[0].Score
+	b.see(".verdict", "cod The estimates beat holding the last lab", figure(&score.Model.RMSE), fmt.Sprintf("on %d labs", score.Labs))
+	b.see("#target-0", "No estimate", "Held lab", "The whole history", "(sel)", "(pca-lssvm)", "Holding the last lab", "Members of the ensemble", "cod_in")
+	b.see(".problems", markup, "flow_in had no usable reading", "cod 777 sampled")
+	b.checkNoMarkup()
+	if pdf, err := chromedp.Run(b.ctx, chromedp.PrintToPDF(chromedp.PDFPaper(chromedp.PaperA4))); err == nil {
+		b.keep("report.pdf", pdf)
+	} else {
+		t.Error(err)
+	}
+	b.checkLayouts("report")
+	b.waitFor(`[...document.querySelectorAll("canvas")].filter((c) =>
+		c.getContext("2d").getImageData(c.width / 3, 0, 40, c.height - 60).data.some((byte, i, all) => i % 4 == 2 && byte > all[i - 2] + 40)).length === 6`)
+	if loaded := evaluate[int](b, `performance.getEntriesByType("resource").length`); loaded > 0 {
+		t.Errorf("the report loads %d other files", loaded)
+	}
+	b.seePeriodFrom("28 Oct 2026")
+	b.click(`[aria-label="Zoom in"]`)
+	b.seePeriodFrom("7 Nov 2026")
+}
+
+func TestReportWithTooFewLabs(t *testing.T) {
+	b := openReport(t, backtests(t, simulate.New(1, fakeNow).Run(day)))
+	b.see("body", "Too early to tell", "No estimate could be made", "more lab")
+	if text := b.text("body"); strings.Contains(text, "NaN") {
+		t.Errorf("the report shows %s", text)
+	}
+}
+
+// biased makes a backtest with a lab of 50 at every eighth hour, whose estimates
+// are off by bias. The first labs have no estimate.
+func biased(method sensor.Method, length time.Duration, bias func(lab int) float64, firstLab int) *replay.Backtest {
+	backtest, target := &replay.Backtest{Settings: simulate.Settings()}, replay.Target{Name: "cod"}
+	backtest.Settings.Model.Method = method
+	for row := range int(length / simulate.Step) {
+		lab := row / 32
+		e := sensor.Estimate{Time: fakeNow.Add(time.Duration(row) * simulate.Step), Value: 50 + bias(lab), Lower: 40 + math.Sin(float64(row)), Upper: 60, Quality: sensor.Good}
+		target.Estimates = append(target.Estimates, e)
+		if row%32 == 0 && lab >= firstLab {
+			result := sensor.Result{Lab: sensor.Lab{SampledAt: e.Time, Value: 50}, Status: sensor.LabOK}
+			target.Results = append(target.Results, result)
+			target.Comparisons = append(target.Comparisons, sensor.Comparison{Result: result, Estimate: e, LastLab: 57, MeanLab: 58})
+		}
+	}
+	target.Score = sensor.Summarise(target.Comparisons)
+	backtest.Targets = []replay.Target{target}
+	return backtest
+}
+
+func TestMethodsAreScoredOnTheSameLabs(t *testing.T) {
+	poorAtFirst := func(lab int) float64 { return map[bool]float64{true: 40, false: 2}[lab < 10] }
+	three := func(int) float64 { return 3 }
+	file := render(t, Report{
+		Backtest: biased(sensor.Stack, 10*day, poorAtFirst, 0),
+		Others:   []*replay.Backtest{biased(sensor.SEL, 10*day, three, 10), biased(sensor.PCALSSVM, 10*day, three, 99)},
+	})
+	text := strings.Join(strings.Fields(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(file, " ")), " ")
+	for _, want := range []string{"used here 2.00 2.00", "(sel) 3.00 3.00", "(pca-lssvm) – – –", "Holding the last lab 7.00", "past labs 8.00", "On the 20 labs", "Do not rely on them"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the report lacks %q", want)
+		}
+	}
+}
+
+func TestExceedancesAreCounted(t *testing.T) {
+	lab := func(bound sensor.Bound, value, estimate, last float64) sensor.Comparison {
+		return sensor.Comparison{Result: sensor.Result{Lab: sensor.Lab{Value: value, Bound: bound}, Status: sensor.LabOK}, Estimate: sensor.Estimate{Value: estimate}, LastLab: last}
+	}
+	compared := []sensor.Comparison{lab("", 95, 91, 80), lab("", 95, 89, 80), lab(">", 90, 120, 95), lab("", 90, 91, 95), lab("<", 100, 50, 50)}
+	results := []sensor.Result{lab("", 99, 0, 0).Result, {Lab: sensor.Lab{Value: 990}, Status: sensor.LabHeld}}
+	for _, c := range compared {
+		results = append(results, c.Result)
+	}
+	got := exceedances(90, results, compared)
+	const want = "Labs above the limit of 90: 4, of which 3 had an estimate. The estimate showed 2 of these at the time, and the last lab 1. " +
+		"False alarms: the estimate was above the limit for 1 of the 2 labs within it."
+	if got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func wave(lab int) float64 { return math.Sin(float64(lab)) }
+
+func TestTenYearsStaySmallEnoughToMail(t *testing.T) {
+	if size := len(render(t, Report{Backtest: biased(sensor.Stack, 3650*day, wave, 0)})); size > 1<<20 {
+		t.Errorf("the report has %d bytes", size)
+	}
+}
+
+func BenchmarkReport(b *testing.B) {
+	for _, years := range []int{1, 10} {
+		backtest := biased(sensor.Stack, time.Duration(years)*365*day, wave, 0)
+		b.Run(fmt.Sprintf("%d years", years), func(b *testing.B) {
+			for b.Loop() {
+				must(b, WriteReport(io.Discard, Report{Backtest: backtest, Others: []*replay.Backtest{backtest, backtest}}))
+			}
+		})
+	}
+}
