@@ -44,6 +44,12 @@ type Settings struct {
 	Hosts []string
 }
 
+// CheckFiles reads the token as Listen would.
+func (s Settings) CheckFiles() error {
+	_, err := newGuard(s, true)
+	return err
+}
+
 // Server serves the status page, its API and the metrics.
 type Server struct {
 	plant    sensor.Settings
