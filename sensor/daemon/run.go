@@ -1,9 +1,139 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"softsensor/sensor/status"
+	"softsensor/sensor/store"
 )
 
+// process is what outlives a session, which ends when the store is replaced.
+type process struct {
+	settings Settings
+	Options
+	systemd  *systemd
+	started  time.Time
+	counters status.Counters
+	announce sync.Once
+}
+
+// errResume ends a session so that a new one starts from the store and the broker's queue.
+var errResume = errors.New("resuming from the store")
+
 // Run runs the sensor until ctx ends, and then returns nil.
-func Run(context.Context, Settings, Options) error { return errors.ErrUnsupported }
+func Run(ctx context.Context, s Settings, o Options) (err error) {
+	s.Payload.DataClock = s.DataClock
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	o.Clock = cmp.Or[Clock](o.Clock, wallClock{})
+	unlock, err := store.Lock(s.Store.Dir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+	p := &process{settings: s, Options: o, systemd: newSystemd(), started: o.Clock.Now()}
+	o.Log.Info("starting", "plant", s.Plant, "version", o.Version, "state_dir", s.Store.Dir, "step", s.Sensor.Step)
+
+	var recovered time.Time
+	for {
+		switch err := p.session(ctx); {
+		case ctx.Err() != nil && (err == nil || errors.Is(err, context.Canceled)):
+			o.Log.Info("stopped")
+			return nil
+		case errors.Is(err, store.ErrReplaced), errors.Is(err, errResume):
+			o.Log.Info("reloading", "cause", err)
+		// Damage that returns at once is the disk's, and another recovery would bury the first's evidence.
+		case errors.Is(err, store.ErrCorrupt) && time.Since(recovered) > time.Minute:
+			if err := p.recoverStore(ctx, err); err != nil {
+				return err
+			}
+			recovered = time.Now()
+		default:
+			return err
+		}
+	}
+}
+
+func (p *process) recoverStore(ctx context.Context, cause error) error {
+	p.Log.Error("recovering from the automatic backup", "cause", cause)
+	defer p.systemd.excuse()()
+	report, err := store.Recover(ctx, p.settings.Store, p.Clock.Now())
+	if err == nil {
+		p.Log.Warn(report)
+	}
+	return err
+}
+
+// session runs on one open store until ctx ends or the store must be opened anew.
+func (p *process) session(parent context.Context) (err error) {
+	db, err := store.Open(p.settings.Store, p.settings.Sensor)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	ctx, end := context.WithCancelCause(parent)
+	defer end(nil)
+	keeper := &keeper{db: db, log: p.Log, end: end, changed: newSignal()}
+	if err := keeper.checkIfSmall(ctx); err != nil {
+		return err
+	}
+	e, err := newEngine(p, db, keeper, end)
+	if err != nil {
+		return err
+	}
+
+	// The broker's connection outlasts the rest, to send the last acknowledgements.
+	connection, disconnect := context.WithCancel(context.WithoutCancel(ctx))
+	var client, workers sync.WaitGroup
+	client.Go(func() { e.broker.Run(connection) })
+	workers.Go(func() { keeper.run(ctx) })
+	if e.exporter != nil {
+		workers.Go(func() { e.exporter.run(ctx) })
+	}
+	page := newPage(e, &Admin{db, p.settings, p.Clock})
+	url := page.start(ctx, &workers)
+	p.announce.Do(func() {
+		p.systemd.ready()
+		if p.Ready != nil {
+			p.Ready(url)
+		}
+	})
+
+	e.loop(ctx)
+	if parent.Err() != nil {
+		p.systemd.stopping()
+	} else {
+		err = context.Cause(ctx)
+	}
+	workers.Wait()
+	e.finish(err == nil || errors.Is(err, errResume))
+	disconnect()
+	client.Wait()
+	return err
+}
+
+// signal wakes one goroutine without ever blocking the sender.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -4,6 +4,7 @@
 package daemon
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
@@ -46,9 +47,12 @@ type Options struct {
 	Simulated bool
 	// Ready is called once estimating has begun, with the page's URL or, if there is no page, nothing.
 	Ready func(url string)
-	// Estimated is called from the estimating loop with each current estimate, and must not block.
+	// Estimated is called from the estimating loop with each estimate, and must not block.
 	Estimated func(sensor.Estimate)
 
 	// commitDelay stands for slow flash memory.
 	commitDelay time.Duration
+	// fit and fitTimeout stand in for FitRequest.Run and its time limit.
+	fit        func(*sensor.FitRequest, context.Context) sensor.Fit
+	fitTimeout time.Duration
 }

@@ -64,10 +64,22 @@ func recordChange(tx *sql.Tx, by Author, what string) error {
 // Changes returns the audit trail, newest first.
 func (s *Store) Changes(limit int) (changes []status.Change, err error) {
 	defer s.explain(&err, "read changes from")
-	return collect(s.readers, func(rows *sql.Rows) (c status.Change, err error) {
-		err = rows.Scan(instant{&c.Time}, &c.Origin, &c.What)
-		return c, err
-	}, `SELECT time, origin, what FROM changes ORDER BY seq DESC LIMIT ?`, limit)
+	return collect(s.readers, scanChange, `SELECT time, origin, what FROM changes ORDER BY seq DESC LIMIT ?`, limit)
+}
+
+func scanChange(rows *sql.Rows) (c status.Change, err error) {
+	err = rows.Scan(instant{&c.Time}, &c.Origin, &c.What)
+	return c, err
+}
+
+// LastRecovery returns the latest report of Recover, or the zero Change.
+func (s *Store) LastRecovery() (_ status.Change, err error) {
+	defer s.explain(&err, "read changes from")
+	found, err := collect(s.readers, scanChange, `SELECT time, origin, what FROM changes WHERE origin = ? ORDER BY seq DESC LIMIT 1`, recoveryOrigin)
+	if len(found) == 0 {
+		return status.Change{}, err
+	}
+	return found[0], err
 }
 
 // Revision tells, by comparison with an earlier one, what has been changed.

@@ -26,6 +26,13 @@ func (s *Store) LabsAfter(position int64) (labs []sensor.Lab, last int64, err er
 	return labsAfter(s.readers, position)
 }
 
+// LabsUpTo returns the revisions that LabsAfter leaves out.
+func (s *Store) LabsUpTo(position int64) (labs []sensor.Lab, err error) {
+	defer s.explain(&err, "read labs from")
+	return collect(s.readers, func(rows *sql.Rows) (sensor.Lab, error) { return scanLab(rows) },
+		`SELECT `+labColumns+` FROM labs WHERE seq <= ? ORDER BY seq`, position)
+}
+
 func labsAfter(q querier, position int64) (labs []sensor.Lab, last int64, err error) {
 	last = position
 	labs, err = collect(q, func(rows *sql.Rows) (sensor.Lab, error) { return scanLab(rows, &last) },

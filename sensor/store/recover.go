@@ -14,8 +14,8 @@ import (
 	"softsensor/sensor"
 )
 
-// RecoveryOrigin marks Recover's report in the audit trail.
-const RecoveryOrigin = "recovery"
+// recoveryOrigin marks Recover's report in the audit trail.
+const recoveryOrigin = "recovery"
 
 // Recover replaces a damaged store with the automatic backup and whatever can
 // still be read, keeps the damaged file, and reports what is gone. The caller
@@ -47,7 +47,7 @@ func Recover(ctx context.Context, s Settings, now time.Time) (report string, err
 			if report, err = describeRecovery(tx, aside, backedUp, gone); err != nil {
 				return err
 			}
-			return errors.Join(forgetLive(tx), rewindCursor(tx), recordChange(tx, Author{now, RecoveryOrigin}, report))
+			return errors.Join(forgetLive(tx), rewindCursor(tx), recordChange(tx, Author{now, recoveryOrigin}, report))
 		})
 	}
 	if err = errors.Join(err, staged.Close()); err != nil {

@@ -1,0 +1,122 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/store"
+)
+
+// loadTargets makes the targets' estimators from the store, as a daemon would now.
+func (a *Admin) loadTargets(settings []sensor.Target) (targets []*target, now time.Time, err error) {
+	if now, err = a.now(); err != nil {
+		return nil, now, err
+	}
+	last, err := a.LastFrame(now)
+	if err != nil {
+		return nil, now, err
+	}
+	labs, err := a.Labs()
+	for _, s := range settings {
+		if t := (&target{Target: s}); err == nil {
+			err = t.load(a.settings.Sensor, a.Store, a.Store, labs, last, now)
+			targets = append(targets, t)
+		}
+	}
+	return targets, now, err
+}
+
+// Fit refits a target from the store now, and stores the outcome.
+func (a *Admin) Fit(ctx context.Context, target sensor.Target, origin string) (sensor.FitRecord, error) {
+	targets, now, err := a.loadTargets([]sensor.Target{target})
+	if err != nil {
+		return sensor.FitRecord{}, err
+	}
+	request, err := targets[0].estimator.ForceFit(now)
+	if err != nil {
+		return sensor.FitRecord{}, err
+	}
+	fit := request.Run(ctx)
+	if err := ctx.Err(); err != nil {
+		return sensor.FitRecord{}, err
+	}
+	return fit.Record, a.backUpAfter(ctx, a.AddFit(fit, a.author(origin)))
+}
+
+// FindFit returns the newest fit whose model's ID begins with the text given.
+func (a *Admin) FindFit(prefix string) (store.StoredFit, error) {
+	var found []store.StoredFit
+	for _, t := range a.settings.Sensor.Targets {
+		fits, err := a.Fits(t.Name, -1)
+		if err != nil {
+			return store.StoredFit{}, err
+		}
+		for _, fit := range fits {
+			if prefix != "" && strings.HasPrefix(strings.ToLower(fit.ID), strings.ToLower(prefix)) {
+				found = append(found, fit)
+			}
+		}
+	}
+	if len(found) == 0 {
+		return store.StoredFit{}, fmt.Errorf("there is no model %q: 'softsensor model list' shows them", prefix)
+	}
+	if i := slices.IndexFunc(found, func(f store.StoredFit) bool { return f.ID != found[0].ID }); i > 0 {
+		return store.StoredFit{}, fmt.Errorf("%q fits both %s and %s: give more of the id", prefix, found[0].ID, found[i].ID)
+	}
+	return found[max(0, slices.IndexFunc(found, func(f store.StoredFit) bool { return f.Kept }))], nil
+}
+
+// PinModel makes a model serve, whatever is fitted later, until UnpinModel.
+func (a *Admin) PinModel(ctx context.Context, fit store.StoredFit, origin string) error {
+	if err := a.canServe(fit); err != nil {
+		return err
+	}
+	return a.backUpAfter(ctx, a.Pin(fit.Target, fit.ID, a.author(origin)))
+}
+
+var errCannotServe = errors.New("cannot serve")
+
+func (a *Admin) canServe(fit store.StoredFit) error {
+	m, err := a.Model(fit.ID)
+	if err != nil {
+		return err
+	}
+	if m == nil {
+		return fmt.Errorf("model %s %w: only its record is kept; 'softsensor model list' shows those that are", fit.ID, errCannotServe)
+	}
+	if fits, why := m.Serves(a.settings.Sensor); fits == sensor.Unusable {
+		return fmt.Errorf("model %s %w under this config: %s", fit.ID, errCannotServe, why)
+	}
+	return nil
+}
+
+// UnpinModel lets the model promoted last serve again.
+func (a *Admin) UnpinModel(ctx context.Context, target, origin string) error {
+	return a.backUpAfter(ctx, a.Unpin(target, a.author(origin)))
+}
+
+// RollBack pins the model that was promoted before the serving one, and returns it.
+func (a *Admin) RollBack(ctx context.Context, target, origin string) (store.StoredFit, error) {
+	serving, _, err := a.ServingID(target)
+	if err != nil {
+		return store.StoredFit{}, err
+	}
+	fits, err := a.Fits(target, -1)
+	if err != nil {
+		return store.StoredFit{}, err
+	}
+	at := slices.IndexFunc(fits, func(f store.StoredFit) bool { return f.ID == serving })
+	for _, fit := range fits[at+1:] {
+		if fit.Outcome == sensor.Promoted && fit.Kept && fit.ID != serving {
+			if err := a.PinModel(ctx, fit, origin); !errors.Is(err, errCannotServe) {
+				return fit, err
+			}
+		}
+	}
+	return store.StoredFit{}, fmt.Errorf("there is no earlier %s model to go back to: 'softsensor model list' shows those that are kept", target)
+}

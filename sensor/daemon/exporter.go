@@ -1,0 +1,248 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/influx"
+	"softsensor/sensor/status"
+	"softsensor/sensor/store"
+)
+
+const (
+	firstRetry = 250 * time.Millisecond
+	lastRetry  = 30 * time.Second
+	// exportPause gathers the commits of a backlog into fewer requests.
+	exportPause = 50 * time.Millisecond
+)
+
+// exporter follows the store with a cursor and writes what it finds to InfluxDB.
+// It holds one batch at a time, however long the server has been away.
+type exporter struct {
+	db      *store.Store
+	journal *store.Journal
+	writer  *influx.Writer
+	targets []sensor.Target
+	log     *slog.Logger
+	clock   Clock
+	end     context.CancelCauseFunc
+	news    signal
+	// stuckSince belongs to the loop, which counts on the plant's clock.
+	stuckSince time.Time
+
+	mu       sync.Mutex
+	progress exportProgress
+}
+
+type exportProgress struct {
+	status.InfluxDB
+	sent     store.Cursor
+	exported int64
+}
+
+func newExporter(e *engine, sent store.Cursor) (*exporter, error) {
+	writer, err := influx.NewWriter(*e.settings.InfluxDB, e.settings.Plant)
+	if err != nil {
+		return nil, err
+	}
+	return &exporter{
+		db: e.db, journal: e.journal, writer: writer, targets: e.plant.Targets, log: e.Log, clock: e.Clock, end: e.end,
+		news: newSignal(), progress: exportProgress{sent: sent},
+	}, nil
+}
+
+// wake may be called on nil.
+func (x *exporter) wake() {
+	if x != nil {
+		x.news.raise()
+	}
+}
+
+func (x *exporter) state() exportProgress {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.progress
+}
+
+func (x *exporter) update(change func(*exportProgress)) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	change(&x.progress)
+}
+
+func (x *exporter) run(ctx context.Context) {
+	for retry := firstRetry; ; {
+		err := x.drain(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if errors.Is(err, store.ErrCorrupt) {
+			x.end(err)
+			return
+		}
+		if err != nil {
+			if x.state().Error == "" {
+				retry = firstRetry
+				x.log.Warn("InfluxDB takes no writes; they wait in the store", "error", err)
+			}
+			x.update(func(p *exportProgress) { p.Error = err.Error() })
+			wait := retry
+			if refusal := new(influx.Error); errors.As(err, &refusal) {
+				wait = max(wait, refusal.RetryAfter)
+			}
+			retry = min(2*retry, lastRetry)
+			sleep(ctx, wait)
+			continue
+		}
+		sleep(ctx, exportPause)
+		select {
+		case <-x.news:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// drain exports until nothing is left or something fails.
+func (x *exporter) drain(ctx context.Context) error {
+	for more := true; more; {
+		sent := x.state().sent
+		estimates, err := x.db.EstimatesAfter(sent.Estimates, influx.BatchSize)
+		if err == nil {
+			err = exportQueued(ctx, x, estimates, influx.EstimatePoint, func(c *store.Cursor) *int64 { return &c.Estimates })
+		}
+		if err != nil {
+			return err
+		}
+		alarms, err := x.db.AlarmsAfter(sent.Alarms, influx.BatchSize)
+		if err == nil {
+			err = exportQueued(ctx, x, alarms, influx.AlarmPoint, func(c *store.Cursor) *int64 { return &c.Alarms })
+		}
+		if err == nil {
+			err = x.exportLabs(ctx, sent.Labs)
+		}
+		if err != nil {
+			return err
+		}
+		more = max(len(estimates), len(alarms)) == influx.BatchSize
+	}
+	x.update(func(p *exportProgress) { p.Error = "" })
+	return nil
+}
+
+func exportQueued[T sensor.Estimate | sensor.Alarm](ctx context.Context, x *exporter, queued []store.Queued[T], point func(T) influx.Point, position func(*store.Cursor) *int64) error {
+	points := make([]influx.Point, len(queued))
+	for i, q := range queued {
+		points[i] = point(q.Item)
+	}
+	return x.write(ctx, points, func(c *store.Cursor, settled int) { *position(c) = queued[settled-1].Position })
+}
+
+// write sends one batch, and has advance move the cursor if any point was settled.
+func (x *exporter) write(ctx context.Context, points []influx.Point, advance func(c *store.Cursor, settled int)) error {
+	if len(points) == 0 {
+		return nil
+	}
+	receipt, err := x.writer.Write(ctx, points)
+	if receipt.Settled == 0 {
+		return err
+	}
+	now := x.clock.Now()
+	var refused []store.DeadLetter
+	for _, r := range receipt.Refused {
+		refused = append(refused, store.DeadLetter{Time: now, Line: r.Line, Reason: r.Reason})
+	}
+	if len(refused) > 0 {
+		x.log.Warn("InfluxDB refused points for good", "points", len(refused), "reason", refused[0].Reason)
+	}
+	x.update(func(p *exportProgress) {
+		if p.Error != "" && err == nil {
+			x.log.Info("InfluxDB takes writes again")
+			p.Error = ""
+		}
+		advance(&p.sent, receipt.Settled)
+		p.LastWrite, p.exported = now.UTC(), p.exported+int64(receipt.Settled-len(refused))
+		x.journal.Sent(p.sent, refused)
+	})
+	return err
+}
+
+// exportLabs writes each result that the revisions after a position have changed.
+func (x *exporter) exportLabs(ctx context.Context, position int64) error {
+	if revision, err := x.db.Revision(); err != nil || revision.Labs <= position {
+		return err
+	}
+	news, last, err := x.db.LabsAfter(position)
+	if err != nil {
+		return err
+	}
+	known, err := x.db.LabsUpTo(position)
+	if err != nil {
+		return err
+	}
+	var points []influx.Point
+	for _, t := range x.targets {
+		for _, r := range changedResults(sensor.Results(known, t.Name), sensor.Results(slices.Concat(known, news), t.Name)) {
+			points = append(points, influx.LabPoint(r))
+		}
+	}
+	for batch := range slices.Chunk(points, influx.BatchSize) {
+		if err := x.write(ctx, batch, func(*store.Cursor, int) {}); err != nil {
+			return err
+		}
+	}
+	x.update(func(p *exportProgress) {
+		p.sent.Labs = last
+		x.journal.Sent(p.sent, nil)
+	})
+	return nil
+}
+
+// changedResults returns what must be written over the results before. InfluxDB
+// has one row for a sample time, so of several samples a usable one goes there,
+// and a time that a correction has left is marked void.
+func changedResults(before, after []sensor.Result) []sensor.Result {
+	rows := func(results []sensor.Result) map[int64]sensor.Result {
+		byTime := map[int64]sensor.Result{}
+		for _, r := range results {
+			if at := r.SampledAt.UnixNano(); r.Usable() || !byTime[at].Usable() {
+				byTime[at] = r
+			}
+		}
+		return byTime
+	}
+	old, current := rows(before), rows(after)
+	var changed []sensor.Result
+	for at, r := range old {
+		if _, stays := current[at]; !stays {
+			r.Status = sensor.LabVoid
+			changed = append(changed, r)
+		}
+	}
+	for at, r := range current {
+		if was := old[at]; was.Status != r.Status || was.Value != r.Value || was.Bound != r.Bound {
+			changed = append(changed, r)
+		}
+	}
+	slices.SortFunc(changed, func(a, b sensor.Result) int { return a.SampledAt.Compare(b.SampledAt) })
+	return changed
+}
+
+// watchExport raises and clears the export's alarm.
+func (e *engine) watchExport() {
+	x, now := e.exporter, e.now()
+	var stuckSince time.Time
+	if x != nil {
+		if x.state().Error == "" {
+			x.stuckSince = time.Time{}
+		} else if x.stuckSince.IsZero() {
+			x.stuckSince = now
+		}
+		stuckSince = x.stuckSince
+	}
+	e.raise(e.alarms.CheckExport(now, stuckSince))
+}

@@ -1,0 +1,186 @@
+package daemon
+
+import (
+	"fmt"
+	"log/slog"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"softsensor/sensor"
+	"softsensor/sensor/payload"
+	"softsensor/sensor/store"
+)
+
+// intake is what the engine remembers about arriving messages.
+type intake struct {
+	inputs []heard
+	// malformed is the latest refusal of a message, at malformedAt.
+	malformed   error
+	malformedAt time.Time
+
+	complaints *rate.Limiter
+	unlogged   int
+}
+
+// heard is the latest news of one input.
+type heard struct {
+	// at is the time of its last reading that was taken.
+	at time.Time
+	// skew is how far a refused reading since then was stamped ahead or, if negative, behind.
+	skew time.Duration
+}
+
+func newIntake(plant sensor.Settings) intake {
+	return intake{inputs: make([]heard, len(plant.Inputs)), complaints: rate.NewLimiter(rate.Every(time.Minute), 10)}
+}
+
+// complain logs at a limited rate, so that a chattering gateway cannot flood the journal.
+func (in *intake) complain(log *slog.Logger, message string, attributes ...any) {
+	if !in.complaints.Allow() {
+		in.unlogged++
+		return
+	}
+	if in.unlogged > 0 {
+		attributes = append(attributes, "not_logged", in.unlogged)
+	}
+	in.unlogged = 0
+	log.Warn(message, attributes...)
+}
+
+// note explains why the input's readings are refused, or is empty.
+func (h heard) note() string {
+	if h.skew == 0 {
+		return ""
+	}
+	side := "ahead of"
+	if h.skew < 0 {
+		side = "behind"
+	}
+	return fmt.Sprintf("its readings are stamped %s %s this machine's clock: set the gateway's clock and time zone", roughly(h.skew.Abs()), side)
+}
+
+// roughly spells a duration in its largest unit.
+func roughly(d time.Duration) string {
+	const day = 24 * time.Hour
+	unit, name := time.Second, "seconds"
+	switch {
+	case d >= 2*365*day:
+		unit, name = 365*day, "years"
+	case d >= 2*day:
+		unit, name = day, "days"
+	case d >= 2*time.Hour:
+		unit, name = time.Hour, "hours"
+	case d >= 2*time.Minute:
+		unit, name = time.Minute, "minutes"
+	}
+	return fmt.Sprintf("%.0f %s", d.Seconds()/unit.Seconds(), name)
+}
+
+// take handles one message.
+func (e *engine) take(m payload.Message) {
+	e.counters.Messages++
+	m.Arrived = e.arrival()
+	decoded, err := e.decoder.Decode(m)
+	if err != nil {
+		e.refuse(err)
+	}
+	for _, note := range decoded.Notes {
+		e.Log.Debug(note, "topic", m.Topic)
+	}
+	if decoded.NamesChanged {
+		e.journal.SetState(store.Aliases, e.decoder.Names())
+	}
+	for _, command := range decoded.Commands {
+		e.broker.Send(command)
+	}
+	for _, lab := range decoded.Labs {
+		e.takeLab(lab, m)
+	}
+	for _, reading := range decoded.Readings {
+		e.takeReading(reading, m)
+	}
+	if e.settings.DataClock {
+		e.advance(e.time.data)
+	}
+}
+
+func (e *engine) refuse(cause error) {
+	e.counters.Malformed++
+	e.intake.malformed, e.intake.malformedAt = cause, time.Now()
+	e.intake.complain(e.Log, "a message was refused", "error", cause)
+}
+
+func (e *engine) takeLab(l sensor.Lab, m payload.Message) {
+	dating := store.Stated
+	if l.ReportedAt.Equal(m.Arrived) {
+		dating, l.ReportedAt = store.Assumed, e.reportTime(l, m.Arrived)
+	}
+	if l, news := e.labs.Admit(l, dating); news {
+		e.journal.AddLab(l)
+		e.learn(l)
+	} else {
+		e.counters.Duplicates++
+	}
+}
+
+func (e *engine) learn(l sensor.Lab) {
+	e.counters.Labs++
+	for _, t := range e.targets {
+		t.estimator.AddLab(l)
+	}
+}
+
+func (e *engine) takeReading(r sensor.Reading, m payload.Message) {
+	if r.Time.Equal(m.Arrived) {
+		if r.Time = e.readingTime(m.Arrived); r.Time.IsZero() {
+			return // the estimates say that the clock is in doubt
+		}
+	}
+	fate := e.align(r, m.Arrived)
+	if fate == sensor.Overflow && e.makeRoom() {
+		fate = e.align(r, m.Arrived)
+	}
+	input := &e.intake.inputs[r.Input]
+	live := !e.settings.DataClock && e.time.doubt == "" && !m.Queued && !m.Retained && !m.Redelivered
+	switch fate {
+	case sensor.Taken:
+		e.counters.Readings++
+		e.journal.AddReading(r)
+		e.noteTaken(r)
+	case sensor.Duplicate:
+		e.counters.Duplicates++
+	case sensor.Late:
+		e.counters.Late++
+		e.journal.AddLate(r)
+		if live {
+			input.skew = r.Time.Sub(m.Arrived)
+		}
+	case sensor.Early:
+		input.skew = r.Time.Sub(m.Arrived)
+		e.refuse(fmt.Errorf("%s: input %s: %s", m.Topic, e.plant.Inputs[r.Input].Name, input.note()))
+	case sensor.Overflow:
+		e.refuse(fmt.Errorf("%s: input %s sends more readings in a step than can be held: send fewer, or shorten step", m.Topic, e.plant.Inputs[r.Input].Name))
+	case sensor.Invalid:
+		e.refuse(fmt.Errorf("%s: input %s: the value %g at %s is no measurement: check the gateway", m.Topic, e.plant.Inputs[r.Input].Name, r.Value, r.Time.UTC().Format(time.RFC3339)))
+	}
+}
+
+func (e *engine) align(r sensor.Reading, arrived time.Time) sensor.Fate {
+	if e.settings.DataClock {
+		return e.aligner.Add(r)
+	}
+	return e.aligner.Receive(r, arrived)
+}
+
+func (e *engine) noteTaken(r sensor.Reading) {
+	e.time.data = later(e.time.data, r.Time)
+	if input := &e.intake.inputs[r.Input]; r.Kind == sensor.Measured {
+		*input = heard{at: later(input.at, r.Time)}
+	}
+}
+
+// advance queues the frames that have closed by now.
+func (e *engine) advance(now time.Time) {
+	e.aligner.Advance(now, func(f sensor.Frame) { e.ready = append(e.ready, cloneFrame(f)) })
+}

@@ -1,0 +1,50 @@
+package daemon
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	sd "github.com/coreos/go-systemd/v22/daemon"
+)
+
+// systemd talks to the service manager, and does nothing without one.
+type systemd struct {
+	// feedEvery is zero when there is no watchdog.
+	feedEvery time.Duration
+	fed       time.Time
+}
+
+func newSystemd() *systemd {
+	timeout, _ := sd.SdWatchdogEnabled(false) // a malformed variable means no watchdog
+	return &systemd{feedEvery: timeout / 4}
+}
+
+// notify has no remedy for a failure: systemd then restarts the service.
+func notify(state string) { _, _ = sd.SdNotify(false, state) }
+
+func (*systemd) ready()    { notify(sd.SdNotifyReady) }
+func (*systemd) stopping() { notify(sd.SdNotifyStopping) }
+
+// feed tells the watchdog that the estimating loop turns.
+func (s *systemd) feed() {
+	if s.feedEvery > 0 && time.Since(s.fed) >= s.feedEvery {
+		s.fed = time.Now()
+		notify(sd.SdNotifyWatchdog)
+	}
+}
+
+// excuse feeds the watchdog while the loop is stopped for a reason, until done is called.
+func (s *systemd) excuse() (done func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var feeder sync.WaitGroup
+	feeder.Go(func() {
+		for s.feed(); sleep(ctx, idleTurn); {
+			s.feed()
+		}
+	})
+	return func() {
+		cancel()
+		feeder.Wait()
+	}
+}

@@ -1,0 +1,80 @@
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/store"
+)
+
+// target is one estimated quantity, with its Estimator as the store leaves it.
+type target struct {
+	sensor.Target
+	estimator *sensor.Estimator
+	pinned    bool
+	// latest is its newest estimate, and fitted the time of its newest fit.
+	latest sensor.Estimate
+	fitted time.Time
+	// problem says why its stored model does not serve.
+	problem string
+	// broken names a model that has made the estimator panic.
+	broken string
+}
+
+// load makes a new Estimator from the store. A model that cannot be used is
+// left out, so that another is fitted.
+func (t *target) load(plant sensor.Settings, db *store.Store, h sensor.History, labs []sensor.Lab, lastFrame, now time.Time) error {
+	r := sensor.Recovery{LastFrame: lastFrame, Labs: labs}
+	fits, err := db.Fits(t.Name, 1)
+	if err != nil {
+		return err
+	}
+	// A fit dated by a clock that ran ahead must not put the next one off.
+	if len(fits) > 0 && !fits[0].Time.After(now) {
+		r.LastFit = &fits[0].FitRecord
+	}
+	restore := func() error {
+		return guarded(func() error {
+			estimator := sensor.NewEstimator(plant, t.Name, h)
+			err := estimator.Restore(r)
+			if err == nil {
+				t.estimator, t.pinned, t.fitted = estimator, r.Pinned, time.Time{}
+			}
+			if err == nil && r.LastFit != nil {
+				t.fitted = r.LastFit.Time
+			}
+			return err
+		})
+	}
+	t.problem = ""
+	if r.Model, r.Pinned, err = db.Serving(t.Name); err == nil && r.Model != nil && r.Model.Record.ID == t.broken {
+		err = errPanic
+	}
+	if err == nil {
+		err = restore()
+	}
+	if errors.Is(err, store.ErrUnreadableModel) || errors.Is(err, errPanic) {
+		t.problem = fmt.Sprintf("the stored %s model does not serve, and another will be fitted: %v", t.Name, err)
+		r.Model, r.Pinned, r.LastFit = nil, false, nil
+		err = restore()
+	}
+	if err != nil {
+		return err
+	}
+	t.latest = sensor.Estimate{}
+	return h.Estimates(t.Name, lastFrame.Add(-plant.Step), lastFrame, func(e sensor.Estimate) { t.latest = e })
+}
+
+var errPanic = errors.New("the model has crashed")
+
+// guarded turns a panic into an error.
+func guarded(run func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", errPanic, cause)
+		}
+	}()
+	return run()
+}
