@@ -120,3 +120,26 @@ func (a *Admin) RollBack(ctx context.Context, target, origin string) (store.Stor
 	}
 	return store.StoredFit{}, fmt.Errorf("there is no earlier %s model to go back to: 'softsensor model list' shows those that are kept", target)
 }
+
+// Inspection looks into a kept model, as it would work on today's labs.
+type Inspection struct {
+	// Change says how the config differs from the one that it was fitted under.
+	Change     string
+	Members    []sensor.Member
+	Influences []sensor.Influence
+}
+
+// Inspect loads a kept model.
+func (a *Admin) Inspect(fit store.StoredFit) (inside Inspection, err error) {
+	m, modelErr := a.Model(fit.ID)
+	labs, labsErr := a.Labs()
+	last, frameErr := a.LastFrame(store.Forever)
+	if err := errors.Join(modelErr, labsErr, frameErr); err != nil || m == nil {
+		return inside, err
+	}
+	_, inside.Change = m.Serves(a.settings.Sensor)
+	estimator := sensor.NewEstimator(a.settings.Sensor, fit.Target, a.Store)
+	err = estimator.Restore(sensor.Recovery{LastFrame: last, Labs: labs, Model: m})
+	inside.Members, inside.Influences = estimator.Members(), estimator.Influences()
+	return inside, err
+}

@@ -139,7 +139,7 @@ func (e *engine) loop(ctx context.Context) {
 		case <-arrivals:
 		case <-timer.C:
 		case m := <-e.tap.heard:
-			e.take(m)
+			e.take(m, true)
 		case err := <-e.commits.done:
 			e.committed(err)
 		case fit := <-e.fits.done:
@@ -187,7 +187,7 @@ func (e *engine) work(ctx context.Context) bool {
 		e.step(e.ready[0])
 		e.ready = e.ready[1:]
 	case len(e.inbox) > 0:
-		e.take(e.inbox[0].Message)
+		e.take(e.inbox[0].Message, false)
 		e.commits.owe(e.inbox[0])
 		e.inbox[0] = mqtt.Message{}
 		e.inbox = e.inbox[1:]

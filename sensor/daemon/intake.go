@@ -15,6 +15,11 @@ import (
 // intake is what the engine remembers about arriving messages.
 type intake struct {
 	inputs []heard
+	// live is when a message last came without waiting at the broker.
+	live time.Time
+	// undated holds each input's last reading in a long backlog of bare numbers.
+	// The earlier ones are of unknown age, and would pass for the present.
+	undated map[int]sensor.Reading
 	// malformed is the latest refusal of a message, at malformedAt.
 	malformed   error
 	malformedAt time.Time
@@ -32,7 +37,7 @@ type heard struct {
 }
 
 func newIntake(plant sensor.Settings) intake {
-	return intake{inputs: make([]heard, len(plant.Inputs)), complaints: rate.NewLimiter(rate.Every(time.Minute), 10)}
+	return intake{inputs: make([]heard, len(plant.Inputs)), undated: map[int]sensor.Reading{}, complaints: rate.NewLimiter(rate.Every(time.Minute), 10)}
 }
 
 // complain logs at a limited rate, so that a chattering gateway cannot flood the journal.
@@ -78,9 +83,12 @@ func roughly(d time.Duration) string {
 }
 
 // take handles one message.
-func (e *engine) take(m payload.Message) {
+func (e *engine) take(m payload.Message, tapped bool) {
 	e.counters.Messages++
 	m.Arrived = e.arrival()
+	if !m.Queued && e.time.doubt == "" {
+		e.intake.live = m.Arrived
+	}
 	decoded, err := e.decoder.Decode(m)
 	if err != nil {
 		e.refuse(err)
@@ -95,7 +103,9 @@ func (e *engine) take(m payload.Message) {
 		e.broker.Send(command)
 	}
 	for _, lab := range decoded.Labs {
-		e.takeLab(lab, m)
+		if !tapped { // it also waits in the session, and one copy is enough
+			e.takeLab(lab, m)
+		}
 	}
 	for _, reading := range decoded.Readings {
 		e.takeReading(reading, m)
@@ -112,29 +122,50 @@ func (e *engine) refuse(cause error) {
 }
 
 func (e *engine) takeLab(l sensor.Lab, m payload.Message) {
-	dating := store.Stated
-	if l.ReportedAt.Equal(m.Arrived) {
-		dating, l.ReportedAt = store.Assumed, e.reportTime(l, m.Arrived)
+	dating, repeated := store.Stated, m.Repeats(e.labs.All(), l)
+	if m.Dates(l) {
+		if dating = store.Typed; m.Redelivered || m.Retained {
+			dating = store.Assumed
+		}
+		if l.SampledAt.Equal(m.Arrived) {
+			if l.SampledAt = e.readingTime(m.Arrived); l.SampledAt.IsZero() {
+				e.refuse(fmt.Errorf("topic %q: the lab %v has no sampled_at and the clock is in doubt: send it again with its sample time", m.Topic, l.Value))
+				return
+			}
+		}
+		l.ReportedAt = e.reportTime(l, m.Arrived)
 	}
-	if l, news := e.labs.Admit(l, dating); news {
-		e.journal.AddLab(l)
-		e.learn(l)
-	} else {
-		e.counters.Duplicates++
+	if !repeated {
+		if l, news := e.labs.Admit(l, dating); news {
+			e.journal.AddLab(l)
+			e.learn(l)
+			return
+		}
 	}
+	e.counters.Duplicates++
 }
 
 func (e *engine) learn(l sensor.Lab) {
 	e.counters.Labs++
 	for _, t := range e.targets {
 		t.estimator.AddLab(l)
+		t.results = nil
+	}
+	if !e.settings.DataClock {
+		e.askForFits()
 	}
 }
 
 func (e *engine) takeReading(r sensor.Reading, m payload.Message) {
-	if r.Time.Equal(m.Arrived) {
-		if r.Time = e.readingTime(m.Arrived); r.Time.IsZero() {
+	if offset := r.Time.Sub(m.Arrived); offset >= 0 && offset < time.Millisecond { // it has no time of its own
+		at := e.readingTime(m.Arrived)
+		if at.IsZero() {
 			return // the estimates say that the clock is in doubt
+		}
+		r.Time = at.Add(offset)
+		if m.Queued && r.Kind == sensor.Measured && !e.settings.DataClock && m.Arrived.Sub(e.intake.live) > e.plant.Step {
+			e.intake.undated[r.Input] = r
+			return
 		}
 	}
 	fate := e.align(r, m.Arrived)
@@ -145,9 +176,7 @@ func (e *engine) takeReading(r sensor.Reading, m payload.Message) {
 	live := !e.settings.DataClock && e.time.doubt == "" && !m.Queued && !m.Retained && !m.Redelivered
 	switch fate {
 	case sensor.Taken:
-		e.counters.Readings++
-		e.journal.AddReading(r)
-		e.noteTaken(r)
+		e.keep(r)
 	case sensor.Duplicate:
 		e.counters.Duplicates++
 	case sensor.Late:
@@ -158,11 +187,11 @@ func (e *engine) takeReading(r sensor.Reading, m payload.Message) {
 		}
 	case sensor.Early:
 		input.skew = r.Time.Sub(m.Arrived)
-		e.refuse(fmt.Errorf("%s: input %s: %s", m.Topic, e.plant.Inputs[r.Input].Name, input.note()))
+		e.refuse(fmt.Errorf("topic %q: input %s: %s", m.Topic, e.plant.Inputs[r.Input].Name, input.note()))
 	case sensor.Overflow:
-		e.refuse(fmt.Errorf("%s: input %s sends more readings in a step than can be held: send fewer, or shorten step", m.Topic, e.plant.Inputs[r.Input].Name))
+		e.refuse(fmt.Errorf("topic %q: input %s sends more readings in a step than can be held: send fewer, or shorten step", m.Topic, e.plant.Inputs[r.Input].Name))
 	case sensor.Invalid:
-		e.refuse(fmt.Errorf("%s: input %s: the value %g at %s is no measurement: check the gateway", m.Topic, e.plant.Inputs[r.Input].Name, r.Value, r.Time.UTC().Format(time.RFC3339)))
+		e.refuse(fmt.Errorf("topic %q: input %s: the value %g at %s is no measurement: check the gateway", m.Topic, e.plant.Inputs[r.Input].Name, r.Value, r.Time.UTC().Format(time.RFC3339)))
 	}
 }
 
@@ -171,6 +200,12 @@ func (e *engine) align(r sensor.Reading, arrived time.Time) sensor.Fate {
 		return e.aligner.Add(r)
 	}
 	return e.aligner.Receive(r, arrived)
+}
+
+func (e *engine) keep(r sensor.Reading) {
+	e.counters.Readings++
+	e.journal.AddReading(r)
+	e.noteTaken(r)
 }
 
 func (e *engine) noteTaken(r sensor.Reading) {
@@ -182,5 +217,11 @@ func (e *engine) noteTaken(r sensor.Reading) {
 
 // advance queues the frames that have closed by now.
 func (e *engine) advance(now time.Time) {
+	for input, r := range e.intake.undated {
+		delete(e.intake.undated, input)
+		if e.aligner.Add(r) == sensor.Taken {
+			e.keep(r)
+		}
+	}
 	e.aligner.Advance(now, func(f sensor.Frame) { e.ready = append(e.ready, cloneFrame(f)) })
 }

@@ -133,7 +133,7 @@ func (p *page) SubmitLabs(ctx context.Context, labs []sensor.Lab, origin string)
 
 func (p *page) UploadLabs(ctx context.Context, name string, content []byte, origin string) (string, error) {
 	s := p.engine.settings
-	labs, summary, err := table.Reader{Plant: s.Sensor, Settings: s.Table}.Labs(table.Upload(name, bytes.NewReader(content)))
+	labs, summary, err := table.Reader{Plant: s.Sensor, Settings: s.Table}.Labs(ctx, table.Upload(name, bytes.NewReader(content)))
 	if err != nil {
 		return "", web.Refusal{Err: err}
 	}

@@ -20,7 +20,7 @@ const (
 )
 
 // newSnapshot fills in what does not depend on a running daemon.
-func newSnapshot(s Settings, now time.Time, targets []*target, last sensor.Frame, alarms *sensor.Alarms) status.Snapshot {
+func newSnapshot(s Settings, now time.Time, targets []*target, labs []sensor.Lab, last sensor.Frame, alarms *sensor.Alarms) status.Snapshot {
 	snapshot := status.Snapshot{
 		Plant: s.Plant, Time: now.UTC(), StepSeconds: s.Sensor.Step.Seconds(), Coverage: s.Sensor.Model.Coverage,
 		Broker: status.Broker{URL: s.MQTT.Address()},
@@ -33,7 +33,10 @@ func newSnapshot(s Settings, now time.Time, targets []*target, last sensor.Frame
 		if m := t.estimator.Model(); m != nil {
 			shown.Model = m.Record.ID
 		}
-		shown.SetResults(t.estimator.Results())
+		if t.results == nil {
+			t.results = sensor.Results(labs, t.Name)
+		}
+		shown.SetResults(t.results)
 		snapshot.Targets = append(snapshot.Targets, shown)
 		if t.problem != "" {
 			snapshot.Problems = append(snapshot.Problems, t.problem)
@@ -58,7 +61,7 @@ func (e *engine) snapshot() status.Snapshot {
 	if e.settings.DataClock && !e.now().IsZero() {
 		now = e.now()
 	}
-	s := newSnapshot(e.settings, now, e.targets, e.last, e.alarms)
+	s := newSnapshot(e.settings, now, e.targets, e.labs.All(), e.last, e.alarms)
 	s.Running, s.Version, s.Simulated, s.Started, s.Counters = true, e.Version, e.Simulated, e.started.UTC(), e.counters
 	for i, t := range e.targets {
 		s.Targets[i].Estimate, s.Targets[i].Fitting = status.EstimateOf(e.current(t), now), e.fits.running == t
@@ -178,12 +181,13 @@ func (a *Admin) storedStatus() (status.Snapshot, error) {
 	last, frameErr := frameAt(plant, a.Store, stamp)
 	progress, progressErr := a.Progress()
 	state, stateErr := a.State(store.AlarmState)
-	if err := errors.Join(err, frameErr, progressErr, stateErr); err != nil {
+	labs, labsErr := a.Labs()
+	if err := errors.Join(err, labsErr, frameErr, progressErr, stateErr); err != nil {
 		return status.Snapshot{}, err
 	}
 	var alarms []sensor.Alarm
 	_ = json.Unmarshal(state, &alarms) // none are stored before the first run
-	s := newSnapshot(a.settings, now, targets, last, sensor.NewAlarms(plant, a.settings.Alarms, alarms))
+	s := newSnapshot(a.settings, now, targets, labs, last, sensor.NewAlarms(plant, a.settings.Alarms, alarms))
 	err = a.addStored(&s, exportProgress{sent: progress.Sent})
 	return s, err
 }

@@ -20,9 +20,9 @@ const (
 // nothing is acknowledged, and the broker soon stops sending on the session.
 // The tap then keeps the estimates going, and the session's queue keeps the data safe.
 type tap struct {
-	heard   chan payload.Message
-	opened  time.Time
-	cancel  context.CancelFunc
+	heard  chan payload.Message
+	opened time.Time
+	cancel context.CancelFunc
 }
 
 func (e *engine) tendTap(ctx context.Context) {

@@ -17,6 +17,8 @@ type target struct {
 	// latest is its newest estimate, and fitted the time of its newest fit.
 	latest sensor.Estimate
 	fitted time.Time
+	// results caches all its results, for the status: the Estimator's lack those that it cannot use yet.
+	results []sensor.Result
 	// problem says why its stored model does not serve.
 	problem string
 	// broken names a model that has made the estimator panic.
@@ -48,7 +50,7 @@ func (t *target) load(plant sensor.Settings, db *store.Store, h sensor.History, 
 			return err
 		})
 	}
-	t.problem = ""
+	t.problem, t.results = "", nil
 	if r.Model, r.Pinned, err = db.Serving(t.Name); err == nil && r.Model != nil && r.Model.Record.ID == t.broken {
 		err = errPanic
 	}

@@ -38,6 +38,7 @@ var noArrival = time.Date(lastYear+1, 1, 1, 0, 0, 0, 0, time.UTC)
 func (e *engine) resumeTime(p store.Progress) error {
 	t := &e.time
 	t.began, t.guard.trusted, t.data = time.Now(), p.WallClock, e.aligner.Closed()
+	e.intake.live = e.aligner.Closed().Add(e.plant.Step)
 	if now := e.Clock.Now(); p.Live.IsZero() && !e.settings.DataClock {
 		t.since = now
 		if now.Before(e.aligner.Closed()) { // imported history that runs into the future
@@ -96,7 +97,7 @@ func (e *engine) readingTime(arrived time.Time) time.Time {
 // its sample in a replay waits out the lab delay, as it does in a backtest.
 func (e *engine) reportTime(l sensor.Lab, arrived time.Time) time.Time {
 	if !e.settings.DataClock && e.time.doubt == "" {
-		return arrived
+		return later(arrived, l.SampledAt)
 	}
 	if now := e.now(); !l.SampledAt.After(now) {
 		return now

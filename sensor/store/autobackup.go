@@ -128,16 +128,3 @@ func keepNewestFrames(tx *sql.Tx, n int64) error {
 	_, err := tx.Exec(`DELETE FROM main.frames WHERE time <= (SELECT time FROM main.frames ORDER BY time DESC LIMIT 1 OFFSET ?)`, n)
 	return err
 }
-
-// interruptible ends a long scan between its pages.
-type interruptible struct {
-	ctx context.Context
-	querier
-}
-
-func (i interruptible) Query(query string, args ...any) (*sql.Rows, error) {
-	if err := i.ctx.Err(); err != nil {
-		return nil, err
-	}
-	return i.querier.Query(query, args...)
-}

@@ -14,7 +14,7 @@ type batch struct {
 	frames         []sensor.Frame
 	estimates      []sensor.Estimate
 	labs           []sensor.Lab
-	fits           []Fit
+	fits           []sensor.Fit
 	alarms         []sensor.Alarm
 	deadLetters    []DeadLetter
 	states         map[StateName][]byte

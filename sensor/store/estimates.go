@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"database/sql"
 	"time"
 
@@ -30,12 +31,12 @@ func (s *Store) Estimates(target string, after, until time.Time, visit func(sens
 }
 
 // AllEstimates visits every target's estimates in (after, until], by time and
-// then in the order in which they were made, until the visit returns false.
-func (s *Store) AllEstimates(after, until time.Time, visit func(sensor.Estimate) bool) (err error) {
+// then in the order in which they were made.
+func (s *Store) AllEstimates(ctx context.Context, after, until time.Time, visit func(sensor.Estimate)) (err error) {
 	defer s.explain(&err, "read estimates from")
 	for from := nanos(after); ; {
 		// A page ends with a whole frame, and is read before it is visited, since the visit may block.
-		page, err := collect(s.readers, func(rows *sql.Rows) (sensor.Estimate, error) { return scanEstimate(rows) },
+		page, err := collect(interruptible{ctx, s.readers}, func(rows *sql.Rows) (sensor.Estimate, error) { return scanEstimate(rows) },
 			`SELECT `+estimateColumns+` FROM estimates WHERE time > ?1 AND time <= min(?2, coalesce(
 				(SELECT time FROM estimates WHERE time > ?1 ORDER BY time LIMIT 1 OFFSET ?3), ?2)) ORDER BY time, seq`,
 			from, nanos(until), pageRows)
@@ -43,9 +44,7 @@ func (s *Store) AllEstimates(after, until time.Time, visit func(sensor.Estimate)
 			return err
 		}
 		for _, e := range page {
-			if !visit(e) {
-				return nil
-			}
+			visit(e)
 		}
 		from = nanos(page[len(page)-1].Time)
 	}

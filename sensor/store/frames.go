@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"database/sql"
 	"time"
 
@@ -8,10 +9,15 @@ import (
 )
 
 // Frames implements sensor.History.
-func (s *Store) Frames(after, until time.Time, visit func(sensor.Frame)) (err error) {
+func (s *Store) Frames(after, until time.Time, visit func(sensor.Frame)) error {
+	return s.AllFrames(context.Background(), after, until, visit)
+}
+
+// AllFrames is Frames for a scan long enough to be interrupted.
+func (s *Store) AllFrames(ctx context.Context, after, until time.Time, visit func(sensor.Frame)) (err error) {
 	defer s.explain(&err, "read frames from")
 	var f sensor.Frame
-	_, err = wideFrames(s.readers, s.plant.Step, nanos(after), nanos(until), func(wide sensor.Frame) {
+	_, err = wideFrames(interruptible{ctx, s.readers}, s.plant.Step, nanos(after), nanos(until), func(wide sensor.Frame) {
 		s.narrow(wide, &f)
 		visit(f)
 	})

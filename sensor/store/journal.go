@@ -68,7 +68,7 @@ func (j *Journal) AddEstimate(e sensor.Estimate) {
 func (j *Journal) AddLab(l sensor.Lab) { j.add(func(b *batch) { b.labs = append(b.labs, l) }) }
 
 // AddFit keeps a fit's record and its model.
-func (j *Journal) AddFit(f Fit) { j.add(func(b *batch) { b.fits = append(b.fits, f) }) }
+func (j *Journal) AddFit(f sensor.Fit) { j.add(func(b *batch) { b.fits = append(b.fits, f) }) }
 
 // AddAlarm queues an alarm's change for export.
 func (j *Journal) AddAlarm(a sensor.Alarm) { j.add(func(b *batch) { b.alarms = append(b.alarms, a) }) }
@@ -225,8 +225,8 @@ func (j *Journal) Estimates(target string, after, until time.Time, visit func(se
 
 // Model implements sensor.History.
 func (j *Journal) Model(id string) (*sensor.Model, error) {
-	waiting := uncommitted(j, func(b *batch) []Fit { return b.fits },
-		func(f Fit) bool { return f.Record.ID == id && f.Model != nil })
+	waiting := uncommitted(j, func(b *batch) []sensor.Fit { return b.fits },
+		func(f sensor.Fit) bool { return f.Record.ID == id && f.Model != nil })
 	if len(waiting) > 0 {
 		return waiting[0].Model, nil
 	}

@@ -16,7 +16,7 @@ const (
 	// Assumed, on arrival or from the lab delay: anything said before is a
 	// repeat, so that an old message or file cannot undo a correction.
 	Assumed
-	// Typed by a person just now: only the sample's latest word is a repeat.
+	// Typed by a person, or sent for the first time, just now: only the sample's latest word is a repeat.
 	Typed
 )
 

@@ -22,7 +22,7 @@ func (s *Store) Model(id string) (_ *sensor.Model, err error) {
 	if err != nil || data == nil {
 		return nil, err
 	}
-	m, err := loadModel(data)
+	m, err := sensor.LoadModel(data)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnreadableModel, err)
 	}
@@ -71,7 +71,7 @@ func (s *Store) Fits(target string, limit int) (fits []StoredFit, err error) {
 		target, limit)
 }
 
-func putFit(tx *sql.Tx, fit Fit) error {
+func putFit(tx *sql.Tx, fit sensor.Fit) error {
 	r := fit.Record
 	record, err := json.Marshal(r)
 	if err != nil {
@@ -81,11 +81,15 @@ func putFit(tx *sql.Tx, fit Fit) error {
 	if err != nil || fit.Model == nil {
 		return err
 	}
-	data, err := saveModel(fit.Model)
+	data, err := fit.Model.MarshalBinary()
 	if err != nil {
 		return err
 	}
-	if _, err := tx.Exec(`INSERT OR REPLACE INTO models VALUES (?, ?, ?)`, r.Target, r.ID, data); err != nil {
+	conflict := "REPLACE"
+	if r.Outcome != sensor.Promoted {
+		conflict = "IGNORE" // a repeated fit has the same ID, and that model may be serving
+	}
+	if _, err := tx.Exec(`INSERT OR `+conflict+` INTO models VALUES (?, ?, ?, ?)`, r.Target, r.ID, fit.Model.Parent, data); err != nil {
 		return err
 	}
 	return pruneModels(tx, keptModels)
@@ -95,10 +99,14 @@ func putFit(tx *sql.Tx, fit Fit) error {
 const inService = `(id IS (SELECT id FROM pins WHERE target = m.target) OR
 	id IS (SELECT id FROM fits WHERE target = m.target AND outcome = 'promoted' ORDER BY seq DESC LIMIT 1))`
 
-// pruneModels keeps each target's newest models and those in service.
+// pruneModels keeps each target's newest models, those in service, and the
+// three ancestors of those, from which a fit may start.
 func pruneModels(tx *sql.Tx, newest int) error {
-	_, err := tx.Exec(`DELETE FROM models AS m WHERE NOT `+inService+`
-		AND rowid NOT IN (SELECT rowid FROM models WHERE target = m.target ORDER BY rowid DESC LIMIT ?)`, newest)
+	_, err := tx.Exec(`WITH RECURSIVE line (id, parent, age) AS (
+			SELECT id, parent, 0 FROM models AS m WHERE `+inService+`
+			UNION SELECT m.id, m.parent, age + 1 FROM line JOIN models AS m ON m.id = line.parent WHERE age < min(3, ?1))
+		DELETE FROM models AS m WHERE id NOT IN (SELECT id FROM line)
+		AND rowid NOT IN (SELECT rowid FROM models WHERE target = m.target ORDER BY rowid DESC LIMIT ?1)`, newest)
 	return err
 }
 
@@ -117,7 +125,7 @@ func (s *Store) changeModels(by Author, what string, change func(*sql.Tx) error)
 }
 
 // AddFit stores a fit that was made outside the daemon.
-func (s *Store) AddFit(fit Fit, by Author) error {
+func (s *Store) AddFit(fit sensor.Fit, by Author) error {
 	r := fit.Record
 	return s.changeModels(by, fmt.Sprintf("fitted %s model %s: %s", r.Target, r.ID, r.Outcome), func(tx *sql.Tx) error { return putFit(tx, fit) })
 }

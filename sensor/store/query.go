@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"math"
@@ -11,6 +12,19 @@ import (
 type querier interface {
 	Query(query string, args ...any) (*sql.Rows, error)
 	QueryRow(query string, args ...any) *sql.Row
+}
+
+// interruptible ends a long scan between its pages.
+type interruptible struct {
+	ctx context.Context
+	querier
+}
+
+func (i interruptible) Query(query string, args ...any) (*sql.Rows, error) {
+	if err := i.ctx.Err(); err != nil {
+		return nil, err
+	}
+	return i.querier.Query(query, args...)
 }
 
 // errEnough ends a visit early.

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"softsensor/config"
+	"softsensor/sensor/daemon"
+	"softsensor/sensor/store"
+)
+
+func init() {
+	register(newBackupCommand)
+	register(newRestoreCommand)
+}
+
+func newBackupCommand() *cobra.Command {
+	return withAdmin(&cobra.Command{
+		Use:     "backup FILE",
+		GroupID: groupOperate,
+		Short:   "Copy the whole store to a file",
+		Long: `Backup writes the frames, labs, models and estimates, as of one moment, to one file.
+The daemon may be running. It replaces an earlier backup of that name, and no other file.`,
+		Example: "  softsensor backup /media/usb/mill1.db",
+		Args:    takes(1, 1),
+	}, daemon.OpenExisting, func(cmd *cobra.Command, args []string, _ *config.Config, admin *daemon.Admin) error {
+		if err := admin.Backup(cmd.Context(), args[0]); err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "Backed up to %s\n", args[0])
+		return nil
+	})
+}
+
+func newRestoreCommand() *cobra.Command {
+	return withConfig(&cobra.Command{
+		Use:     "restore FILE",
+		GroupID: groupOperate,
+		Short:   "Replace the store with a backup",
+		Long: `Restore checks a backup and makes it the store. A running daemon carries on from it.
+The store that it replaces is kept in the state folder, so a restore can be undone.`,
+		Example: "  softsensor restore /media/usb/mill1.db",
+		Args:    takes(1, 1),
+	}, func(cmd *cobra.Command, args []string, cfg *config.Config) error {
+		former, err := store.Restore(cmd.Context(), cfg.Store, args[0], store.Author{Time: time.Now(), Origin: commandOrigin()})
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "Restored %s\n", args[0])
+		if former != "" {
+			fmt.Fprintf(cmd.OutOrStdout(), "The store that it replaced is kept as %s\n", former)
+		}
+		return nil
+	})
+}

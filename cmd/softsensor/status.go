@@ -1,0 +1,141 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"softsensor/config"
+	"softsensor/sensor"
+	"softsensor/sensor/daemon"
+	"softsensor/sensor/status"
+)
+
+func init() { register(newStatusCommand) }
+
+func newStatusCommand() *cobra.Command {
+	var asJSON bool
+	cmd := withConfig(&cobra.Command{
+		Use:     "status",
+		GroupID: groupOperate,
+		Short:   "Show the estimates, the inputs, the backlog and what is wrong",
+		Long: `Status asks the running daemon how the plant is. If none is running it says so,
+and shows the state in which the store was left.`,
+		Example: `  softsensor status
+  softsensor status --config plant.yaml --json`,
+	}, func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
+		snapshot, err := daemon.Status(cmd.Context(), cfg.Settings, version())
+		if err != nil {
+			return err
+		}
+		if !asJSON {
+			return printStatus(cmd.OutOrStdout(), snapshot)
+		}
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(snapshot)
+	})
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print what /api/status returns")
+	return cmd
+}
+
+func printStatus(out io.Writer, s status.Snapshot) error {
+	w := newColumns(out)
+	state := "not running"
+	if s.Stalled {
+		state = "running, but stalled"
+	} else if s.Running {
+		state = "running since " + utc(s.Started)
+	}
+	fmt.Fprintf(w, "Plant %s: %s\n", s.Plant, state)
+	for _, problem := range s.Problems {
+		fmt.Fprintln(w, "Problem:", printable(problem))
+	}
+	for _, alarm := range s.Alarms {
+		if alarm.Active {
+			fmt.Fprintf(w, "Alarm since %s: %s\n", utc(alarm.Since), alarm.Message)
+		}
+	}
+	for _, t := range s.Targets {
+		printTarget(w, t)
+	}
+	fmt.Fprintln(w, "\nINPUT\tVALUE\tSTATE\tLAST READING")
+	for _, in := range s.Inputs {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", in.Name, amount(in.Value, in.Unit), in.State, strings.TrimSpace(ago(in.AgeSeconds)+"  "+in.Note))
+	}
+	fmt.Fprintln(w)
+	if s.Running {
+		link := "connected"
+		if !s.Broker.Connected {
+			link = "not connected"
+		}
+		c := s.Counters
+		fmt.Fprintf(w, "Broker\t%s, %s; %d messages, %d refused, %d late readings\n", s.Broker.URL, link, c.Messages, c.Malformed, c.Late)
+	}
+	if db := s.InfluxDB; db != nil {
+		fmt.Fprintf(w, "InfluxDB\t%s; %d points waiting, %d refused\n", db.URL, db.Backlog, db.DeadLetters)
+	}
+	size := func(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
+	fmt.Fprintf(w, "Store\t%s of at most %s; %s free on the disk\n", size(s.Disk.StoreBytes), size(s.Disk.CapBytes), size(s.Disk.FreeBytes))
+	return w.Flush()
+}
+
+func printTarget(w io.Writer, t status.Target) {
+	fmt.Fprintf(w, "\n%s\n", t.Name)
+	if e := t.Estimate; e == nil {
+		fmt.Fprintln(w, "  Estimate\tnone yet")
+	} else {
+		value := "none"
+		if e.Value != nil {
+			value = amount(e.Value, t.Unit)
+		}
+		if e.Lower != nil && e.Upper != nil {
+			value += fmt.Sprintf(" (%s to %s)", figure(*e.Lower), figure(*e.Upper))
+		}
+		fmt.Fprintf(w, "  Estimate\t%s at %s, %s\n", value, utc(e.Time), ago(&e.AgeSeconds))
+		fmt.Fprintf(w, "  Quality\t%s\n", strings.TrimSuffix(string(e.Quality)+": "+e.Reason, ": "))
+		if e.Exceedance != nil && t.Limit != nil {
+			fmt.Fprintf(w, "  Limit\t%s, exceeded with a chance of %.0f%%\n", amount(t.Limit, t.Unit), 100**e.Exceedance)
+		}
+	}
+	model := cmp.Or(t.Model, "none")
+	if t.Pinned {
+		model += ", pinned"
+	}
+	if t.Fitting {
+		model += "; a fit is under way"
+	}
+	fmt.Fprintf(w, "  Model\t%s\n", model)
+	labs := fmt.Sprintf("%d usable", t.Labs)
+	if l := t.LastLab; l != nil {
+		labs += fmt.Sprintf("; the last was %s%s, sampled at %s", l.Bound, amount(&l.Value, t.Unit), utc(l.SampledAt))
+	}
+	if len(t.Held) > 0 {
+		labs += fmt.Sprintf("; %d held for review, see 'softsensor lab list --held'", len(t.Held))
+	}
+	fmt.Fprintf(w, "  Labs\t%s\n", labs)
+	if s := t.Score; s.Verdict != sensor.TooFewLabs {
+		fmt.Fprintf(w, "  Score\t%s: RMSE %s against %s for the last lab, over %d labs\n", s.Verdict, amount(s.Model.RMSE, ""), amount(s.LastLab.RMSE, ""), s.Labs)
+	}
+}
+
+func amount(v *float64, unit string) string {
+	if v == nil {
+		return "-"
+	}
+	return strings.TrimSpace(figure(*v) + " " + unit)
+}
+
+func ago(seconds *float64) string {
+	if seconds == nil {
+		return "-"
+	}
+	var then time.Time
+	return humanize.RelTime(then, then.Add(time.Duration(*seconds*float64(time.Second))), "ago", "from now")
+}
