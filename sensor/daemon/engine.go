@@ -160,6 +160,7 @@ func (e *engine) turn(ctx context.Context) time.Duration {
 	e.systemd.feed()
 	if len(e.inbox) == 0 {
 		e.inbox = e.broker.Take()
+		e.intake.backlog = e.broker.Draining() && e.tap.cancel == nil
 	}
 	e.checkClock()
 	busy := true

@@ -15,7 +15,9 @@ import (
 // intake is what the engine remembers about arriving messages.
 type intake struct {
 	inputs []heard
-	// live is when a message last came without waiting at the broker.
+	// backlog is set while messages come that have waited at the broker, and
+	// live is when one last came that had not.
+	backlog bool
 	live time.Time
 	// undated holds each input's last reading in a long backlog of bare numbers.
 	// The earlier ones are of unknown age, and would pass for the present.
@@ -86,7 +88,7 @@ func roughly(d time.Duration) string {
 func (e *engine) take(m payload.Message, tapped bool) {
 	e.counters.Messages++
 	m.Arrived = e.arrival()
-	if !m.Queued && e.time.doubt == "" {
+	if !e.intake.backlog && e.time.doubt == "" {
 		e.intake.live = m.Arrived
 	}
 	decoded, err := e.decoder.Decode(m)
@@ -163,7 +165,7 @@ func (e *engine) takeReading(r sensor.Reading, m payload.Message) {
 			return // the estimates say that the clock is in doubt
 		}
 		r.Time = at.Add(offset)
-		if m.Queued && r.Kind == sensor.Measured && !e.settings.DataClock && m.Arrived.Sub(e.intake.live) > e.plant.Step {
+		if e.intake.backlog && r.Kind == sensor.Measured && !e.settings.DataClock && m.Arrived.Sub(e.intake.live) > e.plant.Step {
 			e.intake.undated[r.Input] = r
 			return
 		}
@@ -173,7 +175,7 @@ func (e *engine) takeReading(r sensor.Reading, m payload.Message) {
 		fate = e.align(r, m.Arrived)
 	}
 	input := &e.intake.inputs[r.Input]
-	live := !e.settings.DataClock && e.time.doubt == "" && !m.Queued && !m.Retained && !m.Redelivered
+	live := !e.settings.DataClock && e.time.doubt == "" && !e.intake.backlog && !m.Retained && !m.Redelivered
 	switch fate {
 	case sensor.Taken:
 		e.keep(r)
