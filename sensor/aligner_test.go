@@ -285,9 +285,20 @@ func minuteHistory(inputs, rows int) []Series {
 
 func BenchmarkAlignHistoryYearOf50Inputs(b *testing.B) {
 	series := minuteHistory(50, 365*24*60)
-	for b.Loop() {
-		AlignHistory(alignSettings(time.Minute, 50), series, func(Frame) {})
+	align := func(b *testing.B) {
+		for b.Loop() {
+			AlignHistory(alignSettings(time.Minute, 50), series, func(Frame) {})
+		}
 	}
+	b.Run("complete", align)
+	for i, in := range series {
+		for at := range in.Values {
+			if at/(24*60)%100 == 2*i {
+				in.Values[at] = math.NaN()
+			}
+		}
+	}
+	b.Run("each input out one day in 100", align)
 }
 
 func BenchmarkAlignLiveReading(b *testing.B) {

@@ -2,8 +2,13 @@ package sensor
 
 import (
 	"math"
+	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -43,6 +48,9 @@ type rebuilder struct {
 	// terms holds each input's present departure and its recent one, then the clock.
 	terms []float32
 	step  int64
+	// weights keeps each input's regression on the terms solvedFor until the next lesson.
+	weights   [][]float64
+	solvedFor []int
 }
 
 // rebuiltInput is stored as laid out here, so a change needs a new alignerFormat.
@@ -61,7 +69,7 @@ func newRebuilders(inputs int, step int64) []rebuilder {
 		first, end := g*inputs/len(groups), (g+1)*inputs/len(groups)
 		terms := 2*(end-first) + clockTerms
 		groups[g] = rebuilder{
-			first: first, step: step, inputs: make([]rebuiltInput, end-first),
+			first: first, step: step, inputs: make([]rebuiltInput, end-first), weights: make([][]float64, end-first),
 			terms: make([]float32, terms), moments: make([]float32, terms*(terms+1)/2),
 		}
 	}
@@ -145,6 +153,7 @@ func rebuildTerm(departure float64) float32 {
 }
 
 func (r *rebuilder) learn() {
+	clear(r.weights)
 	r.lessons = min(r.lessons+1, rebuildMemory)
 	rate := 1 / float32(r.lessons)
 	rest := r.moments
@@ -174,7 +183,7 @@ func (r *rebuilder) moment(i, j int) float64 {
 func (r *rebuilder) known(states []InputState) []int {
 	// The daily rhythm must have been seen twice, in frames short enough to show it.
 	clock := r.step <= int64(4*time.Hour) && int64(r.lessons)*r.stride()*r.step >= int64(48*time.Hour)
-	var known []int
+	known := make([]int, 0, len(r.terms))
 	for term := range r.terms {
 		usable := clock
 		if i := term / 2; i < len(r.inputs) {
@@ -189,35 +198,54 @@ func (r *rebuilder) known(states []InputState) []int {
 
 func (r *rebuilder) rebuild(values []float64, states []InputState, probes []probe) {
 	known := r.known(states)
-	if len(known) == 0 {
-		return
-	}
-	// The terms are scaled to unit variance, since their units differ by many powers of ten.
-	scales := make([]float64, len(known))
-	correlation, present := mat.NewSymDense(len(known), nil), mat.NewVecDense(len(known), nil)
-	for a, term := range known {
-		scales[a] = 1 / math.Sqrt(r.moment(term, term))
-		present.SetVec(a, float64(r.terms[term])*scales[a])
-		for b, other := range known[:a] {
-			correlation.SetSym(a, b, r.moment(term, other)*scales[a]*scales[b])
-		}
-		correlation.SetSym(a, a, 1+rebuildRidge)
-	}
-	var cholesky mat.Cholesky
-	var weights mat.VecDense
-	if !cholesky.Factorize(correlation) || cholesky.SolveVecTo(&weights, present) != nil {
-		return
+	if !slices.Equal(known, r.solvedFor) {
+		r.solvedFor = known
+		clear(r.weights)
 	}
 	for i, in := range r.inputs {
 		// An input is not rebuilt for longer than it was studied.
 		if states[i].Sound() || in.Lessons < rebuildLessons || in.Lessons < rebuildMemory && int64(in.Lost) > int64(in.Lessons)*r.stride() {
 			continue
 		}
+		if r.weights[i] == nil {
+			if r.weights[i] = r.regress(2*i, known); r.weights[i] == nil {
+				continue
+			}
+		}
 		value := in.Level
 		for a, term := range known {
-			value += r.moment(2*i, term) * scales[a] * weights.AtVec(a)
+			value += r.weights[i][a] * float64(r.terms[term])
 		}
 		p := &probes[i]
 		values[i] = min(max(value, float64(p.Range.Low), p.min), float64(p.Range.High), p.max)
 	}
+}
+
+// regress returns the weights of the known terms that best give the wanted one, or nil.
+func (r *rebuilder) regress(wanted int, known []int) []float64 {
+	n := len(known)
+	if n == 0 {
+		return nil
+	}
+	// The terms are scaled to unit variance, since their units differ by many powers of ten.
+	scales, weights := make([]float64, n), make([]float64, n)
+	correlation := mat.NewSymDense(n, nil)
+	for a, term := range known {
+		scales[a] = 1 / math.Sqrt(r.moment(term, term))
+		weights[a] = r.moment(wanted, term) * scales[a]
+		for b, other := range known[:a] {
+			correlation.SetSym(a, b, r.moment(term, other)*scales[a]*scales[b])
+		}
+		correlation.SetSym(a, a, 1+rebuildRidge)
+	}
+	// The ridge bounds the condition number, whose estimate would be most of mat.Cholesky's cost.
+	factor, ok := lapack64.Potrf(correlation.RawSymmetric())
+	if !ok {
+		return nil
+	}
+	solution := blas64.Vector{N: n, Inc: 1, Data: weights}
+	blas64.Trsv(blas.Trans, factor, solution)
+	blas64.Trsv(blas.NoTrans, factor, solution)
+	floats.Mul(weights, scales)
+	return weights
 }
