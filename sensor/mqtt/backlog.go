@@ -16,7 +16,7 @@ const (
 // by a round trip, sends nothing more.
 func (s *session) findBacklogEnd() {
 	for first := true; !s.pastBacklog.Load(); first = false {
-		if !s.await(s.paho.Publish(s.client.topic("sync"), 1, false, s.marker)) {
+		if !s.await(s.paho.Publish(s.client.topic("sync"), s.qos, false, s.marker)) {
 			return
 		}
 		for sent := time.Now(); time.Since(sent) < markerEvery && !s.pastBacklog.Load(); {

@@ -36,6 +36,8 @@ type Client struct {
 	options  Options
 	inbox    inbox
 	outbox   outbox
+	// willQoS belongs to Run.
+	willQoS byte
 
 	mu               sync.Mutex
 	state            State
@@ -52,6 +54,7 @@ func New(s Settings, o Options) (*Client, error) {
 	return &Client{
 		settings: s,
 		options:  o,
+		willQoS:  1,
 		inbox:    inbox{ready: newSignal(), room: newSignal()},
 		outbox:   outbox{changed: newSignal()},
 		state:    State{Broker: s.Address(), ClientID: s.ClientID, Since: time.Now(), Error: "not connected yet"},
@@ -65,6 +68,9 @@ func (c *Client) Run(ctx context.Context) {
 	retry := firstRetry
 	for {
 		lasted, err := c.connect(ctx)
+		if ctx.Err() != nil {
+			err = nil
+		}
 		c.disconnected(lasted, err)
 		if lasted >= briefConnection {
 			retry = firstRetry

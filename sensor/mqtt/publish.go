@@ -52,9 +52,14 @@ func (o *outbox) take(newConnection bool) []publication {
 
 // publish sends the outbox as it changes, and once more after stop has ended.
 func (s *session) publish(stop context.Context) {
+	select {
+	case <-s.subscribed:
+	case <-s.alive.Done():
+		return
+	}
 	out := &s.client.outbox
 	// Online goes last, so that whoever sees it also has the newest estimates.
-	due := append(out.take(true), publication{topic: s.client.topic("status"), body: []byte("online"), retained: true})
+	due := append(out.take(true), s.client.status("online"))
 	for s.send(due) {
 		if _, ok := next(stop, s.alive, out.changed); !ok {
 			return
@@ -68,7 +73,7 @@ func (s *session) send(due []publication) bool {
 	for i, p := range due {
 		qos := byte(0)
 		if p.retained {
-			qos = 1
+			qos = s.qos
 		}
 		tokens[i] = s.paho.Publish(p.topic, qos, p.retained, p.body)
 	}
@@ -76,6 +81,10 @@ func (s *session) send(due []publication) bool {
 }
 
 func (c *Client) topic(rest string) string { return "softsensor/" + c.options.Plant + "/" + rest }
+
+func (c *Client) status(word string) publication {
+	return publication{topic: c.topic("status"), body: []byte(word), retained: true}
+}
 
 // publishes reports whether the topic is the client's own, which a wide filter would echo.
 func (c *Client) publishes(topic string) bool {

@@ -3,6 +3,8 @@ package mqtt
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -26,27 +28,33 @@ type session struct {
 	receipts chan *receipt
 	// opened is closed once the client's state shows the connection.
 	opened chan struct{}
+	// subscribed is closed once qos is known: the highest that the broker allows, up to 1.
+	subscribed chan struct{}
+	qos        byte
 	// marker is what this connection sends itself to find the backlog's end.
 	marker                 string
 	pastBacklog            atomic.Bool
 	arrived, acknowledging atomic.Int64
 }
 
-// connect serves one connection to its end. It lasted zero if none was made,
-// and the error is nil if ctx ended it.
+// connect serves one connection to its end. It lasted zero if none was made.
 func (c *Client) connect(ctx context.Context) (lasted time.Duration, err error) {
 	options, err := c.settings.options()
 	if err != nil {
 		return 0, err
 	}
 	options.SetClientID(c.settings.ClientID).SetCleanSession(false).SetAutoAckDisabled(true).
-		SetWill(c.topic("status"), "offline", 1, true)
-	s := &session{link: newLink(), client: c, receipts: make(chan *receipt, math.MaxUint16+1), opened: make(chan struct{}), marker: rand.Text()}
+		SetWill(c.topic("status"), "offline", c.willQoS, true)
+	s := &session{
+		link: newLink(), client: c, receipts: make(chan *receipt, math.MaxUint16+1),
+		opened: make(chan struct{}), subscribed: make(chan struct{}), marker: rand.Text(),
+	}
 	defer s.close()
 	resumed, err := s.dial(ctx, options, s.receive)
-	if ctx.Err() != nil && err != nil {
-		return 0, nil
-	} else if err != nil {
+	if errors.Is(err, io.EOF) { // how a broker limited to QoS 0 refuses the will
+		c.willQoS ^= 1
+	}
+	if err != nil {
 		return 0, err
 	}
 	began := time.Now()
@@ -60,11 +68,10 @@ func (c *Client) connect(ctx context.Context) (lasted time.Duration, err error) 
 	senders.Go(func() { s.acknowledge(ctx) })
 	senders.Go(func() { s.publish(ctx) })
 	senders.Wait()
-	if err = context.Cause(s.alive); ctx.Err() != nil {
+	if err = context.Cause(s.alive); err == nil {
 		// A clean disconnection cancels the will. The reply also shows that the
 		// broker has read every acknowledgement.
-		s.await(s.paho.Publish(c.topic("status"), 1, true, "offline"))
-		err = nil
+		s.send([]publication{c.status("offline")})
 	}
 	s.end(context.Canceled)
 	subscriber.Wait()
@@ -176,6 +183,12 @@ func (s *session) keepSubscribed() {
 		refused, lowered, ok := s.subscribe(asking)
 		if !ok {
 			return
+		}
+		if first {
+			if !slices.Contains(lowered, c.topic("sync")) {
+				s.qos = 1
+			}
+			close(s.subscribed)
 		}
 		refused, downgraded = slices.DeleteFunc(refused, c.publishes), slices.Concat(downgraded, slices.DeleteFunc(lowered, c.publishes))
 		c.update(func(state *State) { state.Subscribed, state.Refused, state.Downgraded = true, refused, downgraded })

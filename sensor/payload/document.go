@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -18,7 +17,7 @@ type documentReader struct {
 	lines  bool
 	inputs []*input
 	groups []*group
-	// header holds the paths that start at the message; it is scanned only if a sample has no time.
+	// header holds the paths that start at the message. It is scanned only if a sample lacks one.
 	header      pathSet
 	headerTimes map[*input][]*pathNode
 
@@ -29,80 +28,6 @@ type documentReader struct {
 		text, format string
 		at           time.Time
 	}
-}
-
-// group holds the rules that share an array of samples.
-type group struct {
-	samples string
-	// whole keeps a message that is an array in one piece, for paths that index it.
-	whole bool
-	paths pathSet
-	// A rule that needs a certain text at a path is indexed by both; the others see every sample.
-	indexes []*index
-	rules   []*rule
-	marks   []*pathNode
-}
-
-type index struct {
-	at *pathNode
-	// numbered tells that the text is a Siemens id, and rules are listed by name.
-	numbered bool
-	rules    map[string][]*rule
-}
-
-// rule is one shape, compiled for one input.
-type rule struct {
-	*input
-	shape                       shape
-	where                       map[*pathNode]string
-	value, time, quality, fault []*pathNode
-	// ownQuality tells that the quality is this input's alone, so that a bad one counts without a value.
-	ownQuality bool
-}
-
-func (r *documentReader) add(in *input) {
-	r.inputs = append(r.inputs, in)
-	if r.headerTimes == nil {
-		r.headerTimes = map[*input][]*pathNode{}
-	}
-	r.headerTimes[in] = r.header.addAll(shape{time: messageTime}.with(in.Source).time)
-	for _, preset := range presets[in.format()] {
-		s := preset.with(in.Source)
-		whole := s.samples == "" && strings.ContainsAny(s.value[0][:1], "#0123456789")
-		at := slices.IndexFunc(r.groups, func(g *group) bool { return g.samples == s.samples && g.whole == whole })
-		if at < 0 {
-			at, r.groups = len(r.groups), append(r.groups, &group{samples: s.samples, whole: whole})
-		}
-		r.groups[at].add(in, s, in.Tag == "" || s.id != "" || len(preset.quality) > 0 && strings.Contains(preset.quality[0], "{}"))
-	}
-}
-
-func (g *group) add(in *input, s shape, ownQuality bool) {
-	p := &g.paths
-	r := &rule{
-		input: in, shape: s, where: map[*pathNode]string{}, ownQuality: ownQuality,
-		value: p.addAll(s.value), time: p.addAll(s.time), quality: p.addAll(s.quality), fault: p.addAll(s.fault),
-	}
-	if s.mark != "" && !slices.Contains(g.marks, p.add(s.mark)) {
-		g.marks = append(g.marks, p.add(s.mark))
-	}
-	key, want := s.id, in.Tag
-	for path, text := range in.Where {
-		r.where[p.add(path)] = text
-		if s.id == "" && path > key {
-			key, want = path, text
-		}
-	}
-	if key == "" {
-		g.rules = append(g.rules, r)
-		return
-	}
-	node, numbered := p.add(key), in.Format == Siemens
-	at := slices.IndexFunc(g.indexes, func(i *index) bool { return i.at == node && i.numbered == numbered })
-	if at < 0 {
-		at, g.indexes = len(g.indexes), append(g.indexes, &index{at: node, numbered: numbered, rules: map[string][]*rule{}})
-	}
-	g.indexes[at].rules[want] = append(g.indexes[at].rules[want], r)
 }
 
 func (r *documentReader) read(d *Decoder) {
@@ -178,11 +103,11 @@ func (r *documentReader) readSample(d *Decoder, g *group, sample gjson.Result) (
 		r.apply(d, &g.paths, rule)
 	}
 	for _, index := range g.indexes {
-		if !g.paths.has(index.at) {
+		key, ok := r.textAt(&g.paths, index.at)
+		if !ok {
 			continue
 		}
 		known = true
-		key := index.at.value.String()
 		if index.numbered {
 			key = d.pointName(key)
 		}
@@ -206,8 +131,8 @@ func (r *documentReader) apply(d *Decoder, sample *pathSet, rule *rule) {
 	if faulty = faulty || quality != nil && !rule.shape.passes(quality.String()); value == nil && !faulty {
 		return
 	}
-	for node, want := range rule.where {
-		if !sample.has(node) || node.value.String() != want {
+	for at, want := range rule.where {
+		if got, ok := r.textAt(sample, at); !ok || got != want {
 			return
 		}
 	}
@@ -230,6 +155,24 @@ func (r *documentReader) apply(d *Decoder, sample *pathSet, rule *rule) {
 	d.emit(rule.input, at, measured, kind)
 }
 
+func (r *documentReader) scannedHeader() *pathSet {
+	if !r.headerScanned {
+		r.header.scan(r.document)
+		r.headerScanned = true
+	}
+	return &r.header
+}
+
+func (r *documentReader) textAt(sample *pathSet, at place) (string, bool) {
+	switch {
+	case sample.has(at.inSample):
+		return at.inSample.value.String(), true
+	case at.inMessage != nil && r.scannedHeader().has(at.inMessage):
+		return at.inMessage.value.String(), true
+	}
+	return "", false
+}
+
 func numberIn(value *gjson.Result) (float64, error) {
 	if value.Type == gjson.Number {
 		return value.Num, nil
@@ -244,11 +187,7 @@ func (r *documentReader) timeOf(d *Decoder, in *input, stamp *gjson.Result) (tim
 		return time.Time{}, nil
 	}
 	if stamp == nil {
-		if !r.headerScanned {
-			r.header.scan(r.document)
-			r.headerScanned = true
-		}
-		if stamp = r.header.first(r.headerTimes[in]); stamp == nil {
+		if stamp = r.scannedHeader().first(r.headerTimes[in]); stamp == nil {
 			return time.Time{}, nil
 		}
 	}
@@ -290,7 +229,7 @@ func (r *documentReader) vouch(d *Decoder, readings []sensor.Reading) {
 // that concerns the message and not the samples in it.
 func (r *documentReader) sameDevice(in *input) bool {
 	for path, want := range in.Where {
-		if got := r.document.Get(path); got.Exists() && got.String() != want {
+		if got := r.scannedHeader().add(path); r.header.has(got) && got.value.String() != want {
 			return false
 		}
 	}

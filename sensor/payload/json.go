@@ -157,7 +157,7 @@ func (n *pathNode) visit(value gjson.Result, pass uint64) {
 	})
 }
 
-func (s *pathSet) has(n *pathNode) bool { return n != nil && n.pass == s.pass }
+func (s *pathSet) has(n *pathNode) bool { return n.pass == s.pass }
 
 // first returns the first value that is there and is no object, or nil.
 func (s *pathSet) first(nodes []*pathNode) *gjson.Result {

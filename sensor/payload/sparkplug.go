@@ -105,11 +105,13 @@ func (n *node) read(d *Decoder) {
 		d.note("a Sparkplug command is no measurement")
 		return
 	}
+	dev, event := n.device(topic.device), topic.kind[1:]
 	if err := n.payload.parse(d.message.Payload); err != nil {
-		d.fail(err)
+		if d.fail(err); dev != nil && event == "BIRTH" {
+			dev.forget(d) // its aliases may have changed
+		}
 		return
 	}
-	dev, event := n.device(topic.device), topic.kind[1:]
 	switch {
 	case d.message.Retained: // only its names can still be of use
 		if d.note("a retained Sparkplug message is not taken for the present state"); dev != nil && event == "BIRTH" && d.names.Births[dev.key] == nil {

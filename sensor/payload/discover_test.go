@@ -1,0 +1,68 @@
+package payload
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// discovered spells the readings of the last message by their proposed names.
+func discovered(d *Discovery, messages ...Message) string {
+	var words []string
+	for _, m := range messages {
+		sighting, err := d.Hear(m)
+		words = nil
+		for _, r := range sighting.Readings {
+			words = append(words, sighting.Inputs[r.Input].Name+spell(append(sighting.Readings[:0:0], r))[1:])
+		}
+		for _, lab := range sighting.Labs {
+			words = append(words, fmt.Sprintf("lab %s=%s%g", lab.Target, lab.Bound, lab.Value))
+		}
+		if err != nil {
+			words = append(words, err.Error())
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func TestDiscovery(t *testing.T) {
+	b := newBench(t)
+	one := func(topic, body string) []Message { return []Message{message(topic, body)} }
+	for want, messages := range map[string][]Message{
+		"flow_in=7.31":         one("plant/Flow-In", "7.31"),
+		"b_ph=2":               {message("a/ph", "1"), message("b/ph", "2"), message("b/ph", "2")},
+		"in_4=1@06:00:00":      one("ai/4", `{"time": 1798869600, "value": 1, "seq": 9}`),
+		"lab cod=61":           one("x/cod", `{"sampled_at": 1798869600, "value": 61}`),
+		"lab ss=<5":            one("x/ss", "<5"),
+		"p_flow=5 p_ph=faulty": one("k", `{"values":[{"id":"P.Flow","v":5,"q":true},{"id":"P.pH","v":0,"q":false}]}`),
+		"cod=5 ss=faulty":      one("n", `{"node":"n","group":"g","values":{"cod":5},"errors":{"ss":1}}`),
+		"x=1 y=2":              one("o", `{"Messages":[{"Payload":{"X":{"Value":1}}},{"Payload":{"Y":2}}]}`),
+		"cod=1 t_cod=2":        one("t", "inlet,line=a cod=1\ninlet,line=b cod=2"),
+		"level=3":              one("t", `{"name":"level","tags":{"a.b":"c"},"fields":{"value":3,"note":"x"}}`),
+		"in_41=0.3 in_43=1.2":  one("t", `[{"full_addr":"41","data":0.3},{"full_addr":"43","data":1.2}]`),
+		"flow=9@06:00:00":      one("t", `{"TagData":[{"Time":"2027-01-02T06:00:00Z","Values":{"Flow":9}}]}`),
+		"ec=12@06:00:00":       one("t", `{"received_at":"2027-01-02T06:00:00Z","up":{"f_port":2,"decoded":{"ec":12}}}`),
+		"ph=7":                 {siemensMetadata("1"), message(siemensData, `{"vals":[{"id":"1","val":7}]}`)},
+		"temp=-1@06:00:01":     {b.spb("NBIRTH", nodeBirth), b.spb("DBIRTH/inlet", deviceBirth), b.spb("DDATA/inlet", `{"seq":2,"timestamp":1798869601000,"metrics":[{"alias":8,"int_value":65535}]}`)},
+		`topic "t": "hello" is not a number, JSON, line protocol or Sparkplug B`: one("t", "hello"),
+	} {
+		if got := discovered(new(Discovery), messages...); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestDiscoveryProposesFromRetainedMessagesAndIsBounded(t *testing.T) {
+	var d Discovery
+	if got := discovered(&d, Message{Topic: "lab/cod", Payload: []byte("61"), Retained: true}, Message{Topic: "ph", Payload: []byte("7"), Retained: true}); got != "" ||
+		len(d.Inputs()) != 1 || d.Targets()[0].Source.Topic != "lab/cod" {
+		t.Errorf("read %q, proposed %v and %v", got, d.Inputs(), d.Targets())
+	}
+	var last string
+	for i := range MaxProposals {
+		last = discovered(&d, message(fmt.Sprint("in/", i), "1"))
+	}
+	if len(d.Inputs())+len(d.Targets()) != MaxProposals || !strings.Contains(last, "narrower topic") {
+		t.Errorf("%d inputs; %s", len(d.Inputs()), last)
+	}
+}
