@@ -144,6 +144,9 @@ func (w *Writer) post(ctx context.Context, lines []string) *Error {
 	if failure != nil && failure.Status == http.StatusNotFound && (w.legacy || failure.reply == "") {
 		w.legacy = !w.legacy
 		second := w.postOnce(ctx, lines)
+		if second != nil && second.Status == http.StatusNotFound && second.reply == "" {
+			w.legacy = false // neither is there, so the server's age is unknown
+		}
 		if second == nil || second.Status != http.StatusNotFound || failure.reply == "" {
 			return second
 		}
@@ -190,7 +193,8 @@ func (w *Writer) erase(ctx context.Context, p Point) (kept string, err error) {
 		return "", nil
 	}
 	var failure *Error
-	if errors.As(err, &failure) && failure.Configuration { // InfluxDB 2 has an endpoint for it
+	if errors.As(err, &failure) && (failure.Configuration || failure.Status == http.StatusInternalServerError || failure.Status == http.StatusNotImplemented) {
+		// InfluxDB 2 has an endpoint for it.
 		predicate := fmt.Sprintf("_measurement=%s AND plant=%s AND target=%s", identifier(p.measurement), identifier(w.plant), identifier(p.target))
 		if w.client.DeleteAPI().DeleteWithName(ctx, w.settings.Org, w.settings.Bucket, p.time, p.time.Add(time.Nanosecond), predicate) == nil {
 			return "", nil

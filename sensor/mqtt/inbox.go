@@ -2,7 +2,6 @@ package mqtt
 
 import (
 	"bytes"
-	"context"
 	"sync"
 	"time"
 
@@ -69,16 +68,6 @@ func (s signal) raise() {
 	select {
 	case s <- struct{}{}:
 	default:
-	}
-}
-
-func (in *inbox) put(ctx context.Context, m Message) {
-	for !in.offer(m) {
-		select {
-		case <-in.room:
-		case <-ctx.Done():
-			return
-		}
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 type link struct {
 	paho paho.Client
 	// alive ends with the connection, and its cause says why.
-	alive context.Context //nolint:containedctx // the connection's own lifetime
+	alive context.Context
 	end   context.CancelCauseFunc
 }
 

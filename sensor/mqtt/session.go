@@ -50,7 +50,7 @@ func (c *Client) connect(ctx context.Context) (lasted time.Duration, err error) 
 		opened: make(chan struct{}), subscribed: make(chan struct{}), marker: rand.Text(),
 	}
 	defer s.close()
-	resumed, err := s.dial(ctx, options, s.receive)
+	resumed, err := s.dial(ctx, options, func(m paho.Message) { s.receive(ctx, m) })
 	if errors.Is(err, io.EOF) { // how a broker limited to QoS 0 refuses the will
 		c.willQoS ^= 1
 	}
@@ -68,7 +68,8 @@ func (c *Client) connect(ctx context.Context) (lasted time.Duration, err error) 
 	senders.Go(func() { s.acknowledge(ctx) })
 	senders.Go(func() { s.publish(ctx) })
 	senders.Wait()
-	if err = context.Cause(s.alive); err == nil {
+	err = context.Cause(s.alive)
+	if _, wasOnline := next(ctx, s.alive, s.subscribed); wasOnline {
 		// A clean disconnection cancels the will. The reply also shows that the
 		// broker has read every acknowledgement.
 		s.send([]publication{c.status("offline")})
@@ -97,7 +98,7 @@ func (s *session) open(resumed bool) {
 }
 
 // receive runs on paho's one delivery goroutine.
-func (s *session) receive(m paho.Message) {
+func (s *session) receive(stop context.Context, m paho.Message) {
 	select {
 	case <-s.opened:
 	case <-s.alive.Done():
@@ -123,7 +124,10 @@ func (s *session) receive(m paho.Message) {
 			state.UnqueuedTopic, state.UnqueuedAt = message.Topic, message.Arrived
 		})
 	}
-	c.inbox.put(s.alive, message)
+	// A message given up here is never acknowledged, nor is any after it.
+	for room := true; room && !c.inbox.offer(message); {
+		_, room = next(stop, s.alive, c.inbox.room)
+	}
 }
 
 // expect puts an action at the end of the line of acknowledgements.

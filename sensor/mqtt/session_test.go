@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"softsensor/sensor"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/testbed"
 )
@@ -235,7 +236,9 @@ func TestQueueIsBoundedAndStopsWhileFull(t *testing.T) {
 		defer c.inbox.mu.Unlock()
 		return len(c.inbox.messages) >= inboxMessages
 	})
+	c.PublishAlarm(sensor.Alarm{Name: sensor.ExportStalled}) // its reply waits behind the messages
 	c.stop()
+	testbed.Connect(t, broker.URL, statusTopic).Await(statusTopic, is("offline"))
 	wantCount(t, c.Take(), 0, inboxMessages)
 	peer.Publish("in", "end")
 	wantCount(t, start(t, Settings{Broker: broker.URL}, Options{Filters: []string{"in"}}).upTo(), 0, n)

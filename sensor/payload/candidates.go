@@ -140,7 +140,10 @@ func (g *guess) preset(document gjson.Result) bool {
 // telegraf proposes each field of each series, so that no two are mixed.
 func (g *guess) telegraf(format Format, metrics gjson.Result) {
 	for _, metric := range metrics.Array() {
-		where := map[string]string{"name": metric.Get("name").String()}
+		if len(metric.Get("tags").Raw) > 8*maxText {
+			continue
+		}
+		where := map[string]string{"name": clip(metric.Get("name").String())}
 		for key, value := range metric.Get("tags").Map() {
 			if key != "Quality" {
 				where["tags."+gjson.Escape(key)] = value.String()
@@ -182,7 +185,8 @@ func (g *guess) samples(samples gjson.Result, path string) {
 			case among(timeKeys, key.Str) && base.TimePath == "" && !slices.Contains(messageTime, key.Str):
 				base.TimePath = gjson.Escape(key.Str)
 			case among(idKeys, key.Str) && id == "" && value.Type != gjson.JSON && (value.Type == gjson.String || samples.IsArray()):
-				id, base.Where = value.String(), map[string]string{gjson.Escape(key.Str): value.String()}
+				id = clip(value.String())
+				base.Where = map[string]string{gjson.Escape(key.Str): id}
 			}
 		}
 		g.members(sample, "", base, id)
@@ -193,7 +197,7 @@ func (g *guess) members(object gjson.Result, prefix string, base Source, id stri
 	for key, value := range object.All() {
 		path := prefix + gjson.Escape(key.Str)
 		switch {
-		case key.Str == "" || among(timeKeys, key.Str) || among(idKeys, key.Str) || among(otherKeys, key.Str):
+		case key.Str == "" || len(path) >= maxText || among(timeKeys, key.Str) || among(idKeys, key.Str) || among(otherKeys, key.Str):
 		case value.IsObject():
 			g.members(value, path+".", base, id)
 		case value.IsArray() && value.Get("0").IsObject():

@@ -148,9 +148,6 @@ func (r *documentReader) apply(d *Decoder, sample *pathSet, rule *rule) {
 		d.fail(fmt.Errorf("input %s: %w", rule.name, err))
 		return
 	}
-	if at.IsZero() && rule.TimePath != "" && rule.TimeFormat != Arrival {
-		d.note(rule.name + " has no time at " + rule.TimePath + ", so it takes the arrival's")
-	}
 	measured, kind := rule.measure(sent)
 	d.emit(rule.input, at, measured, kind)
 }
@@ -168,7 +165,7 @@ func (r *documentReader) textAt(sample *pathSet, at place) (string, bool) {
 	case sample.has(at.inSample):
 		return at.inSample.value.String(), true
 	case at.inMessage != nil && r.scannedHeader().has(at.inMessage):
-		return at.inMessage.value.String(), true
+		return clip(at.inMessage.value.String()), true
 	}
 	return "", false
 }
@@ -188,6 +185,9 @@ func (r *documentReader) timeOf(d *Decoder, in *input, stamp *gjson.Result) (tim
 	}
 	if stamp == nil {
 		if stamp = r.scannedHeader().first(r.headerTimes[in]); stamp == nil {
+			if in.TimePath != "" {
+				d.note(in.name + " has no time at " + in.TimePath + ", so it takes the arrival's")
+			}
 			return time.Time{}, nil
 		}
 	}
@@ -195,7 +195,7 @@ func (r *documentReader) timeOf(d *Decoder, in *input, stamp *gjson.Result) (tim
 	if stamp.Type != gjson.String && stamp.Type != gjson.Null {
 		written = stamp.Raw // every digit of a count of nanoseconds
 	}
-	if written == "" || written == "0" {
+	if written = clip(written); written == "" || written == "0" {
 		return time.Time{}, nil
 	}
 	if last := &r.lastTime; written != last.text || in.TimeFormat != last.format {

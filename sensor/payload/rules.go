@@ -84,4 +84,3 @@ func (g *group) add(header *pathSet, in *input, s shape, ownQuality bool) {
 	}
 	g.indexes[at].rules[want] = append(g.indexes[at].rules[want], r)
 }
-

@@ -14,8 +14,6 @@ const (
 	sparkplugPrefix = "spBv1.0/"
 	// rebirthEvery limits how often one node is asked.
 	rebirthEvery = time.Minute
-	// maxMetricName bounds a template member's whole name.
-	maxMetricName = 1024
 )
 
 var sparkplugGood = qualities{"192"}
@@ -211,9 +209,9 @@ func (p *sparkplugPayload) names(known *birth) []string {
 				names[i] = known.Aliases[m.alias]
 			}
 		case m.parent == 0:
-			names[i] = string(m.name)
-		case names[m.parent-1] != "" && len(names[m.parent-1]) < maxMetricName:
-			names[i] = names[m.parent-1] + "/" + string(m.name)
+			names[i] = clip(string(m.name))
+		case names[m.parent-1] != "":
+			names[i] = clip(names[m.parent-1] + "/" + string(m.name))
 		}
 	}
 	return names

@@ -58,7 +58,7 @@ func StartOldInflux(t testing.TB, lines ...string) *Influx {
 
 func startInflux(t testing.TB, name string, lines []string) *Influx {
 	t.Helper()
-	binary, address := find(t, name), FreeAddress(t)
+	binary, address := Find(t, name), FreeAddress(t)
 	db := &Influx{Process: newProcess(t), URL: "http://" + address, Database: "effluent"}
 	config := fmt.Sprintf(influxConfig, "127.0.0.1:0", db.Dir, address) + strings.Join(lines, "\n")
 	db.command = []string{binary, "run", "-config", db.write("influxdb.conf", config)}

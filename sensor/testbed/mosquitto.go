@@ -22,7 +22,7 @@ type Mosquitto struct {
 // lines are added to its config, and override it.
 func StartMosquitto(t testing.TB, lines ...string) *Mosquitto {
 	t.Helper()
-	binary, address := find(t, "mosquitto"), FreeAddress(t)
+	binary, address := Find(t, "mosquitto"), FreeAddress(t)
 	m := &Mosquitto{Process: newProcess(t), URL: "tcp://" + address}
 	host, port, _ := net.SplitHostPort(address)
 	config := fmt.Sprintf("listener %s %s\nallow_anonymous true\npersistence true\npersistence_location %s/\nmax_queued_messages 1000000\n", port, host, m.Dir)

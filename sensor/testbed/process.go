@@ -43,8 +43,8 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// find looks in the repository's .tools folder, then on PATH.
-func find(t testing.TB, name string) string {
+// Find returns the path of a program. It looks in the repository's .tools folder, then on PATH.
+func Find(t testing.TB, name string) string {
 	t.Helper()
 	_, source, _, _ := runtime.Caller(0)
 	tools := filepath.Join(filepath.Dir(source), "..", "..", ".tools")
@@ -90,7 +90,7 @@ func (p *Process) Start() {
 	logPath := filepath.Join(p.Dir, "log")
 	log, err := os.Create(logPath)
 	must(p.t, err)
-	cmd := exec.Command(p.command[0], p.command[1:]...) //nolint:noctx // it outlives the test's context, until the cleanup
+	cmd := exec.Command(p.command[0], p.command[1:]...)
 	cmd.Stdout, cmd.Stderr = log, log
 	must(p.t, cmd.Start())
 	must(p.t, log.Close())
