@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 	"softsensor/sensor/replay"
 	"softsensor/sensor/status"
 	"softsensor/sensor/table"
+	"softsensor/sensor/web"
 )
 
 func init() { register(newBacktestCommand) }
@@ -45,6 +47,7 @@ It needs no broker, database or store, and changes none.`,
 	}, b.run)
 	b.files.addTo(cmd)
 	cmd.Flags().StringVar(&b.out, "out", "", "write every estimate to this CSV `file`")
+	cmd.Flags().StringVar(&b.report, "report", "", "write a report to this HTML `file`; it also replays the two published methods")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if len(b.files.readings) == 0 || len(b.files.labs) == 0 {
 			return usagef("a backtest needs both --readings and --labs; they may name the same file")
@@ -76,6 +79,9 @@ func (b *backtesting) run(cmd *cobra.Command, _ []string, cfg *config.Config) er
 		if err := writeEstimates(b.out, result); err != nil {
 			return fmt.Errorf("write the estimates: %w", err)
 		}
+	}
+	if b.report != "" {
+		return b.writeReport(cmd, cfg, h, result)
 	}
 	return nil
 }
@@ -188,4 +194,33 @@ func writeEstimates(path string, b *replay.Backtest) error {
 		w.Write(e)
 	}
 	return errors.Join(w.Flush(), file.Close())
+}
+
+func (b *backtesting) writeReport(cmd *cobra.Command, cfg *config.Config, h history, result *replay.Backtest) error {
+	report := web.Report{Plant: cfg.Plant, Version: version(), Backtest: result, Problems: h.problems}
+	for _, method := range []sensor.Method{sensor.SEL, sensor.PCALSSVM} {
+		s := cfg.Sensor
+		if s.Model.Method == method {
+			continue
+		}
+		s.Model.Method = method
+		other, err := replayWith(cmd, s, h)
+		if err != nil {
+			return err
+		}
+		other.Frames = nil // the report needs only their scores
+		for i := range other.Targets {
+			other.Targets[i].Estimates = nil
+		}
+		report.Others = append(report.Others, other)
+	}
+	var page bytes.Buffer
+	if err := web.WriteReport(&page, report); err != nil {
+		return err
+	}
+	if err := os.WriteFile(b.report, page.Bytes(), 0o666); err != nil {
+		return fmt.Errorf("write the report: %w", err)
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "\nThe report is in %s.\n", b.report)
+	return nil
 }

@@ -32,13 +32,13 @@ func (l *layout) long() bool { return l.tag != absent }
 
 // findLayout works out which rows and columns do what.
 func findLayout(head []row, s Settings, names *directory, labs bool, isTime func(string) bool) (*layout, error) {
-	if len(s.Header) > 0 {
-		head = append([]row{{cells: s.Header}}, head...)
-	}
 	if len(head) == 0 {
 		return nil, errors.New("it is empty: export it again")
 	}
 	at := findHeader(head, names, isTime)
+	if len(s.Header) > 0 && (at == absent || headerScore(head[at], names) < knownName) {
+		head, at = append([]row{{cells: s.Header}}, head...), 0
+	}
 	if at == absent {
 		return nil, errors.New("no row names the columns: add a header row, or list the names under files.header in the config")
 	}
@@ -83,8 +83,10 @@ func (d *directory) knows(text string) bool {
 	return how != unrelated
 }
 
+// knownName is the least score of a header with a known name, which no count of other words reaches.
+const knownName = MaxColumns + 1
+
 func headerScore(r row, names *directory) (score int) {
-	const knownName = MaxColumns
 	for at := range r.cells {
 		switch text := r.cell(at); {
 		case text == "":

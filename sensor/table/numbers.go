@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -112,7 +113,7 @@ func (s *sheet) witness(inColumn, inFile *example, mark Decimal, text string, li
 	if inFile.line == 0 {
 		*inFile = *inColumn
 	}
-	if s.mark == "" {
+	if s.mark == "" && cmp.Or(s.settings.Decimal, mark) == mark {
 		s.mark = mark
 	}
 }
@@ -168,41 +169,43 @@ func plainNumber(text string) (n sensor.Number, ok bool) {
 	return sensor.Number{Point: value, Comma: other}, true
 }
 
-// settleNumbers decides the column's doubtful cells, now that the whole file is known.
+// askOtherColumns looks for the decimal mark in the head's columns that were not wanted.
+func (s *sheet) askOtherColumns() {
+	var others column
+	for _, r := range s.body {
+		for at := range r.cells {
+			if !s.holdsTimes(at) && s.stamps.Recognises(r.cell(s.sampled.date)) {
+				s.number(&others, r.cell(at), r.line)
+			}
+		}
+	}
+}
+
+// settleNumbers decides the column's doubtful cells, now that the whole file is
+// known. The setting comes last, as it may be meant for the plant's other files.
 func (s *sheet) settleNumbers(c *column) error {
 	c.settleSwitches()
-	if c.firstDoubt.line == 0 {
-		return nil
+	shown := s.marks.only()
+	if c.marks != (marks{}) {
+		shown = c.marks.only()
 	}
-	mark := s.decimalOf(c)
-	refuse := mark == "" || (c.assumed && mark != s.mark)
+	mark := cmp.Or(shown, s.settings.Decimal)
+	if c.assumed && mark != s.mark {
+		return s.doubtful(c)
+	}
 	for _, d := range c.doubts {
 		dotted := math.Abs(d.comma) > math.Abs(c.values[d.row])
 		switch {
 		case mark == Point:
-		case dotted && s.book != nil && (s.marks.comma.line == 0 && mark == "" || s.book.holdsNumber(int(d.line), c.at)):
-		case dotted && mark == "" && s.separator == ',' && s.marks.comma.line == 0:
+		case dotted && s.separator == ',' && s.marks.comma.line == 0:
+		case dotted && s.book != nil && ((mark == "" && s.marks.comma.line == 0) || s.book.holdsNumber(int(d.line), c.at)):
 		case mark == Comma:
 			c.values[d.row] = d.comma
 		default:
 			return s.doubtful(c)
 		}
 	}
-	if refuse && c.assumed {
-		return s.doubtful(c)
-	}
 	return nil
-}
-
-// decimalOf returns the mark that the settings, the column or else the file gives.
-func (s *sheet) decimalOf(c *column) Decimal {
-	switch {
-	case s.settings.Decimal != "":
-		return s.settings.Decimal
-	case c.marks != marks{}:
-		return c.marks.only()
-	}
-	return s.marks.only()
 }
 
 func (s *sheet) doubtful(c *column) error {

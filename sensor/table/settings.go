@@ -21,11 +21,11 @@ type Settings struct {
 	TimeColumn string
 	// DateOrder settles dates such as 01/02/2024; empty lets the column settle it.
 	DateOrder timestamp.Order
-	// TimeFormat is as timestamp.Parser's Format; empty reads the usual spellings.
+	// TimeFormat is as timestamp.Parser's Format; the usual spellings are read too.
 	TimeFormat string
 	// Location is the zone of times without an offset; nil means the plant's.
 	Location *time.Location
-	// Decimal settles numbers such as 1,234; empty lets the column settle it.
+	// Decimal settles numbers such as 1,234 where their file does not.
 	Decimal Decimal
 	// Header names the columns of files that have no header row.
 	Header []string

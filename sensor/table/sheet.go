@@ -43,7 +43,7 @@ type sheet struct {
 	otherTags []string
 	// classicOPC is set where the quality is a number, of which 192 is good.
 	classicOPC bool
-	// mark is the decimal mark to assume: the setting, or else the first seen.
+	// mark is the decimal mark to read doubtful numbers with at once, when one is known.
 	mark  Decimal
 	marks marks
 
@@ -53,7 +53,7 @@ type sheet struct {
 
 // read reads a file to its end and settles its dates and numbers. Times are left as tokens.
 func (r Reader) read(ctx context.Context, f File, s *sheet) (err error) {
-	s.settings, s.mark, s.summary.Name = r.Settings, r.Settings.Decimal, f.name
+	s.settings, s.summary.Name = r.Settings, f.name
 	s.settings.Location = cmp.Or(r.Settings.Location, r.Plant.Location, time.UTC)
 	if err := s.settings.Validate(); err != nil {
 		return err
@@ -207,6 +207,9 @@ func (s *sheet) settle() (err error) {
 	}
 	if s.stamps.Local() {
 		s.summary.Zone = s.settings.Location
+	}
+	if s.marks == (marks{}) {
+		s.askOtherColumns()
 	}
 	slices.SortFunc(s.columns, func(a, b *column) int { return a.want - b.want })
 	for _, c := range s.columns {

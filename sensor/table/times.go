@@ -43,7 +43,7 @@ func (l *layout) findTimes(s Settings, names *directory, labs bool, isTime func(
 		// A history file and a lab file seldom share the name, so one with a single time needs none.
 		l.sampled.date = slices.IndexFunc(l.header.cells, func(text string) bool { return fold(text) == fold(s.TimeColumn) })
 		dates = slices.DeleteFunc(dates, l.sampled.has)
-		if l.sampled.date == absent && len(dates) > 1 && l.header.cell(dates[0]) != "sampled_at" {
+		if l.sampled.date == absent && len(dates) > 1 && !slices.Contains(l.header.cells, "sampled_at") {
 			return fmt.Errorf("no column is called %q: name one of %s with %s", s.TimeColumn, quoteList(l.headers()), timeSetting)
 		}
 	}
@@ -57,13 +57,25 @@ func (l *layout) findTimes(s Settings, names *directory, labs bool, isTime func(
 		l.sampled.date = take("sampl", "collect")
 	}
 	if l.sampled.date == absent && len(dates) > 0 {
-		l.sampled.date = dates[0]
+		l.sampled.date = slices.MaxFunc(dates, func(a, b int) int { return l.fitness(a) - l.fitness(b) })
 	}
 	if l.sampled.date == absent {
 		return l.noTimes(s)
 	}
 	l.findClocks(names, isTime)
 	return nil
+}
+
+// fitness ranks columns of dates: one with a plain header first, then the one that changes most.
+func (l *layout) fitness(at int) int {
+	distinct := map[string]bool{}
+	for _, r := range l.body {
+		distinct[r.cell(at)] = true
+	}
+	if instantRole.rank(l.header.cell(at)) >= 0 {
+		return len(distinct) + headRows
+	}
+	return len(distinct)
 }
 
 // dateColumns lists the columns that hold dates. A number passes for one only

@@ -52,10 +52,17 @@ func (p Parser) NewColumn() (*Column, error) {
 
 func (c *Column) stamp(text string) (stamp, error) {
 	s, err := c.scan(text)
-	if err != nil && c.parser.Format == "" {
-		if serial, ok := scanSerial(text); ok {
-			return serial, nil
+	if err == nil {
+		return s, nil
+	}
+	// A plant's one Format is for its odd file; its others are spelt as usual.
+	if c.parser.Format != "" {
+		if usual, err := scanText(text, c.parser.zone()); err == nil {
+			return usual, nil
 		}
+	}
+	if serial, ok := scanSerial(text); ok {
+		return serial, nil
 	}
 	return s, err
 }

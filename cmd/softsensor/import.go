@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"softsensor/config"
+	"softsensor/sensor"
+	"softsensor/sensor/daemon"
+)
+
+func init() { register(newImportCommand) }
+
+type importing struct {
+	files  fileFlags
+	influx influxImport
+}
+
+func newImportCommand() *cobra.Command {
+	var im importing
+	cmd := withConfig(&cobra.Command{
+		Use:     "import",
+		GroupID: groupSetUp,
+		Short:   "Load past readings and lab results into the store",
+		Long: `Import loads history from files, or from the plant's InfluxDB, so that the first
+model need not wait for new labs. It prints what it read and what it left out.
+
+Files with other inputs or periods add to what is stored. Importing the same data
+again changes nothing, and neither does an import that fails. It works while the
+daemon runs.`,
+		Example: `  softsensor import --config plant.yaml --readings history.csv --labs labs.xlsx
+  softsensor import --config plant.yaml --readings 'exports/*.csv' --date-order dmy
+  softsensor import --config plant.yaml --from-influxdb --bucket scada --from 2025-01-01`,
+	}, im.run)
+	im.files.addTo(cmd)
+	im.influx.addTo(cmd)
+	cmd.PreRunE = im.check
+	return cmd
+}
+
+func (im *importing) check(cmd *cobra.Command, _ []string) error {
+	files := len(im.files.readings)+len(im.files.labs) > 0
+	switch {
+	case !files && !im.influx.on:
+		return usagef("nothing to import: give --readings, --labs or --from-influxdb")
+	case files && im.influx.on:
+		return usagef("import from files and from InfluxDB one after the other")
+	case files && slices.ContainsFunc([]string{"url", "bucket", "token-file", "from", "to"}, cmd.Flags().Changed):
+		return usagef("--url, --bucket, --token-file, --from and --to go with --from-influxdb")
+	}
+	return nil
+}
+
+func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (err error) {
+	read, source := im.files.read, strings.Join(slices.Concat(im.files.readings, im.files.labs), ", ")
+	if im.influx.on {
+		im.influx.zone = cmp.Or(im.files.overrides.Location, cfg.Sensor.Location)
+		read, source = im.influx.read, "InfluxDB"
+	}
+	h, err := read(cmd, cfg)
+	if err == nil && !cfg.DataClock {
+		err = refuseFuture(cfg.Sensor, h, time.Now())
+	}
+	if err != nil {
+		return fmt.Errorf("%w\nNothing was imported", err)
+	}
+	plant, err := daemon.Open(cfg.Settings)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, plant.Close()) }()
+	done, err := plant.ImportHistory(cmd.Context(), h.series, h.labs, source, commandOrigin())
+	if err != nil {
+		return fmt.Errorf("%w\nNothing was imported", err)
+	}
+	out := cmd.OutOrStdout()
+	if h.series != nil {
+		fmt.Fprintf(out, "Frames of %s: %d new, %d changed, %d already stored.\n",
+			config.FormatDuration(cfg.Sensor.Step), done.NewFrames, done.ChangedFrames, done.KnownFrames)
+	}
+	if len(h.labs) > 0 {
+		fmt.Fprintf(out, "Labs: %d new, %d already stored.\n", done.NewLabs, done.KnownLabs)
+	}
+	if done.NewFrames+done.ChangedFrames+done.NewLabs == 0 {
+		fmt.Fprintln(out, "Nothing changed.")
+	}
+	return nil
+}
+
+// refuseFuture catches a wrong zone, date order or year before it is stored.
+func refuseFuture(plant sensor.Settings, h history, now time.Time) error {
+	latest := now.Add(sensor.MaxAhead)
+	refuse := func(what string, at time.Time) error {
+		return fmt.Errorf("%s %s, which is in the future: check that date, the time zone (--timezone) and this machine's clock, now %s",
+			what, at.UTC().Format(time.RFC3339), now.UTC().Format(time.RFC3339))
+	}
+	for i, s := range h.series {
+		for at := len(s.Times) - 1; at >= 0 && s.Times[at] > latest.UnixNano(); at-- {
+			if !math.IsNaN(s.Values[at]) {
+				return refuse(plant.Inputs[i].Name+" has a reading at", time.Unix(0, s.Times[at]))
+			}
+		}
+	}
+	for _, lab := range h.labs {
+		if lab.SampledAt.After(latest) {
+			return refuse("a "+lab.Target+" lab was sampled at", lab.SampledAt)
+		}
+	}
+	return nil
+}
