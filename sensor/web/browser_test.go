@@ -62,8 +62,13 @@ func openTab(t testing.TB, url string) *tab {
 			}
 		}
 	})
-	b.do(chromedp.Navigate(url))
+	b.open(url)
 	return b
+}
+
+func (b *tab) open(url string) {
+	b.t.Helper()
+	b.do(chromedp.Navigate(url))
 }
 
 // tolerate allows the console errors that hold one of the parts.
@@ -132,13 +137,20 @@ func (b *tab) enterLab(result, sampledAt string) {
 	b.do(chromedp.KeyEvent(result + kb.Enter))
 }
 
+func (b *tab) upload(path string) {
+	b.t.Helper()
+	b.click("#upload-labs")
+	b.do(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{path}))
+	b.click("#upload-form .primary")
+}
+
 // seeLabOnChart steps through the labs by keyboard to the one with the given
 // read-out, and checks that a lab's dot is painted under the cursor.
 func (b *tab) seeLabOnChart(readout string) {
 	b.t.Helper()
 	testbed.Eventually(b.t, readout+" on the chart", func() bool {
 		b.do(chromedp.Blur(chromedp.CSS(".chart")), chromedp.Focus(chromedp.CSS(".chart")))
-		for range 12 {
+		for range 30 {
 			b.do(chromedp.KeyEvent(kb.ArrowLeft))
 			if strings.Contains(b.text(".readout"), readout) {
 				return evaluate[bool](b, dotUnderCursor)

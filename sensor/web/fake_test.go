@@ -49,7 +49,7 @@ func newFake(t testing.TB, history time.Duration) *fake {
 		StepSeconds: f.plant.Step.Seconds(), Coverage: 0.9,
 		Broker:   status.Broker{URL: "tcp://127.0.0.1:1883", Connected: true},
 		InfluxDB: &status.InfluxDB{URL: "http://127.0.0.1:8086", LastWrite: fakeNow.Add(-time.Minute), Backlog: 7},
-		Disk:     status.Disk{StoreBytes: 12e6, CapBytes: 1e9, FreeBytes: 9e9},
+		Disk:     status.Disk{StoreBytes: 12 << 20, CapBytes: 1 << 30, FreeBytes: 9 << 30},
 		Counters: status.Counters{Messages: 672, Malformed: 2},
 	}
 	for _, alarm := range sensor.NewAlarms(f.plant, sensor.AlarmSettings{}, nil).All() {

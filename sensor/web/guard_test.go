@@ -16,7 +16,7 @@ const (
 	goodEntry = `{"target": "cod", "sampled_at": "` + entryAt + `", "value": 61.2}`
 )
 
-func writeFile(t *testing.T, name, content string) string {
+func writeFile(t testing.TB, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	must(t, os.WriteFile(path, []byte(content), 0o600))

@@ -34,7 +34,7 @@ func TestPageShowsTheSnapshotAndFollowsIt(t *testing.T) {
 	b.see(".card", "cod Good estimate 5 min old", "61.2 mg/L", "57.0 to 66.0", "under 1%", "Last lab")
 	b.see("#drivers", "cod_in +6.1 do_basin −2.4")
 	b.see("#trust", "60% smaller", "4.00 mg/L", "10.0 mg/L", "87% of labs")
-	b.see("#system", "Connected", "7 points waiting", "12 MB stored of at most 1 GB", "2 malformed")
+	b.see("#system", "Connected", "7 points waiting", "12 MiB stored of at most 1 GiB", "2 malformed")
 	b.see("#trend", "90% interval", "Limit")
 	b.checkLayouts("calm")
 
@@ -140,9 +140,7 @@ func TestLabFormFromEntryToVoid(t *testing.T) {
 func TestUploadWithAToken(t *testing.T) {
 	b := openTab(t, serve(t, Settings{TokenFile: writeFile(t, "token", testToken)}, newFake(t, day)).url)
 	b.tolerate("401")
-	b.click("#upload-labs")
-	b.do(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{writeFile(t, "labs & more.csv", "time,cod\n")}))
-	b.click("#upload-form .primary")
+	b.upload(writeFile(t, "labs & more.csv", "time,cod\n"))
 	b.see("#upload-error", "token is missing or wrong")
 	b.fill("token", testToken)
 	b.click("#upload-form .primary")
@@ -167,21 +165,4 @@ func TestZooming(t *testing.T) {
 	area := evaluate[struct{ X, Y, Width float64 }](b, `document.querySelector(".u-over").getBoundingClientRect().toJSON()`)
 	b.do(chromedp.DragAndDropXY(area.X+0.55*area.Width, area.Y+50, area.X+0.7*area.Width, area.Y+50))
 	b.waitFor(`/from \d+ May 2026 .* to \d+ Jul 2026/.test(document.querySelector(".chart").ariaLabel)`)
-}
-
-// BenchmarkDrawAllHistory times from the press of a button to the painted chart.
-func BenchmarkDrawAllHistory(b *testing.B) {
-	for _, years := range []int{1, 10} {
-		b.Run(fmt.Sprintf("%d years", years), func(b *testing.B) {
-			page := openTab(b, serve(b, Settings{}, newFake(b, time.Duration(years)*365*day)).url)
-			page.seePeriodFrom("")
-			for b.Loop() {
-				_, err := chromedp.Run(page.ctx, chromedp.Evaluate[float64](`new Promise((done) => {
-					new MutationObserver(() => requestAnimationFrame(() => setTimeout(done, 0, 0))).observe(document.querySelector(".chart"), {attributes: true});
-					document.querySelector("#periods :last-child").click();
-				})`, chromedp.EvalAwaitPromise))
-				must(b, err)
-			}
-		})
-	}
 }

@@ -130,7 +130,7 @@ func TestExceedancesAreCounted(t *testing.T) {
 		results = append(results, c.Result)
 	}
 	got := exceedances(90, results, compared)
-	const want = "Labs above the limit of 90: 4, of which 3 had an estimate. The estimate showed 2 of these at the time, and the last lab 1. " +
+	const want = "The lab was above the limit of 90 in 4 of the samples, 3 of them with an estimate. The estimate showed 2 of these at the time, and the last lab 1. " +
 		"False alarms: the estimate was above the limit for 1 of the 2 labs within it."
 	if got != want {
 		t.Errorf("got %q", got)

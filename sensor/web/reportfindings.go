@@ -81,7 +81,7 @@ func exceedances(limit float64, results []sensor.Result, compared []sensor.Compa
 	if above == 0 {
 		return fmt.Sprintf("No lab was above the limit of %g. %s", limit, within)
 	}
-	return fmt.Sprintf("Labs above the limit of %g: %s, of which %s had an estimate. The estimate showed %s of these at the time, and the last lab %s. %s",
+	return fmt.Sprintf("The lab was above the limit of %g in %s of the samples, %s of them with an estimate. The estimate showed %s of these at the time, and the last lab %s. %s",
 		limit, count(above), count(estimated), count(shown), count(shownByLastLab), within)
 }
 

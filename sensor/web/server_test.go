@@ -2,7 +2,6 @@ package web
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"reflect"
 	"slices"
@@ -74,19 +73,6 @@ func TestZoneTableAgreesWithTheZone(t *testing.T) {
 			if _, offset := at.Zone(); changes[0].Offset != offset {
 				t.Fatalf("%s at %v: %+v", name, at, changes[0])
 			}
-		}
-	}
-}
-
-func BenchmarkRoutes(b *testing.B) {
-	for _, years := range []int{1, 10} {
-		s := serve(b, Settings{}, newFake(b, time.Duration(years)*365*day))
-		for _, route := range []string{"page.js", "healthz", "metrics", "api/status", "api/page", "api/labs?target=cod", "api/trend?target=cod"} {
-			b.Run(fmt.Sprintf("%d years/%s", years, route), func(b *testing.B) {
-				for b.Loop() {
-					s.expect(http.StatusOK, "", http.MethodGet, "/"+route, "")
-				}
-			})
 		}
 	}
 }

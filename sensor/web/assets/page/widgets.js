@@ -21,8 +21,8 @@ function bar(length, origin = 0) {
 }
 
 function bytes(count) {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(count, 1)) / 3));
-  return `${Number((count / 1000 ** power).toPrecision(3))}\u00a0${["B", "kB", "MB", "GB", "TB"][power]}`;
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(count, 1)) / 10));
+  return `${Number((count / 1024 ** power).toPrecision(3))}\u00a0${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
 
 const labValue = (lab, unit) => withUnit((lab.bound ?? "") + lab.value, unit);
