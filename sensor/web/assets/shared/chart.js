@@ -75,6 +75,10 @@ function paint(plot, draw) {
         const pixel = Math.round(x) * 4096 + Math.round(y);
         if (painted.has(pixel)) continue;
         painted.add(pixel);
+        if (radius < 1.5 && !hollow) {
+          ctx.fillRect(Math.round(x) - 1, Math.round(y) - 1, 2, 2); // looks the same, and is far quicker
+          continue;
+        }
         ctx.beginPath();
         ctx.arc(x, y, radius, 0, 2 * Math.PI);
         ctx.fill();

@@ -40,6 +40,8 @@ class TrendChart {
     const data = [times, upper, lower, values];
     this.plot ??= newPlot(this.box, this.options(), data);
     this.plot.axes[1].label = view.target.unit || view.target.name;
+    // A hairline keeps a crowded chart legible, and is far quicker to stroke.
+    this.plot.series[3].width = times.filter((time) => time >= view.from && time <= view.to).length > this.box.clientWidth ? 1 : 1.5;
     this.plot.batch(() => {
       this.plot.setData(data, false);
       this.plot.setScale("x", { min: view.from, max: view.to });
@@ -57,7 +59,7 @@ class TrendChart {
     return {
       scales: { x: { time: false, auto: false }, y: { auto: false } },
       axes: [timeAxis(), valueAxis(" ")],
-      series: [{}, edge, edge, { width: 1.5, pxAlign: 0, stroke: () => colour("estimate"), points: { show: false } }],
+      series: [{}, edge, edge, { pxAlign: 0, stroke: () => colour("estimate"), points: { show: false } }],
       bands: [{ series: [1, 2], fill: () => colour("band") }],
       cursor: { points: { show: false }, drag: { setScale: false, dist: NEAR_PIXELS }, bind: { dblclick: () => null } },
       hooks: {
