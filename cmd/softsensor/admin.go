@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/user"
@@ -21,13 +22,16 @@ import (
 )
 
 // withAdmin is withConfig for a command that works on the plant's store.
-// open is daemon.Open or daemon.OpenExisting.
+// open is one of the daemon package's Open functions.
 func withAdmin(cmd *cobra.Command, open func(daemon.Settings) (*daemon.Admin, error),
 	run func(cmd *cobra.Command, args []string, cfg *config.Config, admin *daemon.Admin) error) *cobra.Command {
 	return withConfig(cmd, func(cmd *cobra.Command, args []string, cfg *config.Config) error {
 		admin, err := open(cfg.Settings)
 		if err != nil {
 			return err
+		}
+		if admin.Absent != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Note:", admin.Absent)
 		}
 		return errors.Join(run(cmd, args, cfg, admin), admin.Close())
 	})

@@ -47,7 +47,7 @@ func newExportCommand() *cobra.Command {
 
 func newExportOf(name, what string, write func(exporting) error) *cobra.Command {
 	var from, to string
-	cmd := withAdmin(&cobra.Command{Use: name, Short: "Write " + what}, daemon.OpenExisting,
+	cmd := withAdmin(&cobra.Command{Use: name, Short: "Write " + what}, daemon.OpenToRead,
 		func(cmd *cobra.Command, _ []string, cfg *config.Config, admin *daemon.Admin) error {
 			x := exporting{ctx: cmd.Context(), out: cmd.OutOrStdout(), plant: cfg.Sensor, admin: admin}
 			first, fromErr := timeFlag(cfg, "from", from)

@@ -147,7 +147,7 @@ func newLabListCommand() *cobra.Command {
 		Use:   "list [TARGET]",
 		Short: "List the results by sample time",
 		Args:  takes(0, 1),
-	}, daemon.OpenExisting, func(cmd *cobra.Command, args []string, _ *config.Config, admin *daemon.Admin) error {
+	}, daemon.OpenToRead, func(cmd *cobra.Command, args []string, _ *config.Config, admin *daemon.Admin) error {
 		results, err := admin.Results(strings.Join(args, ""))
 		if err != nil {
 			return err

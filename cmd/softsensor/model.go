@@ -28,7 +28,7 @@ func newModelCommand() *cobra.Command {
 	}
 	cmd.AddCommand(
 		withAdmin(&cobra.Command{Use: "list [TARGET]", Short: "List the fits, newest first, with what was decided and why", Args: takes(0, 1)},
-			daemon.OpenExisting, listModels),
+			daemon.OpenToRead, listModels),
 		withAdmin(&cobra.Command{Use: "show [TARGET | ID]", Short: "Describe the serving models, or the one named", Args: takes(0, 1)},
 			daemon.OpenExisting, showModels),
 		withAdmin(&cobra.Command{Use: "pin [TARGET | ID]", Short: "Keep a model serving, whatever is fitted later", Args: takes(0, 1),

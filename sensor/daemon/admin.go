@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"softsensor/sensor"
@@ -14,6 +15,8 @@ type Admin struct {
 	*store.Store
 	settings Settings
 	clock    Clock
+	// Absent is store.ErrNoStore, with its advice, if OpenToRead found no store.
+	Absent error
 }
 
 // Open prepares to change a plant, and creates its store if need be.
@@ -22,7 +25,7 @@ func Open(s Settings) (*Admin, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Admin{db, s, wallClock{}}, nil
+	return &Admin{Store: db, settings: s, clock: wallClock{}}, nil
 }
 
 // OpenExisting is Open for a plant that must have a store: else it returns store.ErrNoStore.
@@ -31,7 +34,20 @@ func OpenExisting(s Settings) (*Admin, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Admin{db, s, wallClock{}}, nil
+	return &Admin{Store: db, settings: s, clock: wallClock{}}, nil
+}
+
+// OpenToRead is OpenExisting, but shows a plant that has no store as an empty one.
+func OpenToRead(s Settings) (*Admin, error) {
+	a, absent := OpenExisting(s)
+	if !errors.Is(absent, store.ErrNoStore) {
+		return a, absent
+	}
+	db, err := store.Empty(s.Store, s.Sensor)
+	if err != nil {
+		return nil, err
+	}
+	return &Admin{Store: db, settings: s, clock: wallClock{}, Absent: absent}, nil
 }
 
 func (a *Admin) author(origin string) store.Author {

@@ -18,7 +18,7 @@ type intake struct {
 	// backlog is set while messages come that have waited at the broker, and
 	// live is when one last came that had not.
 	backlog bool
-	live time.Time
+	live    time.Time
 	// undated holds each input's last reading in a long backlog of bare numbers.
 	// The earlier ones are of unknown age, and would pass for the present.
 	undated map[int]sensor.Reading

@@ -94,7 +94,7 @@ func (p *process) session(parent context.Context) (err error) {
 	if e.exporter != nil {
 		workers.Go(func() { e.exporter.run(ctx) })
 	}
-	page := newPage(e, &Admin{db, p.settings, p.Clock})
+	page := newPage(e, &Admin{Store: db, settings: p.settings, clock: p.Clock})
 	url := page.start(ctx, &workers)
 	p.announce.Do(func() {
 		p.systemd.ready()

@@ -155,7 +155,7 @@ func Status(ctx context.Context, s Settings, version string) (status.Snapshot, e
 	if asked == nil {
 		return snapshot, nil
 	}
-	a, err := OpenExisting(s)
+	a, err := OpenToRead(s)
 	if err != nil {
 		return snapshot, err
 	}
@@ -163,6 +163,9 @@ func Status(ctx context.Context, s Settings, version string) (status.Snapshot, e
 	snapshot, err = a.storedStatus()
 	snapshot.Version = version
 	problem := "the daemon is not running, so this is the state in which it was left"
+	if a.Absent != nil {
+		problem = "the daemon is not running, and " + a.Absent.Error()
+	}
 	if !errors.Is(asked, errNoDaemon) {
 		snapshot.Running, snapshot.Stalled = true, true
 		problem = fmt.Sprintf("the daemon does not answer, so this is what it has stored: %v", asked)

@@ -100,7 +100,7 @@ func (e *engine) raise(changes []sensor.Alarm) {
 		e.journal.AddAlarm(alarm)
 		e.broker.PublishAlarm(alarm)
 		if alarm.Active {
-			e.intake.complain(e.Log, "alarm raised", "alarm", alarm.Name, "target", alarm.Target, "message", alarm.Message)
+			e.Log.Warn("alarm raised", "alarm", alarm.Name, "target", alarm.Target, "message", alarm.Message)
 		}
 	}
 }

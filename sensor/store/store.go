@@ -4,6 +4,8 @@
 package store
 
 import (
+	"cmp"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -65,10 +67,23 @@ func OpenExisting(s Settings, plant sensor.Settings) (*Store, error) {
 	return open(path, s, plant, false)
 }
 
-func open(path string, settings Settings, plant sensor.Settings, register bool) (_ *Store, err error) {
-	if settings.MaxBytes == 0 {
-		settings.MaxBytes = DefaultMaxBytes
+// Empty returns a store with nothing in it, which is held in memory.
+func Empty(s Settings, plant sensor.Settings) (*Store, error) {
+	name := "/" + rand.Text()
+	empty := &Store{settings: s.withDefaults(), plant: plant, readers: connect(name, "vfs=memdb"), writer: connect(name, "vfs=memdb")}
+	if err := errors.Join(empty.migrate(), empty.placeInputs(false)); err != nil {
+		return nil, errors.Join(err, empty.Close())
 	}
+	return empty, nil
+}
+
+func (s Settings) withDefaults() Settings {
+	s.MaxBytes = cmp.Or(s.MaxBytes, DefaultMaxBytes)
+	return s
+}
+
+func open(path string, settings Settings, plant sensor.Settings, register bool) (_ *Store, err error) {
+	settings = settings.withDefaults()
 	s := &Store{settings: settings, plant: plant, path: path}
 	defer s.explain(&err, "open")
 	version, err := formatOf(path)

@@ -1,0 +1,86 @@
+package daemon
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/status"
+)
+
+// needRefit changes the settings so that the stored models serve on, and a refit is due.
+func (r *rig) needRefit() *rig {
+	r.settings.Sensor.Model.MaxRows--
+	return r
+}
+
+func TestFailingLearnerCannotStopEstimates(t *testing.T) {
+	t.Parallel()
+	for reason, fit := range map[string]func(testing.TB){
+		"did not finish": func(t testing.TB) { <-t.Context().Done() },
+		"crashed":        func(testing.TB) { panic("a fault in a learner") },
+	} {
+		t.Run(reason, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t).seed().needRefit()
+			r.options.fit = func(*sensor.FitRequest, context.Context) sensor.Fit { fit(t); return sensor.Fit{} }
+			r.options.fitTimeout = 100 * time.Millisecond
+			first := r.start().tick()
+			s := r.await("both fits to fail", func(s status.Snapshot) bool {
+				return s.Counters.FailedFits == 2 && s.Targets[1].Fits[0].Outcome == sensor.Failed
+			})
+			if got := s.Targets[1].Fits[0].Reason; !strings.Contains(got, reason) {
+				t.Errorf("the record says %q", got)
+			}
+			r.stop()
+			if p := r.start().tick(); p.Value == nil || p.Model != first.Model || r.status().Counters.Fits != 0 {
+				t.Errorf("after a restart: %+v and %d fits", p, r.status().Counters.Fits)
+			}
+		})
+	}
+}
+
+func TestEstimatesGoOnDuringAFitAndAStopDoesNotFailIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed().needRefit()
+	r.options.fit = func(request *sensor.FitRequest, ctx context.Context) sensor.Fit {
+		<-ctx.Done()
+		return request.Run(ctx)
+	}
+	r.start().await("the fit", func(s status.Snapshot) bool { return s.Targets[0].Fitting })
+	old := r.tick()
+	r.wantNumber(old)
+	r.stop()
+	r.options.fit = nil
+	r.start().await("both fits", func(s status.Snapshot) bool { return s.Counters.Fits == 2 && s.Counters.FailedFits == 0 })
+	if p := r.tick(); p.Model == old.Model {
+		t.Errorf("the old model still serves: %+v", p)
+	}
+}
+
+func TestFitThatKeepsKillingTheProcessIsGivenUp(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed().needRefit()
+	marker := filepath.Join(r.settings.Store.Dir, "fitting-cod")
+	r.options.fit = func(request *sensor.FitRequest, ctx context.Context) sensor.Fit {
+		<-ctx.Done()
+		return request.Run(ctx)
+	}
+	for range mostDeaths {
+		// What a fit has on disk while it runs is what a death leaves behind.
+		var left []byte
+		before, _ := os.ReadFile(marker)
+		r.start().await("the fit", func(status.Snapshot) bool {
+			left, _ = os.ReadFile(marker)
+			return len(left) > 0 && string(left) != string(before)
+		})
+		r.stop()
+		must(t, os.WriteFile(marker, left, 0o600))
+	}
+	r.start().await("the fit to be given up", func(s status.Snapshot) bool { return strings.Contains(s.Targets[0].Fits[0].Reason, "died") })
+	r.wantNumber(r.tick())
+}

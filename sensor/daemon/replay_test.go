@@ -1,0 +1,91 @@
+package daemon
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/replay"
+	"softsensor/sensor/simulate"
+	"softsensor/sensor/status"
+)
+
+// rows returns the history's readings, one slice for each time.
+func rows(h simulate.History) (all [][]sensor.Reading) {
+	for at, ns := range h.Series[0].Times {
+		var row []sensor.Reading
+		for input, series := range h.Series {
+			row = append(row, sensor.Reading{Input: input, Time: time.Unix(0, ns).UTC(), Value: series.Values[at]})
+		}
+		all = append(all, row)
+	}
+	return all
+}
+
+func TestReplayEqualsTheBacktestAcrossRestartsAndRepeats(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "max_inflight_messages 1000", "set_tcp_nodelay true")
+	r.settings.DataClock, r.settings.Sensor.Model.Method, r.options.Clock = true, sensor.Stack, nil
+	db := r.withInflux()
+	h := r.plant.Run(25 * day)
+	backtest, err := replay.Run(t.Context(), r.settings.Sensor, h.Series, h.Labs, nil)
+	must(t, err)
+	want := slices.Collect(backtest.Estimates())
+	want = want[:len(want)-len(backtest.Targets)] // the last frame stays open
+
+	r.start()
+	r.stop()
+	r.sendLabs(h.Labs)
+	all := rows(h)
+	for i, row := range all {
+		r.send(row, 0)
+		if i%97 == 5 {
+			r.send(all[i-3], 0)
+			r.send(row, 0)
+			r.sendLabs(h.Labs[:2])
+		}
+	}
+	r.peer.Flush()
+	// Each run is stopped as soon as it has begun a fit or made some frames.
+	for done := false; !done; r.stop() {
+		r.launch()
+		r.await("progress", func(s status.Snapshot) bool {
+			e := s.Targets[0].Estimate
+			done = e != nil && e.Time.Equal(want[len(want)-1].Time) && s.InfluxDB.Backlog == 0
+			return done || s.Counters.Frames > 200 || s.Counters.Fits > 0 && s.Counters.Frames > 50
+		})
+	}
+
+	got := r.stored()
+	if len(got) != len(want) || numbers(got) < len(got)/3 {
+		t.Fatalf("%d estimates with %d numbers, want %d", len(got), numbers(got), len(want))
+	}
+	for i := range want {
+		if fmt.Sprint(got[i]) != fmt.Sprint(want[i]) {
+			t.Fatalf("estimate %d is\n%v, and in the backtest\n%v", i, got[i], want[i])
+		}
+	}
+	if labs, err := r.admin().Labs(); err != nil || len(labs) != len(h.Labs) {
+		t.Errorf("%d labs are stored, want %d (%v)", len(labs), len(h.Labs), err)
+	}
+	counts := db.Query(`SELECT count(quality) AS rows, count(value) AS numbers FROM effluent_estimate`)[0]
+	if counts["rows"] != fmt.Sprint(len(want)) || counts["numbers"] != fmt.Sprint(numbers(want)) {
+		t.Errorf("InfluxDB has %v, want %d rows with %d numbers", counts, len(want), numbers(want))
+	}
+}
+
+func TestLabSentAheadWaitsOutTheLabDelay(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.settings.DataClock, r.options.Clock = true, nil
+	r.start().peer.Publish("lab/cod", `{"sampled_at":"2026-03-02T08:00:00Z","value":61}`)
+	r.await("the lab", func(s status.Snapshot) bool { return s.Counters.Labs == 1 })
+	r.stop()
+	results, err := r.admin().Results("cod")
+	must(t, err)
+	if wait := results[0].ReportedAt.Sub(results[0].SampledAt); wait != r.settings.Sensor.Targets[0].LabDelay {
+		t.Errorf("it waits %v", wait)
+	}
+}

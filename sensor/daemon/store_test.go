@@ -1,0 +1,197 @@
+package daemon
+
+import (
+	"bytes"
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/status"
+	"softsensor/sensor/store"
+	"softsensor/sensor/testbed"
+)
+
+func (r *rig) databaseFile() string { return filepath.Join(r.settings.Store.Dir, "softsensor.db") }
+
+// sideDoor is another process's connection to the store.
+func (r *rig) sideDoor() *sql.Conn {
+	db, err := sql.Open("sqlite", r.databaseFile()+"?_pragma=busy_timeout(60000)")
+	must(r.t, err)
+	conn, err := db.Conn(r.t.Context())
+	must(r.t, err)
+	r.t.Cleanup(func() { _, _ = conn.Close(), db.Close() })
+	return conn
+}
+
+func (r *rig) exec(conn *sql.Conn, statement string) {
+	r.t.Helper()
+	_, err := conn.ExecContext(r.t.Context(), statement)
+	must(r.t, err)
+}
+
+func TestEstimatesGoOnWhileAnImportHoldsTheStore(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed().start()
+	r.tick()
+	conn := r.sideDoor()
+	r.exec(conn, "BEGIN IMMEDIATE")
+	r.tickPastTheWindow()
+	r.exec(conn, "ROLLBACK")
+	r.wantNumber(r.tick())
+	r.stop()
+	if all := r.stored(); numbers(all) != len(all) || !all[len(all)-1].Time.Equal(all[0].Time.Add(time.Duration(len(all)/2-1)*r.settings.Sensor.Step)) {
+		t.Errorf("stored: %v", all)
+	}
+}
+
+// tickPastTheWindow plays more readings than the broker sends without an acknowledgement.
+func (r *rig) tickPastTheWindow() {
+	r.t.Helper()
+	for range 6 {
+		tick := r.plant.Next()
+		r.clock.set(tick.Time)
+		// Repeats stand in for the readings that a gateway keeps sending until the tap is open.
+		r.await("the readings", func(s status.Snapshot) bool {
+			r.send(tick.Readings, 0)
+			r.peer.Flush()
+			for _, in := range s.Inputs {
+				if in.AgeSeconds == nil || *in.AgeSeconds > 60 {
+					time.Sleep(100 * time.Millisecond)
+					return false
+				}
+			}
+			return true
+		})
+		r.clock.set(tick.Time.Add(time.Minute))
+		r.wantNumber(r.awaitEstimate("the estimate", func(p published) bool { return p.Time.Equal(tick.Time) }))
+	}
+}
+
+func TestCorruptStoreIsSetAsideAndRecovered(t *testing.T) {
+	t.Parallel()
+	for name, damage := range map[string]func([]byte) []byte{
+		"header":    func(data []byte) []byte { return append(bytes.Repeat([]byte("junk"), 2048), data[8192:]...) },
+		"middle":    func(data []byte) []byte { copy(data[len(data)/2:], bytes.Repeat([]byte("junk"), 4096)); return data },
+		"truncated": func(data []byte) []byte { return data[:len(data)/3] },
+		"emptied":   func([]byte) []byte { return nil },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t).seed().start()
+			before := r.tick()
+			r.peer.Publish("lab/cod", fmt.Sprintf(`{"sampled_at":%q,"value":61}`, before.Time.Add(-time.Hour).Format(time.RFC3339)))
+			was := r.await("the lab", func(s status.Snapshot) bool { return s.Counters.Labs == 1 }).Targets[0]
+			r.stop()
+			data, err := os.ReadFile(r.databaseFile())
+			must(t, err)
+			data = damage(data)
+			must(t, os.WriteFile(r.databaseFile(), data, 0o600))
+
+			s := r.start().awaitProblem("was damaged")
+			if now := s.Targets[0]; now.Labs != was.Labs || now.Model != was.Model {
+				t.Errorf("%d labs and model %q, were %d and %q", now.Labs, now.Model, was.Labs, was.Model)
+			}
+			if !hasProblem(s, "gone") {
+				t.Errorf("the report does not say what is gone: %v", s.Problems)
+			}
+			r.wantNumber(r.tick())
+			if aside, _ := os.ReadFile(filepath.Join(r.settings.Store.Dir, "damaged.db")); !bytes.Equal(aside, data) {
+				t.Error("the damaged file was not kept as it was")
+			}
+		})
+	}
+}
+
+func TestUnreadableModelIsReplaced(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed()
+	r.exec(r.sideDoor(), `UPDATE models SET data = x'010203040506'`)
+	r.start().await("new models", func(s status.Snapshot) bool { return s.Counters.Fits == 2 && !hasProblem(s, "model") })
+	r.wantNumber(r.tick())
+}
+
+func TestBackupAndRestoreWhileRunning(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	db := r.withInflux()
+	r.seed().start().tick()
+	a, file := r.admin(), filepath.Join(t.TempDir(), "copy.db")
+	testbed.Eventually(t, "a stored estimate", func() bool { return len(r.stored()) == 2 })
+	must(t, a.Backup(t.Context(), file))
+	labs := r.status().Targets[0].Labs
+
+	var last published
+	for range 20 {
+		last = r.tick()
+	}
+	_, err := a.SubmitLabs(t.Context(), []sensor.Lab{{Target: "cod", SampledAt: last.Time, Value: 61}}, "test")
+	must(t, err)
+	awaitCount(t, db, `SELECT count(value) FROM effluent_estimate`, 2*21)
+	_, err = store.Restore(t.Context(), r.settings.Store, file, store.Author{Time: r.clock.Now()})
+	must(t, err)
+
+	testbed.Eventually(t, "the reload", func() bool { return strings.Contains(r.log.String(), "reloading") })
+	r.awaitSubscribed()
+	if got := r.status().Targets[0].Labs; got != labs {
+		t.Errorf("%d labs, and %d in the backup", got, labs)
+	}
+	r.wantNumber(r.tick())
+	awaitCount(t, db, `SELECT count(quality) FROM effluent_estimate WHERE quality != 'bad'`, 2*22)
+}
+
+func TestRunningDaemonFollowsTheCommands(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).start()
+	if p := r.tick(); !strings.Contains(p.Reason, "more lab") {
+		t.Fatalf("with no labs: %+v", p)
+	}
+	r.importMonth()
+	r.await("the imported history", func(s status.Snapshot) bool { return s.Targets[0].Model != "" && !s.Targets[0].Fitting })
+	first := r.tick()
+	r.wantNumber(first)
+
+	a, cod := r.admin(), r.settings.Sensor.Targets[0]
+	_, err := a.SubmitLabs(t.Context(), []sensor.Lab{{Target: "cod", SampledAt: first.Time, Value: 61}}, "test")
+	must(t, err)
+	if last := r.status().Targets[0].LastLab; last.Value != 61 {
+		t.Errorf("the last lab is %+v", last)
+	}
+	second, err := a.Fit(t.Context(), cod, "test")
+	must(t, err)
+	serves := func(id string, pinned bool) {
+		t.Helper()
+		if got := r.status().Targets[0]; got.Model != id || got.Pinned != pinned || r.tick().Model != id {
+			t.Fatalf("model %s serves, pinned %t; want %s, %t", got.Model, got.Pinned, id, pinned)
+		}
+	}
+	serves(second.ID, false)
+	_, err = a.RollBack(t.Context(), "cod", "test")
+	must(t, err)
+	serves(first.Model, true)
+	third, err := a.Fit(t.Context(), cod, "test")
+	must(t, err)
+	serves(first.Model, true)
+	must(t, a.UnpinModel(t.Context(), "cod", "test"))
+	serves(third.ID, false)
+}
+
+func TestStatusOfAStoppedDaemon(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.settings.Store.Dir = filepath.Join(t.TempDir(), strings.Repeat("too long for a socket ", 6))
+	last := r.seed().start().tick()
+	if s, err := Status(t.Context(), r.settings, ""); err != nil || !s.Running {
+		t.Errorf("while running: %+v, %v", s, err)
+	}
+	r.stop()
+	s, err := Status(t.Context(), r.settings, "")
+	must(t, err)
+	if e := s.Targets[0].Estimate; s.Running || !hasProblem(s, "not running") || e == nil || *e.Value != *last.Value || s.Inputs[0].State != "fresh" {
+		t.Errorf("when stopped: %+v", s)
+	}
+}

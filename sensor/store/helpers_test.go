@@ -1,0 +1,136 @@
+package store
+
+import (
+	"fmt"
+	"math"
+	"testing"
+	"time"
+
+	"softsensor/sensor"
+)
+
+const day = 24 * time.Hour
+
+var (
+	epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	none  = math.NaN()
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// equal compares as text, under which NaN equals itself.
+func equal[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if g, w := fmt.Sprint(got), fmt.Sprint(want); g != w {
+		t.Errorf("%s:\n got %.600s\nwant %.600s", what, g, w)
+	}
+}
+
+func plantOf(step time.Duration, inputs ...string) sensor.Settings {
+	plant := sensor.Settings{Step: step, Model: sensor.DefaultModel, Targets: []sensor.Target{{Name: "cod"}}}
+	for _, name := range inputs {
+		plant.Inputs = append(plant.Inputs, sensor.Input{Name: name})
+	}
+	return plant
+}
+
+func widePlant(step time.Duration, inputs int) sensor.Settings {
+	names := make([]string, inputs)
+	for i := range names {
+		names[i] = fmt.Sprint("in", i)
+	}
+	return plantOf(step, names...)
+}
+
+func openIn(t testing.TB, s Settings, plant sensor.Settings) *Store {
+	t.Helper()
+	db, err := Open(s, plant)
+	must(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func newStore(t testing.TB, plant sensor.Settings) *Store {
+	return openIn(t, Settings{Dir: t.TempDir()}, plant)
+}
+
+// frame has fresh values, and missing inputs for NaN.
+func frame(after time.Duration, values ...float64) sensor.Frame {
+	f := sensor.Frame{Time: epoch.Add(after), Values: values, States: make([]sensor.InputState, len(values))}
+	for i, v := range values {
+		if math.IsNaN(v) {
+			f.States[i] = sensor.Missing
+		}
+	}
+	return f
+}
+
+func estimate(at time.Time, value float64) sensor.Estimate {
+	e := sensor.Estimate{Time: at, Target: "cod", Value: value, Lower: value - 1, Upper: value + 1, Exceedance: none, Spread: value / 9, Quality: sensor.Good, Model: "0123456789"}
+	if math.IsNaN(value) {
+		e.Quality, e.Reason = sensor.Bad, "too few inputs"
+	}
+	return e
+}
+
+func lab(sampled time.Duration, value float64) sensor.Lab {
+	return sensor.Lab{Target: "cod", SampledAt: epoch.Add(sampled), ReportedAt: epoch.Add(sampled + time.Hour), Value: value}
+}
+
+func fitOf(id string, outcome sensor.Outcome, parent string) sensor.Fit {
+	record := sensor.FitRecord{ID: id, Target: "cod", Outcome: outcome, Time: epoch}
+	return sensor.Fit{Record: record, Model: &sensor.Model{Record: record, Parent: parent}}
+}
+
+func historyOf(frames ...sensor.Frame) History {
+	return History{Frames: func(visit func(sensor.Frame)) *sensor.Aligner {
+		for _, f := range frames {
+			visit(f)
+		}
+		return nil
+	}}
+}
+
+func importFrames(t testing.TB, db *Store, frames ...sensor.Frame) Imported {
+	t.Helper()
+	done, err := db.Import(t.Context(), historyOf(frames...), Author{})
+	must(t, err)
+	return done
+}
+
+func framesOf(t testing.TB, h sensor.History) (all []sensor.Frame) {
+	t.Helper()
+	must(t, h.Frames(time.Time{}, Forever, func(f sensor.Frame) { all = append(all, cloneFrame(f)) }))
+	return all
+}
+
+func estimatesOf(t testing.TB, h sensor.History) (all []sensor.Estimate) {
+	t.Helper()
+	must(t, h.Estimates("cod", time.Time{}, Forever, func(e sensor.Estimate) { all = append(all, e) }))
+	return all
+}
+
+func labsOf(t testing.TB, db *Store) []sensor.Lab {
+	t.Helper()
+	labs, err := db.Labs()
+	must(t, err)
+	return labs
+}
+
+func journalOf(t testing.TB, db *Store, exporting bool) *Journal {
+	t.Helper()
+	j, err := db.NewJournal(exporting)
+	must(t, err)
+	return j
+}
+
+func commit(t testing.TB, j *Journal) {
+	t.Helper()
+	j.Seal()
+	must(t, j.Commit())
+}

@@ -1,0 +1,146 @@
+package store
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"softsensor/sensor"
+)
+
+func TestJournalShowsEachItemOnceWhileCommitsGoOn(t *testing.T) {
+	j := journalOf(t, newStore(t, plantOf(time.Hour, "a")), false)
+	var frames []sensor.Frame
+	var estimates []sensor.Estimate
+	for i := range 60 {
+		frames = append(frames, frame(time.Duration(i)*time.Hour, float64(i)))
+		estimates = append(estimates, estimate(frames[i].Time, []float64{61.25, none}[i%2]))
+		j.AddFrame(frames[i])
+		j.AddEstimate(estimates[i])
+		var committing sync.WaitGroup
+		if i%3 == 0 {
+			j.Seal()
+			committing.Go(func() { _ = j.Commit() })
+		}
+		equal(t, "frames", framesOf(t, j), frames)
+		equal(t, "estimates", estimatesOf(t, j), estimates)
+		committing.Wait()
+	}
+	equal(t, "committed", estimatesOf(t, j.store), estimates[:58])
+}
+
+func TestReadingsAreKeptUntilTheirFrameCloses(t *testing.T) {
+	s := Settings{Dir: t.TempDir()}
+	j := journalOf(t, openIn(t, s, plantOf(time.Hour, "a", "b")), false)
+	j.AddReading(sensor.Reading{Input: 0, Time: epoch.Add(time.Minute), Value: 1})
+	commit(t, j)
+	j.AddReading(sensor.Reading{Input: 1, Time: epoch.Add(61 * time.Minute), Value: 2, Kind: sensor.Faulty})
+	commit(t, j)
+	j.AddFrame(frame(time.Hour, 1, none))
+	commit(t, j)
+	var open []sensor.Reading
+	must(t, openIn(t, s, plantOf(time.Hour, "b")).OpenReadings(func(r sensor.Reading) { open = append(open, r) }))
+	equal(t, "open readings", open, []sensor.Reading{{Input: 0, Time: epoch.Add(61 * time.Minute), Value: 2, Kind: sensor.Faulty}})
+}
+
+func TestANumberIsNeverRewritten(t *testing.T) {
+	db := newStore(t, plantOf(time.Hour, "a"))
+	j := journalOf(t, db, true)
+	for _, value := range []float64{none, 61, 99, none} {
+		j.AddEstimate(estimate(epoch, value))
+		commit(t, j)
+	}
+	equal(t, "stored", estimatesOf(t, db), []sensor.Estimate{estimate(epoch, 61)})
+	queued, err := db.EstimatesAfter(1, 10)
+	must(t, err)
+	equal(t, "queued again after the bad one was sent", len(queued), 1)
+}
+
+func TestExtremesKeepEachHoursPeaksAndGap(t *testing.T) {
+	db := newStore(t, plantOf(time.Minute, "a"))
+	j := journalOf(t, db, false)
+	for i, value := range []float64{none, 5, 9, 1, none, 3, 7, 7, 7, 7, 7, 7} {
+		j.AddEstimate(estimate(epoch.Add(time.Duration(i)*10*time.Minute), value))
+	}
+	commit(t, j)
+	var values []float64
+	count, err := db.Extremes("cod", time.Time{}, Forever, func(e sensor.Estimate) { values = append(values, e.Value) })
+	must(t, err)
+	equal(t, "values", values, []float64{none, 9, 1, 7})
+	equal(t, "count", count, 12)
+}
+
+func TestUnsavedFramesAreBoundedAndCounted(t *testing.T) {
+	plant := widePlant(time.Second, 200)
+	db := newStore(t, plant)
+	j := journalOf(t, db, false)
+	f := frame(0, make([]float64, 200)...)
+	const added = 60_000
+	for i := range added {
+		f.Time = f.Time.Add(time.Second)
+		if j.AddFrame(f); i%1000 == 999 {
+			j.Seal() // and the commit fails
+		}
+	}
+	if kept, shed := len(j.sealed.frames), j.Pending().Shed; kept*9*200 > 2*unsavedBytes || shed == 0 || kept+shed != added {
+		t.Errorf("%d kept and %d shed of %d", kept, shed, added)
+	}
+}
+
+func TestLabBookTellsNewsFromRepeats(t *testing.T) {
+	at := func(l sensor.Lab, reported time.Duration) sensor.Lab { l.ReportedAt = epoch.Add(reported); return l }
+	typo, right, void := lab(0, 450), lab(0, 45), sensor.Lab{Target: "cod", SampledAt: epoch, Action: sensor.Void}
+	for name, c := range map[string]struct {
+		revisions []DatedLab
+		stored    int
+		want      string
+	}{
+		"stated, sent twice":           {[]DatedLab{{typo, Stated}, {typo, Stated}}, 1, "450 ok"},
+		"stated, again after its fix":  {[]DatedLab{{typo, Stated}, {at(right, day), Stated}, {typo, Stated}}, 2, "45 ok"},
+		"redelivered after its fix":    {[]DatedLab{{typo, Typed}, {at(right, day), Typed}, {at(typo, 2*day), Assumed}}, 2, "45 ok"},
+		"redelivered after its void":   {[]DatedLab{{typo, Typed}, {at(void, day), Typed}, {at(typo, 2*day), Assumed}}, 2, "450 void"},
+		"typed twice":                  {[]DatedLab{{typo, Typed}, {at(typo, day), Typed}}, 1, "450 ok"},
+		"corrected back":               {[]DatedLab{{right, Typed}, {at(typo, day), Typed}, {at(right, 2*day), Typed}}, 3, "45 ok"},
+		"fixed before its report time": {[]DatedLab{{at(typo, day), Assumed}, {right, Typed}}, 2, "45 ok"},
+		"fixed in the same file":       {[]DatedLab{{typo, Assumed}, {right, Assumed}, {typo, Assumed}}, 2, "45 ok"},
+	} {
+		db := newStore(t, plantOf(time.Hour, "a"))
+		for _, l := range c.revisions {
+			_, err := db.AddLabs([]DatedLab{l}, Author{epoch, "test"}, func(sensor.Lab) string { return "a lab" })
+			must(t, err)
+		}
+		labs := labsOf(t, db)
+		changes, err := db.Changes(10)
+		must(t, err)
+		results := sensor.Results(labs, "cod")
+		equal(t, name, fmt.Sprintln(len(labs), len(changes), len(results), results[0].Value, results[0].Status), fmt.Sprintln(c.stored, c.stored, 1, c.want))
+	}
+}
+
+func TestModelsAreBoundedButThoseInServiceStay(t *testing.T) {
+	db := newStore(t, plantOf(time.Hour, "a"))
+	serving := func(want string) {
+		t.Helper()
+		m, _, err := db.Serving("cod")
+		must(t, err)
+		equal(t, "serving", m.Record.ID, want)
+	}
+	for _, fit := range []sensor.Fit{fitOf("old", sensor.Promoted, ""), fitOf("parent", sensor.Promoted, ""), fitOf("pinned", sensor.Promoted, "parent")} {
+		must(t, db.AddFit(fit, Author{}))
+	}
+	must(t, db.Pin("cod", "pinned", Author{}))
+	must(t, db.AddFit(fitOf("promoted", sensor.Promoted, ""), Author{}))
+	for i := range 3 * keptModels {
+		must(t, db.AddFit(fitOf(fmt.Sprint(i), sensor.Rejected, ""), Author{}))
+	}
+	serving("pinned")
+	kept, err := collect(db.readers, scanOne[string], `SELECT id FROM models ORDER BY rowid`)
+	must(t, err)
+	equal(t, "the oldest kept", kept[:len(kept)-keptModels], []string{"parent", "pinned", "promoted"})
+	if db.Pin("cod", "old", Author{}) == nil {
+		t.Error("a model that is gone was pinned")
+	}
+	must(t, db.Unpin("cod", Author{}))
+	serving("promoted")
+}
