@@ -114,6 +114,9 @@ func (e *engine) problems() (problems []string) {
 func (a *Admin) addStored(s *status.Snapshot, export exportProgress) error {
 	usage := a.Usage()
 	s.Disk.StoreBytes, s.Disk.CapBytes, s.Disk.FreeBytes = usage.Used, usage.Cap, usage.Free
+	if usage.Used > usage.Cap {
+		s.Problems = append(s.Problems, "the store is larger than max_store_size: raise that, or if it was lowered, see the limits in the operations guide")
+	}
 	for i := range s.Targets {
 		fits, err := a.Fits(s.Targets[i].Name, shownFits)
 		if err != nil {

@@ -17,8 +17,8 @@ type regridder struct {
 	// foreign tells whether any frame had another step.
 	foreign bool
 
-	open          sensor.Frame // its Time is zero while nothing is being summed
-	sums, weights []float64
+	open          sensor.Frame // its Time is zero while nothing is being averaged
+	means, weights []float64
 }
 
 func gridEnd(step time.Duration, ns int64) int64 {
@@ -45,7 +45,7 @@ func (r *regridder) add(step time.Duration, f sensor.Frame) bool {
 		}
 		r.foreign = r.foreign || step != r.step
 		r.open.Time = timeAt(stamp)
-		r.sum(f, float64(min(end, stamp)-max(start, stamp-int64(r.step)))/float64(r.step))
+		r.average(f, float64(min(end, stamp)-max(start, stamp-int64(r.step)))/float64(r.step))
 		if stamp <= end {
 			r.flush()
 		}
@@ -53,15 +53,15 @@ func (r *regridder) add(step time.Duration, f sensor.Frame) bool {
 	return true
 }
 
-func (r *regridder) sum(f sensor.Frame, weight float64) {
+func (r *regridder) average(f sensor.Frame, weight float64) {
 	pad(&r.open, len(f.Values))
-	for len(r.sums) < len(f.Values) {
-		r.sums, r.weights = append(r.sums, 0), append(r.weights, 0)
+	for len(r.means) < len(f.Values) {
+		r.means, r.weights = append(r.means, 0), append(r.weights, 0)
 	}
 	for i, value := range f.Values {
 		if f.States[i].Sound() {
-			r.sums[i] += weight * value
 			r.weights[i] += weight
+			r.means[i] += weight / r.weights[i] * (value - r.means[i])
 		}
 		if worth(value, f.States[i]) >= worth(r.open.Values[i], r.open.States[i]) {
 			r.open.Values[i], r.open.States[i] = value, f.States[i]
@@ -75,13 +75,13 @@ func (r *regridder) flush() {
 	}
 	for i, weight := range r.weights {
 		if weight > 0 {
-			r.open.Values[i] = r.sums[i] / weight
+			r.open.Values[i] = r.means[i]
 		}
 	}
 	r.after = r.open.Time.UnixNano()
 	r.emit(r.open)
 	r.open.Time = time.Time{}
-	for i := range r.sums {
-		r.sums[i], r.weights[i], r.open.Values[i], r.open.States[i] = 0, 0, math.NaN(), sensor.Missing
+	for i := range r.means {
+		r.means[i], r.weights[i], r.open.Values[i], r.open.States[i] = 0, 0, math.NaN(), sensor.Missing
 	}
 }

@@ -40,6 +40,11 @@ func (s *Store) trim(tx *sql.Tx, exporting bool) error {
 	if used, err := usedBytes(tx); err != nil || used <= s.share(trimAbove) {
 		return err
 	}
+	// A cap too small for the labs and models alone must not cost all the history.
+	untouchable, err := single[int64](tx, `SELECT (SELECT 200 * count(*) FROM labs) + (SELECT coalesce(sum(length(data)), 0) FROM models AS m WHERE `+inService+`) * 4`)
+	if err != nil {
+		return err
+	}
 	marks, err := readMarks(tx)
 	if err != nil {
 		return err
@@ -63,6 +68,7 @@ func (s *Store) trim(tx *sql.Tx, exporting bool) error {
 	if t.more() {
 		t.err = pruneModels(tx, 2)
 	}
+	t.goal = max(t.goal, untouchable+s.share(16))
 	t.oldest([]span{{earliest, recent}}, sent)
 	t.frames(allTime)
 	t.estimates(allTime, sent)

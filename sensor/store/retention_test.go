@@ -9,7 +9,7 @@ import (
 	"softsensor/sensor"
 )
 
-// live plays a daemon for some days, with a commit a day and a lab whenever labDay says so.
+// live plays a daemon for some days, with a commit every five days and a lab whenever labDay says so.
 func live(t testing.TB, j *Journal, from, days int, labDay func(int) bool, each func(day int)) {
 	plant := j.store.plant
 	for d := from; d < from+days; d++ {
@@ -20,7 +20,9 @@ func live(t testing.TB, j *Journal, from, days int, labDay func(int) bool, each 
 		if labDay(d) {
 			j.AddLab(lab(time.Duration(d)*day+8*time.Hour, 61))
 		}
-		commit(t, j)
+		if d%5 == 4 || d == from+days-1 {
+			commit(t, j)
+		}
 		each(d)
 	}
 }
