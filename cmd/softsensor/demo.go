@@ -140,7 +140,7 @@ func (d *demo) show(cmd *cobra.Command, settings daemon.Settings) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return daemon.Run(ctx, settings, daemon.Options{
-			Log: newLogger(cmd, slog.LevelWarn), Version: version(), Simulated: true,
+			Log: slog.New(withoutAlarms{newLogger(cmd, slog.LevelWarn).Handler()}), Version: version(), Simulated: true,
 			Ready: func(url string) { page <- url },
 			Estimated: func(e sensor.Estimate) {
 				select {
@@ -163,6 +163,19 @@ func (d *demo) show(cmd *cobra.Command, settings daemon.Settings) error {
 		return feedDemo(ctx, settings, plant, view, estimates, d.duration)
 	})
 	return group.Wait()
+}
+
+// withoutAlarms keeps the simulated plant's upsets, which the table and the page
+// show, out of the log, so that what remains there is a real fault.
+type withoutAlarms struct{ slog.Handler }
+
+func (h withoutAlarms) Handle(ctx context.Context, record slog.Record) error {
+	for attr := range record.Attrs {
+		if attr.Key == "alarm" && attr.Value.String() != string(sensor.ExportStalled) {
+			return nil
+		}
+	}
+	return h.Handler.Handle(ctx, record)
 }
 
 func importSimulated(ctx context.Context, settings daemon.Settings, history simulate.History) error {

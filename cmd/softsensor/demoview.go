@@ -16,13 +16,13 @@ const (
 	// demoRecall is how far back the view keeps estimates to set beside labs,
 	// and how much of the warm-up's labs it shows.
 	demoRecall   = 24 * time.Hour
-	demoRowEvery = 2 * time.Hour
+	demoRowEvery = time.Hour
 	// demoHeadingEvery repeats the heading before it scrolls out of a small terminal.
 	demoHeadingEvery = 20
 )
 
-// demoView prints a table with a column per target: a row of estimates every
-// few hours, and for each lab a row that sets it beside the estimate.
+// demoView prints a table with a column per target: a row of estimates for each
+// hour, and for each lab a row that sets it beside the estimate.
 type demoView struct {
 	out      io.Writer
 	settings daemon.Settings
@@ -78,20 +78,24 @@ func (v *demoView) show(e sensor.Estimate) error {
 		return nil
 	}
 	var cells []string
-	for _, e := range v.recent[len(v.recent)-len(targets):] {
-		cells = append(cells, estimateCell(e))
+	for i, e := range v.recent[len(v.recent)-len(targets):] {
+		cells = append(cells, estimateCell(e, *targets[i].Limit))
 	}
 	return v.row(demoClock(v.now), cells)
 }
 
-func estimateCell(e sensor.Estimate) string {
+func estimateCell(e sensor.Estimate, limit float64) string {
+	note := string(e.Quality)
+	if e.Value > limit {
+		note = "OVER, " + note
+	}
 	switch {
 	case math.IsNaN(e.Value):
-		return fmt.Sprintf("%5s  %s", "", e.Quality)
+		return fmt.Sprintf("%5s  %s", "", note)
 	case math.IsNaN(e.Lower):
-		return fmt.Sprintf("%5.1f  %s", e.Value, e.Quality)
+		return fmt.Sprintf("%5.1f  %s", e.Value, note)
 	}
-	return fmt.Sprintf("%5.1f  ±%4.1f  %s", e.Value, (e.Upper-e.Lower)/2, e.Quality)
+	return fmt.Sprintf("%5.1f ±%-4.1f %s", e.Value, (e.Upper-e.Lower)/2, note)
 }
 
 func (v *demoView) showLabs(labs []sensor.Lab) error {
@@ -102,7 +106,7 @@ func (v *demoView) showLabs(labs []sensor.Lab) error {
 		if tally := v.tallies[lab.Target]; tally == nil {
 			v.tallies[lab.Target] = new(demoTally)
 		} else if i >= 0 && !math.IsNaN(v.recent[i].Value) {
-			cell += fmt.Sprintf("  estimate was %.1f", v.recent[i].Value)
+			cell += fmt.Sprintf(" estimate was %.1f", v.recent[i].Value)
 			tally.labs++
 			tally.ofEstimates += math.Abs(v.recent[i].Value - lab.Value)
 			tally.ofLast += math.Abs(tally.last - lab.Value)

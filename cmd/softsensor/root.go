@@ -45,14 +45,15 @@ It exits with 0 on success, 1 on failure and 2 on wrong usage.`,
 		root.AddCommand(newCommand())
 	}
 	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
 	for _, cmd := range root.Commands() {
 		refuseStrayArguments(cmd)
 	}
 	return root
 }
 
-// refuseStrayArguments overrides two of cobra's defaults: a command ignores
-// words it does not expect, and a mistyped subcommand prints help and succeeds.
+// refuseStrayArguments overrides cobra's defaults: a command ignores words it does
+// not expect, and a mistyped subcommand or help topic prints help and succeeds.
 func refuseStrayArguments(cmd *cobra.Command) {
 	var names []string
 	for _, sub := range cmd.Commands() {
@@ -63,6 +64,12 @@ func refuseStrayArguments(cmd *cobra.Command) {
 		cmd.Args = cobra.ArbitraryArgs
 		cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 			return usagef("%s needs one of: %s", cmd.Name(), strings.Join(names, ", "))
+		}
+	}
+	if cmd.Name() == "help" {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			_, _, err := cmd.Root().Find(args)
+			return err
 		}
 	}
 	if cmd.Args == nil {
