@@ -69,7 +69,7 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 		err = refuseFuture(cfg.Sensor, h, time.Now())
 	}
 	if err != nil {
-		return fmt.Errorf("%w\nNothing was imported", err)
+		return fmt.Errorf("nothing was imported: %w", err)
 	}
 	plant, err := daemon.Open(cfg.Settings)
 	if err != nil {
@@ -78,7 +78,7 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 	defer func() { err = errors.Join(err, plant.Close()) }()
 	done, err := plant.ImportHistory(cmd.Context(), h.series, h.labs, source, commandOrigin())
 	if err != nil {
-		return fmt.Errorf("%w\nNothing was imported", err)
+		return fmt.Errorf("nothing was imported: %w", err)
 	}
 	out := cmd.OutOrStdout()
 	if h.series != nil {

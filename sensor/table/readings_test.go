@@ -37,6 +37,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"old Mac line ends":     swap("\n", "\r"),
 		"no final line end":     strings.TrimSpace(cleanFile),
 		"padded with NULs":      cleanFile + "\x00\x00\x00",
+		"a stray NUL":           swap("ph\n", "ph,no\x00te\n"),
 		"bars":                  swap(",", " | "),
 		"spaces":                swap("time", "date time", ",", "   "),
 		"decimal commas":        "sep=;\n" + swap(",", ";", "1234.5", "1.234,5", ".", ","),
@@ -162,7 +163,8 @@ func TestSkippedCellsAreAccountedFor(t *testing.T) {
 
 func TestFilesMerge(t *testing.T) {
 	got, summary := readings(t, Settings{}, text("time,flow\n2024-03-13 14:30,980\n"), text("ph;time\n7,125;2024-03-01 08:00\n-6,9;2024-03-13 14:30\n"),
-		text("time,tag,value\n2024-03-01 08:00,flow,1234.5\n"))
+		text("time,tag,value\n2024-03-01 08:00,flow,1234.5\n2024-03-01 08:00,flwo,3\n"))
+	wantSaid(t, summary, `1 rows are for names that the config does not have: "flwo"`)
 	wantEqual(t, got, cleanRead)
 	if len(summary.Missing) > 0 {
 		t.Errorf("%v are said to be missing", summary.Missing)

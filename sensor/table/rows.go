@@ -30,6 +30,9 @@ func (s *sheet) readRow(r *row) error {
 		}
 	}
 	s.summary.Rows++
+	if columns == nil {
+		s.summary.OtherRows++
+	}
 	switch {
 	case s.labs:
 		return s.addLabs(r, columns)
@@ -129,7 +132,7 @@ func (s *sheet) tagged(tag string, adopt bool) []*column {
 	if len(s.byTag) < maxTags || columns != nil {
 		s.byTag[tag] = columns
 		if columns == nil && strings.TrimSpace(tag) != "" {
-			s.otherTags = append(s.otherTags, tag)
+			s.summary.OtherTags = append(s.summary.OtherTags, tag)
 		}
 	}
 	return columns

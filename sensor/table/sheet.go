@@ -39,8 +39,6 @@ type sheet struct {
 	times   []int64
 	columns []*column
 	byTag   map[string][]*column
-	// otherTags lists some of the tags that were not wanted.
-	otherTags []string
 	// classicOPC is set where the quality is a number, of which 192 is good.
 	classicOPC bool
 	// mark is the decimal mark to read doubtful numbers with at once, when one is known.
@@ -159,6 +157,9 @@ func (s *sheet) nothingWanted(kind string, found []string) error {
 	for _, w := range s.names.wanted {
 		labels = append(labels, w.label())
 	}
+	if len(found) == 0 {
+		return fmt.Errorf("column %q is empty: fill in the name of each row's %s", s.header.cell(s.tag), kindOf(s.labs))
+	}
 	if len(labels) == 0 {
 		return fmt.Errorf("none of its %s (%s) holds numbers", kind, quoteList(found))
 	}
@@ -198,7 +199,7 @@ func (s *sheet) readBody(ctx context.Context, rows source) error {
 func (s *sheet) settle() (err error) {
 	switch {
 	case len(s.columns) == 0:
-		return s.elsewhere(s.nothingWanted("tags", s.otherTags))
+		return s.elsewhere(s.nothingWanted("tags", s.summary.OtherTags))
 	case s.summary.Rows == 0:
 		return s.elsewhere(s.noTimes(s.settings))
 	}

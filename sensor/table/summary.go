@@ -33,6 +33,9 @@ type FileSummary struct {
 	Rows    int
 	Skipped []Skip
 	Columns []ColumnSummary
+	// OtherRows counts the rows of tags that were not wanted, which OtherTags lists.
+	OtherRows int
+	OtherTags []string
 }
 
 // ColumnSummary is the account of one input or target in one file.
@@ -237,6 +240,9 @@ func (s Summary) String() string {
 		}
 		if n, why := describeSkips(f.Skipped); n > 0 {
 			fmt.Fprintf(&text, "  rows skipped: %s\n", why)
+		}
+		if f.OtherRows > 0 {
+			fmt.Fprintf(&text, "  %d rows are for names that the config does not have: %s\n", f.OtherRows, quoteList(f.OtherTags))
 		}
 		text.WriteString(f.columnTable(kindOf(s.Labs)))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -13,7 +14,8 @@ import (
 )
 
 const (
-	chunkBytes = 256 << 10
+	chunkBytes   = 256 << 10
+	collectBytes = 64 * chunkBytes
 	// maxCellLines stops a stray quote from swallowing the rest of a file.
 	maxCellLines = 20
 )
@@ -45,7 +47,8 @@ func openText(r io.Reader, isTime func(string) bool) (*textSource, error) {
 	if err := t.fill(); err != nil {
 		return nil, err
 	}
-	if strings.Contains(strings.TrimRight(t.rest[:min(len(t.rest), 512)], "\x00"), "\x00") {
+	const strayNULs = 2
+	if strings.Count(strings.TrimRight(t.rest[:min(len(t.rest), 512)], "\x00"), "\x00") > strayNULs {
 		return nil, errors.New("this is neither text nor an xlsx workbook: save it as CSV in UTF-8")
 	}
 	t.separator = findSeparator(t.rest, isTime)
@@ -97,6 +100,11 @@ func (t *textSource) fill() error {
 	}
 	if t.bytes += int64(n); t.bytes > MaxTextBytes {
 		return errTooLarge
+	}
+	// Left alone, used text piles up until it equals all the numbers kept. Those
+	// hold no pointers, so a collection costs next to nothing.
+	if t.bytes%collectBytes == 0 && !t.ended {
+		runtime.GC()
 	}
 	chunk := t.buffer[:n]
 	if t.heldCR && n > 0 && chunk[0] == '\n' {
