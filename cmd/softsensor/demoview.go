@@ -137,11 +137,11 @@ func (v *demoView) row(label string, cells []string) error {
 }
 
 func demoLine(label string, cells []string) string {
-	line := fmt.Sprintf("%18s", label)
+	line := fmt.Appendf(nil, "%18s", label)
 	for _, cell := range cells {
-		line += fmt.Sprintf("   %-27s", cell)
+		line = fmt.Appendf(line, "   %-27s", cell)
 	}
-	return strings.TrimRight(line, " ") + "\n"
+	return strings.TrimRight(string(line), " ") + "\n"
 }
 
 func (v *demoView) conclude() {

@@ -109,10 +109,10 @@ func (h history) readingMessages(t *testing.T) []message {
 	must(t, err)
 	var messages []message
 	for _, row := range append(rows[1:], []string{last.Add(h.step).Format(time.RFC3339), "1"}) {
-		var values string
+		var values []byte
 		for i, value := range row[1:] {
 			if name := rows[0][i+1]; h.oneTopic {
-				values += fmt.Sprintf(",%q:%s", name, value)
+				values = fmt.Appendf(values, ",%q:%s", name, value)
 			} else if value != "" {
 				messages = append(messages, message{row[0], "plant/sensors/" + name, fmt.Sprintf(`{"time":%q,"value":%s}`, row[0], value)})
 			}

@@ -69,7 +69,7 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 		names = append(names, match[1])
 		contains(t, s.run(match[1]+" --help"), "Examples:")
 	}
-	for _, name := range strings.Fields("demo run check backtest import fit export status lab model init listen backup restore") {
+	for name := range strings.FieldsSeq("demo run check backtest import fit export status lab model init listen backup restore") {
 		if !slices.Contains(names, name) {
 			t.Errorf("the help does not list %s under a heading", name)
 		}
