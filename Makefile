@@ -12,7 +12,7 @@ export VERSION ?= $(if $(TAG),$(subst -,+,$(TAG:v%=%)),0.0.0+$(or $(COMMITTED),s
 BUILD := go build -ldflags '-s -w -X main.release=$(VERSION)'
 ARCHITECTURES := amd64 arm64
 
-.PHONY: build test soak bench lint deb completions clean
+.PHONY: build test soak bench lint deb completions copyright clean
 
 build:
 	$(BUILD) -o softsensor ./cmd/softsensor
@@ -32,7 +32,7 @@ lint:
 
 deb: $(ARCHITECTURES:%=deb-%)
 
-deb-%: $(TOOLS)/nfpm completions
+deb-%: $(TOOLS)/nfpm completions copyright
 	GOOS=linux GOARCH=$* $(BUILD) -trimpath -o dist/$*/softsensor ./cmd/softsensor
 	rm -f dist/*_$*.deb
 	GOARCH=$* $(TOOLS)/nfpm package --config deploy/nfpm.yaml --packager deb --target dist/
@@ -40,6 +40,16 @@ deb-%: $(TOOLS)/nfpm completions
 completions: build
 	mkdir -p dist/completions
 	for shell in bash zsh fish; do ./softsensor completion $$shell >dist/completions/$$shell || exit; done
+
+# The binary holds other people's code, so the package carries their licences after its own.
+copyright:
+	mkdir -p dist
+	{ echo "Go $$(go env GOROOT)"; echo uPlot sensor/web/assets/uplot; \
+	  go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/softsensor | sort -u; } | \
+	while read -r name dir; do \
+		printf '\n===== %s\n\n' "$$name"; \
+		find "$$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' -o -name 'e[dp]l-v*' \) ! -name '*.go' | sort | xargs cat; \
+	done | cat LICENSE - >dist/copyright
 
 clean:
 	rm -rf softsensor dist

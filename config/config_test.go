@@ -107,8 +107,7 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 }
 
 func TestValuesMeanWhatWasTyped(t *testing.T) {
-	cfg := parse(t, `
-plant: 010
+	cfg := parse(t, "plant: 010\u00a0"+`
 step: 15 min   # a comment
 model: {method: PCA-LSSVM, max_rows: 0100}
 http: {listen: off}

@@ -84,6 +84,11 @@ func decode(text string) ([]*yaml.Node, error) {
 	}
 }
 
+const (
+	noBreakSpace = "\u00a0"
+	noBreakMend  = "holds a no-break space, as text pasted from a page may; type its spaces anew"
+)
+
 var parserPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
 // reportSyntax adds the line and the mend to the parser's words. The parser itself
@@ -97,6 +102,8 @@ func (d *document) reportSyntax(err error) {
 	switch indent := text[:len(text)-len(strings.TrimLeft(text, " \t"))]; {
 	case !utf8.ValidString(text):
 		d.report(i+1, "this is not UTF-8 text; save the file with the encoding UTF-8")
+	case strings.Contains(d.lines[max(i-1, 0)]+text, noBreakSpace):
+		d.report(i+1, "this line or the one before "+noBreakMend)
 	case strings.Contains(indent, "\t"):
 		d.report(i+1, "this line is indented with a tab; use spaces")
 	default:

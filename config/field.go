@@ -53,8 +53,12 @@ func (f field) scalar() (string, bool) {
 		f.fail("the value is longer than %d bytes; shorten it", maxTextLength)
 	case strings.ContainsFunc(f.node.Value, unicode.IsControl):
 		f.fail("%s contains a line break or another control character; remove it", quote(f.node.Value))
-	default:
+	case f.node.Style != 0:
 		return f.node.Value, true
+	case strings.IndexAny(f.node.Value, "“„‘") == 0:
+		f.fail("%s has a word processor's curly quotes; type plain ones", f.node.Value)
+	default:
+		return strings.TrimSpace(f.node.Value), true // YAML leaves no-break spaces on
 	}
 	return "", false
 }

@@ -11,7 +11,7 @@ import (
 
 // A name becomes part of MQTT topics, InfluxDB tags and CSV headers, so it
 // keeps to what all three take as it is.
-var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
 
 func (f field) name(fallback string) string {
 	name, ok := f.scalar()

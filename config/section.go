@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"gopkg.in/yaml.v3"
@@ -122,8 +123,8 @@ func (s *section) finish(homes map[string]string) {
 		switch {
 		case slices.Contains(s.known, name+"_file"):
 			mend = "keep the secret in a file of its own, and name that with " + name + "_file"
-		case strings.Contains(name, "\u00a0"):
-			mend = "it holds a no-break space, as text pasted from a page may; type the line's spaces anew"
+		case strings.Contains(name, noBreakSpace):
+			mend = "the line " + noBreakMend
 		case strings.Contains(name, ":"):
 			// What follows the colon may be a secret, so it is not repeated.
 			name, _, _ = strings.Cut(name, ":")
@@ -169,7 +170,7 @@ func nearest(word string, candidates []string) (string, bool) {
 		return "", false
 	}
 	word = strings.ToLower(word)
-	best, least := "", 2+len(word)/4
+	best, least := "", 2+utf8.RuneCountInString(word)/4
 	for _, candidate := range candidates {
 		if distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate)); distance < least {
 			best, least = candidate, distance

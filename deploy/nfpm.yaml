@@ -42,7 +42,11 @@ contents:
     dst: /usr/share/softsensor/config.example.yaml
   - src: deploy/mosquitto.conf
     dst: /usr/share/softsensor/mosquitto.conf
+  - src: deploy/alerts.yml
+    dst: /usr/share/softsensor/alerts.yml
+  - src: deploy/grafana-dashboard.json
+    dst: /usr/share/softsensor/grafana-dashboard.json
   - src: docs/*
     dst: /usr/share/doc/softsensor/
-  - src: LICENSE
+  - src: dist/copyright
     dst: /usr/share/doc/softsensor/copyright

@@ -11,7 +11,6 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
-	"softsensor/sensor/endpoint"
 	"softsensor/sensor/store"
 )
 
@@ -49,10 +48,7 @@ func checkSecrets(cfg *config.Config) error {
 	if cfg.InfluxDB != nil {
 		note("influxdb", cfg.InfluxDB.CheckFiles())
 	}
-	if cfg.Web.TokenFile != "" {
-		_, err := endpoint.Secret(cfg.Web.TokenFile)
-		note("http: token_file", err)
-	}
+	note("http", cfg.Web.CheckFiles())
 	return errors.Join(problems...)
 }
 

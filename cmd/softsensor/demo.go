@@ -26,9 +26,9 @@ import (
 const (
 	demoSeed = 1
 	// The demo starts as a commissioned plant would: with imported history, and
-	// then some days of estimates, which give it intervals and a trend to show.
+	// then a week of estimates, which give it intervals and a trend to show.
 	demoHistory = 20 * 24 * time.Hour
-	demoWarmUp  = 5 * 24 * time.Hour
+	demoWarmUp  = 7 * 24 * time.Hour
 	// demoSpeed is the plant's time that passes in a second.
 	demoSpeed = time.Hour
 )
