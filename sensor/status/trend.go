@@ -63,6 +63,8 @@ type Downsampler struct {
 	slices      []slice
 	// start and end are the outermost estimates, and first and last those with a value.
 	start, end, first, last point
+	// pause is the time between the last two estimates.
+	pause int64
 	// hole is the reason of the first estimate without a value since last.
 	hole   string
 	model  string
@@ -119,7 +121,10 @@ func (d *Downsampler) Add(e sensor.Estimate) {
 	if e.Quality != sensor.Good {
 		p.doubt = cmp.Or(e.Reason, string(e.Quality))
 	}
-	if d.end = p; d.count == 1 {
+	// History made on a longer step than today's has even pauses, which are no gaps.
+	pause := p.time - d.end.time
+	skipped := pause > d.step && pause != d.pause
+	if d.end, d.pause = p, pause; d.count == 1 {
 		d.start = p
 	}
 	if math.IsNaN(p.value) {
@@ -129,7 +134,7 @@ func (d *Downsampler) Add(e sensor.Estimate) {
 	next := slice{low: p, high: p}
 	if len(d.slices) == 0 {
 		d.first = p
-	} else if d.hole != "" || p.time-d.last.time > d.step {
+	} else if d.hole != "" || skipped {
 		next.gap = gap{d.last, p, cmp.Or(d.hole, "no estimate was made")}
 	}
 	d.last, d.hole = p, ""

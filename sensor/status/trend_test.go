@@ -103,6 +103,17 @@ func TestGapsAtTheEndsAreKept(t *testing.T) {
 	}
 }
 
+func TestHistoryOnALongerStepIsALine(t *testing.T) {
+	d := NewDownsampler(time.Second, 1e6)
+	for _, e := range walk(1, 100) {
+		d.Add(e)
+	}
+	// Only the first pause cannot be told from a gap.
+	if trend := d.Trend(); len(trend.Doubts) != 1 {
+		t.Errorf("the gaps are %v", trend.Doubts)
+	}
+}
+
 func TestTrendJSON(t *testing.T) {
 	empty, err := json.Marshal(thin(nil, 10))
 	if want := `{"times":[],"values":[],"lower":[],"upper":[],"doubts":{},"models":[],"estimates":0}`; err != nil || string(empty) != want {

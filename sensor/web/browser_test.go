@@ -125,7 +125,7 @@ func (b *tab) click(selector string) {
 // fill sets a field of the open dialog. Typing into a date field would depend on the browser's language.
 func (b *tab) fill(name, value string) {
 	b.t.Helper()
-	evaluate[bool](b, fmt.Sprintf(`((e) => { e.value = %q; return e.dispatchEvent(new Event("change", {bubbles: true})) })(
+	evaluate[bool](b, fmt.Sprintf(`((e) => { e.value = %q; return e.dispatchEvent(new Event("input", {bubbles: true})) })(
 		document.querySelector("dialog[open] [name=%s]"))`, value, name))
 }
 

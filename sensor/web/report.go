@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// reportSlices leaves room to zoom in, at up to about 300 kB for each target.
-	reportSlices = 3000
+	// reportSlices leaves room to zoom in, at up to about 200 kB for each target.
+	reportSlices = 2000
 	// errorWindow is how many labs the running errors span.
 	errorWindow = 20
 )

@@ -57,9 +57,9 @@ func TestReportInABrowser(t *testing.T) {
 	report.Problems = []string{"labs.csv line 7: " + markup}
 	b := openReport(t, report)
 	score := report.Backtest.Targets[0].Score
-	b.see(".verdict", "cod The estimates beat holding the last lab", figure(&score.Model.RMSE), fmt.Sprintf("on %d labs", score.Labs))
+	b.see(".verdict", "cod The estimates beat holding the last lab", figure(&score.Model.RMSE), fmt.Sprintf("On %d labs", score.Labs))
 	b.see("#target-0", "No estimate", "Held lab", "The whole history", "(sel)", "(pca-lssvm)", "Holding the last lab", "Members of the ensemble", "cod_in")
-	b.see(".problems", markup, "flow_in had no usable reading", "cod 777 sampled")
+	b.see(".problems", markup, "No usable reading for part of the time (missing 4%): flow_in, cod_in", "cod 777 sampled")
 	b.checkNoMarkup()
 	if pdf, err := chromedp.Run(b.ctx, chromedp.PrintToPDF(chromedp.PDFPaper(chromedp.PaperA4))); err == nil {
 		b.keep("report.pdf", pdf)

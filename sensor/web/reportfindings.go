@@ -88,10 +88,15 @@ func exceedances(limit float64, results []sensor.Result, compared []sensor.Compa
 // dataProblems adds what the replay found to what the files' reader did.
 func dataProblems(r Report) []string {
 	problems, b := slices.Clone(r.Problems), r.Backtest
+	// An outage hits every input alike, and is worth one line.
+	inputs := map[string][]string{}
 	for i, input := range b.Settings.Inputs {
 		if faults := inputFaults(b.Frames, i); faults != "" {
-			problems = append(problems, fmt.Sprintf("%s had no usable reading for part of the time: %s.", input.Name, faults))
+			inputs[faults] = append(inputs[faults], input.Name)
 		}
+	}
+	for _, faults := range slices.Sorted(maps.Keys(inputs)) {
+		problems = append(problems, fmt.Sprintf("No usable reading for part of the time (%s): %s.", faults, strings.Join(inputs[faults], ", ")))
 	}
 	for _, t := range b.Targets {
 		held := slices.DeleteFunc(slices.Clone(t.Results), func(r sensor.Result) bool { return r.Status != sensor.LabHeld })

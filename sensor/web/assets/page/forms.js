@@ -28,7 +28,7 @@ const fieldText = (rfc3339) => (rfc3339 ? isoOf(wallOf(instantOf(rfc3339))).slic
 class LabForm {
   constructor(onSaved) {
     this.fields = byId("lab-form").elements;
-    byId("lab-form").addEventListener("change", () => this.arrange());
+    byId("lab-form").addEventListener("input", () => this.arrange());
     submits(byId("lab-dialog"), byId("lab-error"), (action) => this.send(action), () => onSaved(this.fields.quantity.value));
   }
 
@@ -68,6 +68,8 @@ class LabForm {
     const { quantity, composite, sampled_from: from, occurrence } = this.fields;
     const { unit } = this.targets.find(({ name }) => name === quantity.value);
     show(byId("lab-unit"), unit && `in ${unit}`);
+    // Accepting would keep the old value, not the one just typed over it.
+    byId("lab-accept").disabled = Boolean(this.lab) && this.fields.result.value !== labValue(this.lab);
     from.required = composite.checked;
     byId("lab-from").hidden = !composite.checked;
     occurrence.required = this.candidates("sampled_at").length > 1 || (composite.checked && this.candidates("sampled_from").length > 1);

@@ -1,6 +1,6 @@
 // The trend panel: which period is shown, and when it is fetched again.
 
-const PERIODS = [["Day", DAY], ["Week", 7 * DAY], ["Month", 30 * DAY], ["Year", 365 * DAY], ["All", Infinity]];
+const PERIODS = [["Hour", HOUR], ["Day", DAY], ["Week", 7 * DAY], ["Month", 30 * DAY], ["Year", 365 * DAY], ["All", Infinity]];
 const MAX_PERIOD = 50 * 365 * DAY;
 
 class HistoryPanel {
@@ -16,7 +16,8 @@ class HistoryPanel {
   // choose shows `length` seconds up to `end`, or up to now and live when that is null.
   choose(length, end) {
     Object.assign(this, { length, end });
-    show(byId("periods"), PERIODS.map(([name, seconds]) =>
+    const worthwhile = PERIODS.filter(([, seconds]) => seconds >= 10 * this.snapshot.step_seconds);
+    show(byId("periods"), worthwhile.map(([name, seconds]) =>
       el("button", { type: "button", value: seconds, "aria-pressed": `${seconds === length && end == null}` }, name)));
     return this.load();
   }
@@ -29,7 +30,7 @@ class HistoryPanel {
   update(snapshot, target, labsChanged) {
     const sameTarget = target.name === this.target?.name;
     Object.assign(this, { snapshot, target });
-    if (!this.length) return this.choose(PERIODS.find(([, seconds]) => seconds >= Math.min(400 * snapshot.step_seconds, MONTH))[1], null);
+    if (!this.length) return this.choose(PERIODS.find(([, seconds]) => seconds >= Math.min(300 * snapshot.step_seconds, 365 * DAY))[1], null);
     if (!sameTarget) return this.load();
     // A long period is costly to fetch, so it waits until it has moved by about a pixel.
     const moved = Math.abs(instantOf(snapshot.time) - this.loadedAt) >= Math.max(this.shown / 1000, snapshot.step_seconds / 4);

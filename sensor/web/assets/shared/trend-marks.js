@@ -22,6 +22,12 @@ function drawLabs({ x, y, dots, lines, width, height }, labs, limit) {
   dots(labs.filter((lab) => lab.held).map(at), "warning-mark", 4, true);
 }
 
+// A line needs two points, so an estimate between two gaps gets a dot.
+function drawLoneEstimates({ x, y, dots }, { times, values }) {
+  const lone = (row) => values[row] != null && values[row - 1] == null && values[row + 1] == null;
+  dots([...values.keys()].filter(lone).map((row) => [x(times[row]), y(values[row])]), "estimate", 1.5);
+}
+
 function drawModelChanges({ x, lines }, models) {
   lines(models.map(({ time }) => [x(time), 0, x(time), 10]), "muted", 2);
 }

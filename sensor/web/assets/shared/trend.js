@@ -65,6 +65,7 @@ class TrendChart {
       hooks: {
         draw: [(plot) => paint(plot, (pen) => {
           drawDoubts(pen, this.view.trend);
+          drawLoneEstimates(pen, this.view.trend);
           drawModelChanges(pen, this.view.trend.models);
           drawLimit(pen, this.view.target.limit);
           drawLabs(pen, this.labs, this.view.target.limit);
