@@ -118,8 +118,8 @@ func (d *Downsampler) Add(e sensor.Estimate) {
 		d.model = e.Model
 	}
 	p := point{time: e.Time.UnixNano(), value: e.Value, lower: e.Lower, upper: e.Upper}
-	if e.Quality != sensor.Good {
-		p.doubt = cmp.Or(e.Reason, string(e.Quality))
+	if e.Quality != sensor.Good || math.IsNaN(e.Value) {
+		p.doubt = cmp.Or(e.Reason, "no reason was given")
 	}
 	// History made on a longer step than today's has even pauses, which are no gaps.
 	pause := p.time - d.end.time

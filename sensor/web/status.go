@@ -44,6 +44,8 @@ type pageSetup struct {
 	Access         access       `json:"access"`
 	ReadOnlyReason string       `json:"read_only_reason,omitempty"`
 	MaxUploadBytes int          `json:"max_upload_bytes"`
+	// StaleSeconds is the age past which an estimate has missed a whole step.
+	StaleSeconds float64 `json:"stale_seconds"`
 	// Script changes with an upgrade, which tells an open page to load itself again.
 	Script string `json:"script"`
 }
@@ -52,6 +54,7 @@ func (s *Server) page(r *http.Request) (pageSetup, error) {
 	setup := pageSetup{
 		Zone: zoneChanges(s.plant.Location), Access: s.guard.access(r),
 		MaxUploadBytes: maxUploadBytes, Script: pageAssets()["/page.js"].tag,
+		StaleSeconds: (2*s.plant.Step + s.plant.Lateness + probeTimeout).Seconds(),
 	}
 	if setup.Access == readOnly {
 		setup.ReadOnlyReason = readOnlyReason

@@ -16,11 +16,10 @@ function showNotices(snapshot) {
 // chance never claims certainty, which no estimate has.
 const chance = (p) => (p < 0.01 ? "under 1%" : p > 0.99 ? "over 99%" : percent(p));
 
-function targetCard(target, snapshot, selected) {
+function targetCard(target, snapshot, selected, staleSeconds) {
   const estimate = target.estimate ?? { quality: "waiting", reason: "no frame has closed yet" };
   const { value, lower, upper, exceedance, age_seconds: age } = estimate;
-  // A frame closes up to a step after its end, so a current estimate can be two steps old.
-  const stale = age > 3 * snapshot.step_seconds + 5;
+  const stale = age > staleSeconds;
   const tone = stale ? "alarm" : QUALITY_TONES[estimate.quality] ?? "";
   const over = value > target.limit;
   const fact = (name, text, factTone) => el("span", { class: "fact" }, toned("note", name), el("b", { class: factTone }, text));
@@ -41,6 +40,6 @@ function targetCard(target, snapshot, selected) {
     target.held && toned("warning", `${counted(target.held.length, "lab result")} held for review`));
 }
 
-function showTargets(snapshot, selected) {
-  show(byId("targets"), snapshot.targets.map((target) => targetCard(target, snapshot, target === selected)));
+function showTargets(snapshot, selected, staleSeconds) {
+  show(byId("targets"), snapshot.targets.map((target) => targetCard(target, snapshot, target === selected, staleSeconds)));
 }

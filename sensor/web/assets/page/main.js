@@ -5,8 +5,9 @@ const ANSWER_SECONDS = 5;
 const LABS_SECONDS = 30;
 
 class StatusPage {
-  constructor({ zone, access, read_only_reason: readOnlyReason, max_upload_bytes: maxUpload }) {
+  constructor({ zone, access, read_only_reason: readOnlyReason, max_upload_bytes: maxUpload, stale_seconds: staleSeconds }) {
     plantZone.changes = zone;
+    this.staleSeconds = staleSeconds;
     this.history = new HistoryPanel();
     this.form = new LabForm((name) => this.saved(name));
     this.labs = new LabList(access !== "read-only", (lab) => this.form.open(this.snapshot, this.labs.target, lab));
@@ -49,7 +50,7 @@ class StatusPage {
     for (const id of ["clock", "lab-now"]) show(byId(id), `${dateTime(now)} ${zoneAt(now).name}`);
     for (const name of document.querySelectorAll(".target-name")) show(name, target.name);
     showNotices(snapshot);
-    showTargets(snapshot, target);
+    showTargets(snapshot, target, this.staleSeconds);
     showDrivers(target);
     showTrust(target, snapshot.coverage);
     showMembers(target);

@@ -47,7 +47,7 @@ function drawLimit({ y, lines, width }, limit) {
   if (limit != null) lines([[0, y(limit), width, y(limit)]], "muted", 1.5, [7, 5]);
 }
 
-function trendLegend({ trend, target, coverage }, labs) {
+function trendLegend({ trend, target, coverage }, labs, { max }) {
   const doubtful = Object.keys(trend.doubts).map((row) => trend.values[row]);
   return legend([
     ["estimate", "Estimate"],
@@ -56,7 +56,7 @@ function trendLegend({ trend, target, coverage }, labs) {
     labs.some((lab) => exceeds(lab, target.limit)) && ["lab above", "Lab above the limit"],
     labs.some((lab) => lab.bound) && ["censored", "Lab beyond its range (< or >)"],
     labs.some((lab) => lab.held) && ["held", "Held lab"],
-    target.limit != null && ["limit", `Limit ${withUnit(target.limit, target.unit)}`],
+    target.limit != null && ["limit", `Limit ${withUnit(target.limit, target.unit)}${target.limit > max ? ", above the scale" : ""}`],
     trend.models.length > 0 && ["model", "New model"],
     doubtful.some((value) => value != null) && ["uncertain", "Uncertain"],
     doubtful.includes(null) && ["gap", "No estimate"],

@@ -37,7 +37,7 @@ class TrendChart {
     this.view = view;
     this.labs = labPoints(view.labs).filter((lab) => lab.time >= view.from && lab.time <= view.to);
     const { times, values, lower, upper } = view.trend;
-    const data = [times, upper, lower, values];
+    const data = [times, upper, lower, values], range = this.valueRange();
     this.plot ??= newPlot(this.box, this.options(), data);
     this.plot.axes[1].label = view.target.unit || view.target.name;
     // A hairline keeps a crowded chart legible, and is far quicker to stroke.
@@ -45,11 +45,11 @@ class TrendChart {
     this.plot.batch(() => {
       this.plot.setData(data, false);
       this.plot.setScale("x", { min: view.from, max: view.to });
-      this.plot.setScale("y", this.valueRange());
+      this.plot.setScale("y", range);
     });
     this.box.setAttribute("aria-label",
       `${view.target.name} from ${dateTime(view.from)} to ${dateTime(view.to)}, with ${counted(this.labs.length, "lab")}. The arrow keys read the labs.`);
-    show(this.legend, trendLegend(view, this.labs));
+    show(this.legend, trendLegend(view, this.labs, range));
     this.pointAtChosen();
     this.read();
   }
