@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"unicode/utf8"
 
 	"softsensor/sensor/testbed"
 )
@@ -106,10 +107,7 @@ func TestListenProposesSettingsThatWork(t *testing.T) {
 	url := testbed.StartEmbeddedBroker(t)
 	messages := []string{`plant/inlet {"d": [{"id": "a: #1, {x}", "t": 1773051300, "v": 5}], "b.c": "6"}`}
 	guessed := listenTo(t, url, messages, "--broker", url)
-	inputs := "inputs:\n"
-	for _, match := range regexp.MustCompile(`new input:( - .*\n)`).FindAllStringSubmatch(guessed, -1) {
-		inputs += match[1]
-	}
+	inputs := "inputs:\n" + strings.Join(regexp.MustCompile(` - \{name: .*\n`).FindAllString(guessed, -1), "")
 	screen := listenTo(t, url, messages, "--config", listenConfig(t, url, inputs+" - {name: quiet, topic: nowhere}\n"))
 	for _, want := range []string{"a_1_x = 5 at 2026-03-09T10:15:00Z (", "b_c = 6 on arrival", "b_c: 1 good, 0 faulty", "quiet: none on nowhere"} {
 		if !strings.Contains(screen, want) {
@@ -122,7 +120,7 @@ func TestListenKeepsControlCharactersAsText(t *testing.T) {
 	url := testbed.StartEmbeddedBroker(t)
 	messages := []string{"a \x1b[2J\r\u202e", `b {"sampled_at": 1773051300, "value": 1, "id": "\u001b[2J"}`, "c \x9b2J", "d " + strings.Repeat("é", 5000)}
 	screen := listenTo(t, url, messages, "--broker", url)
-	if strings.ContainsAny(screen, "\x1b\r\u202e\x9b") || !strings.Contains(screen, `\x1b[2J\r\u202e`) || !strings.Contains(screen, `id \x1b[2J`) || len(screen) > 2500 {
+	if strings.ContainsAny(screen, "\x1b\r\u202e") || !utf8.ValidString(screen) || !strings.Contains(screen, `\x1b[2J\r\u202e`) || !strings.Contains(screen, `id \x1b[2J`) || len(screen) > 2500 {
 		t.Errorf("%q", screen)
 	}
 }

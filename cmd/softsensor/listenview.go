@@ -125,9 +125,10 @@ func (v *configuredView) show(m payload.Message) {
 	showMessage(v.out, m)
 	showDecoded(v.out, m, decoded, err, func(i int) sensor.Input { return v.cfg.Sensor.Inputs[i] })
 	for _, r := range decoded.Readings {
-		if r.Kind == sensor.Measured {
+		switch r.Kind {
+		case sensor.Measured:
 			v.measured[r.Input]++
-		} else if r.Kind == sensor.Faulty {
+		case sensor.Faulty:
 			v.faulty[r.Input]++
 		}
 	}

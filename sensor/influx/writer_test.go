@@ -61,7 +61,7 @@ func write(t testing.TB, w *Writer, points []Point, refused ...int) Receipt {
 }
 
 // fail expects the write to keep every point.
-func fail(t *testing.T, w *Writer, configuration bool, says string) *Error {
+func fail(t *testing.T, w *Writer, configuration bool, says string) Error {
 	t.Helper()
 	receipt, err := w.Write(t.Context(), estimates(4))
 	var failure *Error
@@ -71,7 +71,7 @@ func fail(t *testing.T, w *Writer, configuration bool, says string) *Error {
 	if strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("the secret is in %q", err)
 	}
-	return failure
+	return *failure
 }
 
 func wantRows(t *testing.T, db *testbed.Influx, query string, want ...testbed.Row) {

@@ -5,7 +5,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
+	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
@@ -37,6 +40,9 @@ func (l *link) dial(ctx context.Context, options *paho.ClientOptions, handle fun
 	options.SetConnectionLostHandler(func(_ paho.Client, err error) {
 		l.end(fmt.Errorf("the connection was lost (%w): see the broker's log if this goes on", err))
 	})
+	if !strings.HasPrefix(options.Servers[0].Scheme, "ws") {
+		options.SetCustomOpenConnectionFn(func(broker *url.URL, o paho.ClientOptions) (net.Conn, error) { return openSocket(ctx, broker, &o) })
+	}
 	l.paho = paho.NewClient(options)
 	token := l.paho.Connect()
 	select {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -244,6 +245,12 @@ func TestQueueIsBoundedAndStopsWhileFull(t *testing.T) {
 	wantCount(t, start(t, Settings{Broker: broker.URL}, Options{Filters: []string{"in"}}).upTo(), 0, n)
 }
 
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkIntake drains a backlog, with a pause for each batch that stands for a slow commit.
 func BenchmarkIntake(b *testing.B) {
 	for _, window := range []int{20, 1000} {
@@ -252,6 +259,7 @@ func BenchmarkIntake(b *testing.B) {
 			subscribed(b, broker.URL, "in").stop()
 			count(testbed.Connect(b, broker.URL), "in", b.N)
 			b.ResetTimer()
+			before := cpuTime()
 			c := start(b, Settings{Broker: broker.URL}, Options{Filters: []string{"in"}})
 			for got := 0; got < b.N; {
 				batch := c.next()
@@ -262,6 +270,7 @@ func BenchmarkIntake(b *testing.B) {
 				got += len(batch)
 			}
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "messages/s")
+			b.ReportMetric(float64(cpuTime()-before)/float64(b.N), "cpu-ns/message")
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/url"
 	"slices"
@@ -107,7 +108,8 @@ func (s Settings) options() (*paho.ClientOptions, error) {
 		}
 	}
 	options := paho.NewClientOptions().SetUsername(user).SetPassword(password).SetTLSConfig(certificates).
-		SetProtocolVersion(4). // 3.1.1: paho would fall back to 3.1, which has no session-present flag
+		SetProtocolVersion(4).                    // 3.1.1: paho would fall back to 3.1, which has no session-present flag
+		SetLogger(slog.New(slog.DiscardHandler)). // by default it formats every debug line, and then drops it
 		SetAutoReconnect(false).SetOrderMatters(true).
 		SetConnectTimeout(connectTimeout).SetWriteTimeout(connectTimeout).SetKeepAlive(keepAlive)
 	options.Servers = []*url.URL{u}

@@ -20,7 +20,7 @@ var notFinite = regexp.MustCompile(`([:,\[]\s*)-?(?:NaN|Infinity)\b`)
 
 // parseJSON checks a message. Text that does not begin like JSON comes back as a string.
 func parseJSON(body string) (gjson.Result, error) {
-	if body == "" || !strings.Contains(`{["`, body[:1]) {
+	if strings.IndexAny(body, `{["`) != 0 {
 		return gjson.Result{Type: gjson.String, Str: body, Raw: body}, nil
 	}
 	if tooDeep(body) {

@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"crypto/rand"
+	"log/slog"
 	"slices"
 	"sync"
 	"testing"
@@ -31,6 +32,7 @@ func Connect(t testing.TB, url string, filters ...string) *Peer {
 	t.Helper()
 	p := &Peer{t: t}
 	p.client = paho.NewClient(paho.NewClientOptions().AddBroker(url).SetClientID("peer-" + rand.Text()[:12]).SetAutoReconnect(false).
+		SetLogger(slog.New(slog.DiscardHandler)).
 		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) {
 			p.mu.Lock()
 			defer p.mu.Unlock()

@@ -4,11 +4,14 @@
 package testbed
 
 import (
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -27,13 +30,23 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
-// FreeAddress returns a loopback host:port that nothing listens on.
+// handedOut holds this process's ports, whose servers may be stopped for now.
+var handedOut sync.Map
+
+// FreeAddress returns a loopback host:port that nothing listens on. The port is
+// below those that the kernel gives to outgoing connections, so it stays free.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, listener.Close())
-	return listener.Addr().String()
+	var address string
+	Eventually(t, "a free port", func() bool {
+		address = net.JoinHostPort("127.0.0.1", strconv.Itoa(12000+rand.IntN(20000)))
+		if _, taken := handedOut.LoadOrStore(address, true); taken {
+			return false
+		}
+		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
+		return err == nil && listener.Close() == nil
+	})
+	return address
 }
 
 func must(t testing.TB, err error) {
