@@ -2,6 +2,8 @@
 
 const MAX_DRIVERS = 6;
 
+const signed = (text) => (Number(text) > 0 ? `+${text}` : text);
+
 function showDrivers(target) {
   const drivers = (target.drivers ?? []).filter((driver) => driver.effect !== 0).slice(0, MAX_DRIVERS);
   if (drivers.length === 0) {
@@ -11,7 +13,7 @@ function showDrivers(target) {
   const largest = Math.max(...drivers.map((driver) => Math.abs(driver.effect)));
   show(byId("drivers"),
     table([["Input"], [el("span", { class: "poles" }, el("span", {}, "lowers"), el("span", {}, "raises")), "half"], [target.unit ?? "Effect", "figure"]],
-      drivers.map(({ input, effect }) => [input, bar(effect / largest / 2, 0.5), (effect > 0 ? "+" : "−") + number(Math.abs(effect), largest)])),
+      drivers.map(({ input, effect }) => [input, bar(effect / largest / 2, 0.5), signed(number(effect, largest / 5))])),
     note("How far each input moves the estimate, compared with that input at its usual level. These are patterns in the data, not proof of cause."));
 }
 
