@@ -2,7 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -57,8 +60,11 @@ It stores and publishes nothing, and can run beside the daemon. Stop it with Ctr
 		if err := l.check(); err != nil {
 			return err
 		}
-		if l.broker.Broker == "" || cmd.Flags().Changed("config") {
+		if _, err := os.Stat(config.DefaultPath); cmd.Flags().Changed("config") || l.broker.Broker == "" && !errors.Is(err, fs.ErrNotExist) {
 			return loadConfig(cmd, args)
+		}
+		if l.broker.Broker == "" {
+			return usagef("say where to listen, with --broker or --config")
 		}
 		_, err := l.run(cmd, []string{"#"}, newGuessingView(cmd.OutOrStdout()).show)
 		return err

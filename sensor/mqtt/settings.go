@@ -107,9 +107,10 @@ func (s Settings) options() (*paho.ClientOptions, error) {
 			return nil, fmt.Errorf("password_file: %w", err)
 		}
 	}
+	silent := slog.New(slog.DiscardHandler) // paho's own formats each line before dropping it
 	options := paho.NewClientOptions().SetUsername(user).SetPassword(password).SetTLSConfig(certificates).
-		SetProtocolVersion(4).                    // 3.1.1: paho would fall back to 3.1, which has no session-present flag
-		SetLogger(slog.New(slog.DiscardHandler)). // by default it formats every debug line, and then drops it
+		SetProtocolVersion(4). // 3.1.1: paho would fall back to 3.1, which has no session-present flag
+		SetLogger(silent).SetStore(paho.NewMemoryStoreEx(silent)).
 		SetAutoReconnect(false).SetOrderMatters(true).
 		SetConnectTimeout(connectTimeout).SetWriteTimeout(connectTimeout).SetKeepAlive(keepAlive)
 	options.Servers = []*url.URL{u}

@@ -46,10 +46,16 @@ type Sighting struct {
 	Inputs []Proposal
 }
 
+// ownOutput matches what a running daemon publishes, which must not become an input.
+var ownOutput = regexp.MustCompile(`^softsensor/[^/]+/(status$|sync$|estimate/|alarm/)`)
+
 // Hear proposes settings for whatever is new in the message, and decodes it with them.
 func (d *Discovery) Hear(m Message) (Sighting, error) {
 	if d.streams == nil {
 		d.streams, d.taken = map[string]*stream{}, map[string]bool{}
+	}
+	if ownOutput.MatchString(m.Topic) {
+		return Sighting{Decoded: Decoded{Notes: []string{"this is softsensor's own output"}}}, nil
 	}
 	key := streamOf(m.Topic)
 	s := cmp.Or(d.streams[key], &stream{known: map[string]bool{}})

@@ -32,6 +32,7 @@ func TestDiscovery(t *testing.T) {
 		"flow_in=7.31":         one("plant/Flow-In", "7.31"),
 		"b_ph=2":               {message("a/ph", "1"), message("b/ph", "2"), message("b/ph", "2")},
 		"in_4=1@06:00:00":      one("ai/4", `{"time": 1798869600, "value": 1, "seq": 9}`),
+		"":                     one("softsensor/mill/estimate/cod", `{"value": 61}`),
 		"lab cod=61":           one("x/cod", `{"sampled_at": 1798869600, "value": 61}`),
 		"lab ss=<5":            one("x/ss", "<5"),
 		"p_flow=5 p_ph=faulty": one("k", `{"values":[{"id":"P.Flow","v":5,"q":true},{"id":"P.pH","v":0,"q":false}]}`),
