@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -142,7 +141,7 @@ func replayWith(cmd *cobra.Command, s sensor.Settings, h history) (*replay.Backt
 }
 
 func printScores(out io.Writer, b *replay.Backtest) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	w := newColumns(out)
 	for _, t := range b.Targets {
 		s := t.Score
 		fmt.Fprintf(w, "\n%s: %d of %d labs compared with the estimate for their sample time\n", t.Name, s.Labs, len(t.Results))
@@ -164,7 +163,7 @@ func accuracyCells(a sensor.Accuracy) string {
 	if !math.IsNaN(a.R) {
 		r = fmt.Sprintf("%.3f", a.R)
 	}
-	return fmt.Sprintf("%.4g\t%.4g\t%s", a.RMSE, a.MAE, r)
+	return figure(a.RMSE) + "\t" + figure(a.MAE) + "\t" + r
 }
 
 // qualityShares describes the estimates from the first that has a number.
@@ -181,7 +180,7 @@ func qualityShares(estimates []sensor.Estimate) string {
 		shares[e.Quality] += 100 / float64(len(estimates)-first)
 	}
 	return fmt.Sprintf("From the first estimate at %s: %.1f%% good, %.1f%% uncertain, %.1f%% bad.",
-		estimates[first].Time.UTC().Format(time.RFC3339), shares[sensor.Good], shares[sensor.Uncertain], shares[sensor.Bad])
+		utc(estimates[first].Time), shares[sensor.Good], shares[sensor.Uncertain], shares[sensor.Bad])
 }
 
 func writeEstimates(path string, b *replay.Backtest) error {

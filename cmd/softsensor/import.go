@@ -1,10 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -61,7 +61,6 @@ func (im *importing) check(cmd *cobra.Command, _ []string) error {
 func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (err error) {
 	read, source := im.files.read, strings.Join(slices.Concat(im.files.readings, im.files.labs), ", ")
 	if im.influx.on {
-		im.influx.zone = cmp.Or(im.files.overrides.Location, cfg.Sensor.Location)
 		read, source = im.influx.read, "InfluxDB"
 	}
 	h, err := read(cmd, cfg)
@@ -71,6 +70,8 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 	if err != nil {
 		return fmt.Errorf("nothing was imported: %w", err)
 	}
+	// The history fills the heap and holds no pointers: collecting early is cheap, and halves the peak.
+	defer debug.SetGCPercent(debug.SetGCPercent(20))
 	plant, err := daemon.Open(cfg.Settings)
 	if err != nil {
 		return err
@@ -99,7 +100,7 @@ func refuseFuture(plant sensor.Settings, h history, now time.Time) error {
 	latest := now.Add(sensor.MaxAhead)
 	refuse := func(what string, at time.Time) error {
 		return fmt.Errorf("%s %s, which is in the future: check that date, the time zone (--timezone) and this machine's clock, now %s",
-			what, at.UTC().Format(time.RFC3339), now.UTC().Format(time.RFC3339))
+			what, utc(at), utc(now))
 	}
 	for i, s := range h.series {
 		for at := len(s.Times) - 1; at >= 0 && s.Times[at] > latest.UnixNano(); at-- {

@@ -12,7 +12,6 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/influx"
-	"softsensor/sensor/timestamp"
 )
 
 // influxImport reads the history that a plant already keeps in InfluxDB.
@@ -21,7 +20,6 @@ type influxImport struct {
 	// overrides holds the settings that were given as flags.
 	overrides influx.Settings
 	from, to  string
-	zone      *time.Location
 }
 
 func (im *influxImport) addTo(cmd *cobra.Command) {
@@ -47,17 +45,15 @@ func (im *influxImport) reader(cfg *config.Config) (*influx.Reader, error) {
 	if err := s.Validate(); err != nil {
 		return nil, usagef("%v", err)
 	}
-	var period [2]time.Time
-	for i, text := range [...]string{im.from, im.to} {
-		if text == "" {
-			continue
-		}
-		var err error
-		if period[i], err = (timestamp.Parser{Location: im.zone}).Parse(text); err != nil {
-			return nil, usagef("--from and --to: %v", err)
-		}
+	from, err := timeFlag(cfg, "from", im.from)
+	if err != nil {
+		return nil, err
 	}
-	return influx.NewReader(s, period[0], period[1])
+	to, err := timeFlag(cfg, "to", im.to)
+	if err != nil {
+		return nil, err
+	}
+	return influx.NewReader(s, from, to)
 }
 
 // read fetches every input and target that the database has, and prints where each was.
@@ -105,7 +101,7 @@ func (t *influxTally) note(name, where string, times []int64, err error) error {
 	}
 	if err == nil {
 		t.found = true
-		at := func(i int) string { return time.Unix(0, times[i]).UTC().Format(time.RFC3339) }
+		at := func(i int) string { return utc(time.Unix(0, times[i])) }
 		fmt.Fprintf(t.out, "%s: %d values, %s to %s, from %s\n", name, len(times), at(0), at(len(times)-1), where)
 	}
 	return err
