@@ -4,8 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
+	"unicode"
 )
 
 // Number is a written number under each decimal mark, the other mark grouping
@@ -23,18 +22,24 @@ func (n Number) FitsComma() bool { return !math.IsNaN(n.Comma) }
 // Ambiguous reports whether the marks give different numbers, as for 1,234.
 func (n Number) Ambiguous() bool { return n.FitsPoint() && n.FitsComma() && n.Point != n.Comma }
 
-var plainSigns = strings.NewReplacer("−", "-", "–", "-", "’", " ", "'", " ")
+// plainRune turns full-width digits, typographic minus signs and every mark of
+// thousands but the point and the comma into ASCII.
+func plainRune(r rune) rune {
+	switch {
+	case r == '\'' || r == '’' || unicode.IsSpace(r):
+		return ' '
+	case r == '−' || r == '–':
+		return '-'
+	case r >= '！' && r <= '～':
+		return r - '！' + '!'
+	}
+	return r
+}
 
 // ParseNumber reads a number as people and spreadsheets write it: 1234.5,
 // 1.234,5, 1 234,5, 1.2E3, (5) or 5-. Its size is below MaxValue.
 func ParseNumber(text string) (n Number, ok bool) {
-	if strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r == '\'' }) {
-		if strings.ContainsAny(text, "⁰¹²³⁴⁵⁶⁷⁸⁹") { // would turn into plain digits
-			return n, false
-		}
-		text = plainSigns.Replace(norm.NFKC.String(text))
-	}
-	text = strings.TrimSpace(text)
+	text = strings.TrimSpace(strings.Map(plainRune, text))
 	sign := 1.0
 	switch last := len(text) - 1; {
 	case last < 1:

@@ -60,6 +60,12 @@ func (f *fileFlags) reader(cfg *config.Config) table.Reader {
 	s, o := cfg.Table, f.overrides
 	s.Sheet, s.TimeColumn, s.TimeFormat = cmp.Or(o.Sheet, s.Sheet), cmp.Or(o.TimeColumn, s.TimeColumn), cmp.Or(o.TimeFormat, s.TimeFormat)
 	s.DateOrder, s.Decimal, s.Location = cmp.Or(o.DateOrder, s.DateOrder), cmp.Or(o.Decimal, s.Decimal), cmp.Or(o.Location, s.Location)
+	s.Sentinels = map[string][]float64{}
+	for i, source := range cfg.Payload.Sources {
+		if source.Scale == nil && source.Offset == 0 { // files hold scaled values, and sentinels are as sent
+			s.Sentinels[cfg.Sensor.Inputs[i].Name] = source.Sentinels
+		}
+	}
 	return table.Reader{Plant: cfg.Sensor, Settings: s}
 }
 

@@ -11,7 +11,7 @@ import (
 	"softsensor/sensor/testbed"
 )
 
-const smallPlant = "step: 1h\ntimezone: UTC\nstate_dir: state\ninputs: [{name: flow, column: FI_101}, {name: ph}]\ntargets: [{name: cod}]\n"
+const twoInputs = "step: 1h\ntimezone: UTC\nstate_dir: state\ninputs: [{name: flow, column: FI_101}, {name: ph}]\ntargets: [{name: cod}]\n"
 
 // fails returns the standard error of a command that must exit with the code.
 func fails(s *site, code int, line string) string {
@@ -23,12 +23,13 @@ func fails(s *site, code int, line string) string {
 
 func stored(s *site) string {
 	s.t.Helper()
-	return s.run("export frames -c plant.yaml") + s.run("export labs -c plant.yaml")
+	// The store puts a correction a microsecond after what it corrects.
+	return s.run("export frames -c plant.yaml") + strings.ReplaceAll(s.run("export labs -c plant.yaml"), ".000001Z", "Z")
 }
 
 func TestImportsMergeAndRepeatHarmlessly(t *testing.T) {
 	s := newSite(t)
-	s.write("plant.yaml", smallPlant)
+	s.write("plant.yaml", twoInputs)
 	s.write("late.csv", "Time;FI_101\n13.03.2024 10:00;1.300,5\n")
 	s.write("early.csv", "Time;FI_101\n13.03.2024 08:00;1200\n13.03.2024 09:00;1250\n")
 	s.write("ph.csv", "tag,time,value\nph,2024-03-13 08:00,7.1\nph,2024-03-13 09:00,7.2\nph,2024-03-13 10:00,7.3\n")
@@ -82,7 +83,7 @@ func TestImportFromInfluxDB(t *testing.T) {
 	db, s := testbed.StartInflux(t), newSite(t)
 	at := func(hour int) int64 { return time.Date(2024, 3, 13, hour, 0, 0, 0, time.UTC).UnixNano() }
 	db.Write(fmt.Sprint("scada FI_101=1100 ", at(7)), fmt.Sprint("scada FI_101=1200 ", at(8)), fmt.Sprint("scada FI_101=1250 ", at(9)), fmt.Sprint("lab cod=61.2 ", at(9)))
-	s.write("plant.yaml", smallPlant)
+	s.write("plant.yaml", twoInputs)
 	line := "import -c plant.yaml --from-influxdb --from 2024-03-13T08:00 --url " + db.URL + " --bucket " + db.Database
 	contains(t, s.run(line), "flow: 2 values", "ph: not in InfluxDB", "cod: 1 values")
 	contains(t, stored(s), "time,flow,ph\n2024-03-13T08:00:00Z,1200,\n2024-03-13T09:00:00Z,1250,\n", "2024-03-13T09:00:00Z,2024-03-14T09:00:00Z,cod,61.2,ok")

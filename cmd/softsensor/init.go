@@ -75,9 +75,6 @@ func (in *initialising) check(*cobra.Command, []string) error {
 	case in.broker != mqtt.Settings{} && in.broker.Validate() != nil:
 		return usagef("%v", in.broker.Validate())
 	}
-	if _, err := os.Stat(in.path); err == nil && !in.force {
-		return in.exists()
-	}
 	return nil
 }
 
@@ -86,6 +83,9 @@ func (in *initialising) exists() error {
 }
 
 func (in *initialising) run(cmd *cobra.Command, _ []string) error {
+	if _, err := os.Stat(in.path); err == nil && !in.force {
+		return in.exists() // before any time is spent
+	}
 	d := newDraft(in.plant, in.files.overrides, in.broker)
 	if err := in.survey(cmd, d); err != nil {
 		return err

@@ -129,7 +129,7 @@ func (s *sheet) finishLabs(c *column, target sensor.Target) ([]sensor.Lab, error
 			c.labs[i].id = ""
 		}
 	}
-	seen := map[sample]bool{}
+	seen, timed := map[sample]bool{}, false
 	for i, row := range c.labs {
 		measured := !math.IsNaN(c.values[i])
 		if !measured && row.then != sensor.Void {
@@ -161,10 +161,14 @@ func (s *sheet) finishLabs(c *column, target sensor.Target) ([]sensor.Lab, error
 		if row.then == sensor.Void {
 			sum.Voids++
 		}
+		if local := lab.SampledAt.In(s.settings.Location); local.Hour()+local.Minute() > 0 {
+			timed = true
+		}
 		if row.reported == noToken {
 			sum.AssumedDelay = lab.ReportedAt.Sub(lab.SampledAt)
 		}
 	}
+	sum.DaysOnly = !timed && sum.Values > 0 && s.summary.Zone != nil
 	s.summarise(c, sum)
 	return labs, nil
 }

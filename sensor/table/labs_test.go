@@ -61,7 +61,7 @@ A9,,2024-03-03 08:00,,cod,ND,
 func TestAnIDThatNamesThePlaceDoesNotMergeSamples(t *testing.T) {
 	got, summary := labResults(t, Settings{}, text("Sample ID,Date,COD\nEFF,2024-03-01,50\nEFF,2024-03-02,51\nEFF,2024-03-03,52\n"))
 	wantEqual(t, got, "03-01T00:00,03-01T06:00,cod,50,ok\n03-02T00:00,03-02T06:00,cod,51,ok\n03-03T00:00,03-03T06:00,cod,52,ok\n")
-	wantSaid(t, summary, "ids ignored")
+	wantSaid(t, summary, "ids ignored", "sampled at 00:00")
 }
 
 func TestSamplingPointsAreNotMixed(t *testing.T) {

@@ -22,6 +22,8 @@ type layout struct {
 	body  []row
 	width int
 
+	// dates lists every column of dates.
+	dates                   []int
 	sampled, reported, from timeColumns
 	// tag and value are absent in the wide layout.
 	tag, value                       int
@@ -121,7 +123,7 @@ func (l *layout) count(at int, test func(string) bool) (n int) {
 }
 
 func (l *layout) holdsTimes(at int) bool {
-	return l.sampled.has(at) || l.reported.has(at) || l.from.has(at)
+	return slices.Contains(l.dates, at) || l.sampled.has(at) || l.reported.has(at) || l.from.has(at)
 }
 
 // find returns the column whose header ranks best in a role.

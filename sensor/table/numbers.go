@@ -17,7 +17,9 @@ type column struct {
 	// at is its cell in each row, and title what the file calls it.
 	at    int
 	title string
-	// times is only used in the long layout. values is NaN for a cell that was skipped.
+	// timeAt is the cell of its own time, if the columns are paired.
+	timeAt int
+	// times is its own in the long and paired layouts. values is NaN for a cell that was skipped.
 	times  []int64
 	values []float64
 	labs   []labRow

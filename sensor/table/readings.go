@@ -42,7 +42,7 @@ func (s *sheet) finishReadings(keep func(*column)) error {
 	order := sortTimes(s.times)
 	var previous []int64
 	for _, c := range s.columns {
-		if s.long() {
+		if s.long() || s.paired {
 			if err := s.stamps.Resolve(c.times); err != nil {
 				return err
 			}
@@ -54,7 +54,7 @@ func (s *sheet) finishReadings(keep func(*column)) error {
 			c.times = s.times
 		}
 		c.values = reorder(c.values, order)
-		s.summarise(c, c.dropRepeats())
+		s.summarise(c, c.dropUnusable(s.settings.Sentinels[s.names.wanted[c.want].name]))
 		keep(c)
 	}
 	return nil
@@ -63,13 +63,15 @@ func (s *sheet) finishReadings(keep func(*column)) error {
 // earliest leaves out the stamps of a clock that was never set.
 var earliest = time.Date(1971, time.January, 1, 0, 0, 0, 0, time.UTC).UnixNano()
 
-// dropRepeats blanks the values that cannot be used for their time, and describes the rest.
-func (c *column) dropRepeats() (sum ColumnSummary) {
+// dropUnusable blanks the values that cannot be used, and describes the rest.
+func (c *column) dropUnusable(sentinels []float64) (sum ColumnSummary) {
 	last := absent
 	for i, value := range c.values {
 		switch {
 		case math.IsNaN(value):
 			continue
+		case slices.Contains(sentinels, value):
+			c.skipped.add("equal to a sentinel", 0)
 		case c.times[i] < earliest:
 			c.skipped.add("dated before 1971", 0)
 		case last == absent || c.times[i] != c.times[last]:

@@ -13,6 +13,9 @@ func (s *sheet) readRow(r *row) error {
 		s.skipped.add("cut short", r.line)
 		return nil
 	}
+	if s.paired {
+		return s.readPairs(r)
+	}
 	columns := s.columns
 	if s.long() {
 		columns = s.columnsOf(r)
@@ -24,10 +27,8 @@ func (s *sheet) readRow(r *row) error {
 		}
 		s.lastTime, s.lastToken = text, token
 	}
-	if s.book == nil && len(r.cells) > len(s.header.cells) {
-		if err := s.checkWidth(r); err != nil {
-			return err
-		}
+	if err := s.checkWidth(r); err != nil {
+		return err
 	}
 	s.summary.Rows++
 	if columns == nil {
@@ -47,6 +48,25 @@ func (s *sheet) readRow(r *row) error {
 	return nil
 }
 
+func (s *sheet) readPairs(r *row) error {
+	timed := false
+	for i, c := range s.columns {
+		text := s.timeText(r, timeColumns{c.timeAt, absent})
+		token, err := s.stamps.Add(text, r.line)
+		if err == nil {
+			c.times, timed = append(c.times, token), true
+			s.add(c, r.cell(c.at), r.line)
+		} else if err := s.timeless(r, s.columns[i:i+1], text, err); err != nil {
+			return err
+		}
+	}
+	if !timed {
+		return nil
+	}
+	s.summary.Rows++
+	return s.checkWidth(r)
+}
+
 // cutShort reports whether a last line stops before its cells do, in a file whose rows are otherwise whole.
 func (s *sheet) cutShort(r *row) bool {
 	short := func(other row) bool { return len(other.cells) < len(s.header.cells) }
@@ -58,7 +78,10 @@ func (s *sheet) cutShort(r *row) bool {
 
 // checkWidth refuses a row whose cells have slipped out from under their headers.
 func (s *sheet) checkWidth(r *row) error {
-	width := 0
+	width := len(s.header.cells)
+	if s.book != nil || len(r.cells) <= width {
+		return nil
+	}
 	for _, above := range s.above {
 		width = max(width, len(above.cells))
 	}

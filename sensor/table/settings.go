@@ -15,6 +15,8 @@ type Settings struct {
 	// InputColumns and TargetColumns give, by name, the header or tag that an
 	// input or target has in files. Its own name is always understood too.
 	InputColumns, TargetColumns map[string]string
+	// Sentinels gives, by input, the numbers that stand for a fault.
+	Sentinels map[string][]float64
 	// Sheet names a workbook's sheet; empty means the first.
 	Sheet string
 	// TimeColumn names the column of times; empty finds it.

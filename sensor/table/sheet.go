@@ -27,6 +27,8 @@ type sheet struct {
 	labs     bool
 	// survey makes every column or tag wanted.
 	survey bool
+	// paired is set where wide readings have a column of times for each column.
+	paired bool
 
 	book      *workbookSource
 	separator byte
@@ -56,8 +58,7 @@ func (r Reader) read(ctx context.Context, f File, s *sheet) (err error) {
 	if err := s.settings.Validate(); err != nil {
 		return err
 	}
-	parser := timestamp.Parser{Location: s.settings.Location, Order: s.settings.DateOrder, Format: s.settings.TimeFormat, OrderSetting: orderSetting}
-	if s.stamps, err = parser.NewColumn(); err != nil {
+	if err := s.startStamps(); err != nil {
 		return err
 	}
 	input, size, err := f.open()
@@ -85,6 +86,12 @@ func (r Reader) read(ctx context.Context, f File, s *sheet) (err error) {
 	return s.settle()
 }
 
+func (s *sheet) startStamps() (err error) {
+	parser := timestamp.Parser{Location: s.settings.Location, Order: s.settings.DateOrder, Format: s.settings.TimeFormat, OrderSetting: orderSetting}
+	s.stamps, err = parser.NewColumn()
+	return err
+}
+
 // elsewhere adds a workbook's other sheets to an error about what this one lacks.
 func (s *sheet) elsewhere(err error) error {
 	if s.book == nil {
@@ -107,6 +114,10 @@ func (s *sheet) readHead(rows source, size int64) (err error) {
 		}
 	}
 	if s.layout, err = findLayout(head, s.settings, s.names, s.labs, s.stamps.Recognises); err != nil {
+		return err
+	}
+	s.settings.Location = cmp.Or(s.statedZone(), s.settings.Location)
+	if err := s.startStamps(); err != nil {
 		return err
 	}
 	s.summary.Long, s.summary.TimeColumn = s.long(), s.timeTitle()
@@ -135,6 +146,7 @@ func (s *sheet) chooseColumns(size int64) error {
 	if len(s.columns) == 0 {
 		return s.nothingWanted("columns", s.headers())
 	}
+	s.pairTimes()
 	return nil
 }
 

@@ -51,8 +51,9 @@ type ColumnSummary struct {
 	// the one given to labs without a report time.
 	Bounds, Voids, Corrections int
 	AssumedDelay               time.Duration
-	// IDsIgnored is set if the id column does not name samples.
-	IDsIgnored bool
+	// IDsIgnored is set if the id column does not name samples, and DaysOnly if
+	// no sample has a time of day.
+	IDsIgnored, DaysOnly bool
 }
 
 // Skip counts the cells or rows left out for one reason. Line is the first, or zero.
@@ -217,8 +218,11 @@ func (c ColumnSummary) notes() string {
 	if c.IDsIgnored {
 		notes = append(notes, "ids ignored, as they do not each name one sample")
 	}
+	if c.DaysOnly {
+		notes = append(notes, "taken as sampled at 00:00")
+	}
 	if c.AssumedDelay > 0 {
-		notes = append(notes, fmt.Sprintf("taken as reported %.3g h after sampling", c.AssumedDelay.Hours()))
+		notes = append(notes, fmt.Sprintf("taken as reported %.4g h after sampling", c.AssumedDelay.Hours()))
 	}
 	return strings.TrimPrefix(strings.Join(notes, "; "), "; ")
 }
@@ -242,7 +246,7 @@ func (s Summary) String() string {
 			fmt.Fprintf(&text, "  rows skipped: %s\n", why)
 		}
 		if f.OtherRows > 0 {
-			fmt.Fprintf(&text, "  %d rows are for names that the config does not have: %s\n", f.OtherRows, quoteList(f.OtherTags))
+			fmt.Fprintf(&text, "  rows for names that the config does not have: %d (%s)\n", f.OtherRows, quoteList(f.OtherTags))
 		}
 		text.WriteString(f.columnTable(kindOf(s.Labs)))
 	}

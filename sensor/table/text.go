@@ -95,7 +95,7 @@ func findSeparator(text string, isTime func(string) bool) byte {
 
 func (t *textSource) fill() error {
 	n, err := io.ReadFull(t.input, t.buffer)
-	if t.ended = err == io.EOF || err == io.ErrUnexpectedEOF; err != nil && !t.ended { //nolint:errorlint // ReadFull's own
+	if t.ended = err == io.EOF || err == io.ErrUnexpectedEOF; err != nil && !t.ended {
 		return err
 	}
 	if t.bytes += int64(n); t.bytes > MaxTextBytes {

@@ -1,11 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"softsensor/sensor/timestamp"
 )
@@ -30,6 +32,7 @@ var (
 func (l *layout) findTimes(s Settings, names *directory, labs bool, isTime func(string) bool) error {
 	l.sampled, l.reported, l.from = noTime, noTime, noTime
 	dates := l.dateColumns(names, isTime)
+	l.dates = slices.Clone(dates)
 	take := func(words ...string) int {
 		i := slices.IndexFunc(dates, func(at int) bool { return mentions(l.header.cell(at), words...) })
 		if i < 0 {
@@ -68,14 +71,18 @@ func (l *layout) findTimes(s Settings, names *directory, labs bool, isTime func(
 
 // fitness ranks columns of dates: one with a plain header first, then the one that changes most.
 func (l *layout) fitness(at int) int {
-	distinct := map[string]bool{}
-	for _, r := range l.body {
-		distinct[r.cell(at)] = true
-	}
 	if instantRole.rank(l.header.cell(at)) >= 0 {
-		return len(distinct) + headRows
+		return l.distinct(at) + headRows
 	}
-	return len(distinct)
+	return l.distinct(at)
+}
+
+func (l *layout) distinct(at int) int {
+	seen := map[string]bool{}
+	for _, r := range l.body {
+		seen[r.cell(at)] = true
+	}
+	return len(seen)
 }
 
 // dateColumns lists the columns that hold dates. A number passes for one only
@@ -138,6 +145,44 @@ func (l *layout) findClocks(names *directory, isTime func(string) bool) {
 	}
 }
 
+var zoneInHeader = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:utc|gmt)(?: ?([+-])(\d\d?)(?::?(\d\d))?|$|[^a-z])`)
+
+// statedZone returns the zone that a header such as "Time (UTC)" or "Date, GMT+01:00" gives, or nil.
+func (l *layout) statedZone() *time.Location {
+	parts := zoneInHeader.FindStringSubmatch(l.header.cell(l.sampled.date) + " " + l.header.cell(l.sampled.clock))
+	if parts == nil {
+		return nil
+	}
+	offset, err := time.ParseDuration(parts[1] + parts[2] + "h0" + parts[3] + "m")
+	if err != nil {
+		return time.UTC
+	}
+	return time.FixedZone("UTC"+parts[1]+parts[2]+":"+cmp.Or(parts[3], "00"), int(offset.Seconds()))
+}
+
+// pairTimes notices a trend export in which each column, or group of columns,
+// follows a time of its own, and gives each column that one.
+func (s *sheet) pairTimes() {
+	if s.labs || s.settings.TimeColumn != "" || s.sampled.clock != absent || len(s.dates) < 2 {
+		return
+	}
+	for _, c := range s.columns {
+		after, _ := slices.BinarySearch(s.dates, c.at)
+		if after == 0 {
+			return
+		}
+		c.timeAt = s.dates[after-1]
+	}
+	// Times side by side are a start and an end, and one that seldom changes is
+	// something else, such as the day of a calibration.
+	for i, at := range s.dates {
+		if (i > 0 && at == s.dates[i-1]+1) || 10*s.distinct(at) < 9*s.count(at, hasDigit) {
+			return
+		}
+	}
+	s.paired, s.summary.TimeColumn = true, "the column before each"
+}
+
 // timeTitle says which columns the times are taken from.
 func (l *layout) timeTitle() string {
 	switch date := l.header.cell(l.sampled.date); {
@@ -184,6 +229,9 @@ func (s *sheet) timeText(r *row, t timeColumns) string {
 			layout = "2006-01-02"
 		}
 		date = timestamp.Serial(days, s.book != nil && s.book.since1904).Format(layout)
+	}
+	if clock == "" && t.clock != absent && !s.labs {
+		return "" // a sample may be known by its day alone, but a reading was not taken at midnight
 	}
 	if date == "" || clock == "" {
 		return date
