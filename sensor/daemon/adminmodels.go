@@ -22,13 +22,11 @@ func (a *Admin) loadTargets(settings []sensor.Target) (targets []*target, now ti
 		return nil, now, err
 	}
 	labs, err := a.Labs()
-	for _, s := range settings {
-		if t := (&target{Target: s}); err == nil {
-			err = t.load(a.settings.Sensor, a.Store, a.Store, labs, last, now)
-			targets = append(targets, t)
-		}
+	if err != nil {
+		return nil, now, err
 	}
-	return targets, now, err
+	targets = newTargets(settings)
+	return targets, now, loadAll(targets, func(t *target) error { return t.load(a.settings.Sensor, a.Store, a.Store, labs, last, now) })
 }
 
 // Fit refits a target from the store now, and stores the outcome.

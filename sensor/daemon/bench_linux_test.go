@@ -17,6 +17,7 @@ import (
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/status"
+	"softsensor/sensor/store"
 )
 
 // wideRig has 50 inputs and 4 targets, on the real clock.
@@ -55,6 +56,9 @@ func (r *rig) storeWaves(length, labEvery time.Duration, estimates bool) {
 	j, err := a.NewJournal(false)
 	must(r.t, err)
 	end := plant.FrameEnd(time.Now()).Add(-plant.Step)
+	state, err := sensor.AlignHistory(plant, []sensor.Series{{Times: []int64{end.UnixNano()}, Values: []float64{100}}}, func(sensor.Frame) {}).MarshalBinary()
+	must(r.t, err)
+	j.SetState(store.AlignerState, state)
 	for at, n := end.Add(-length), 0; !at.After(end); at, n = at.Add(plant.Step), n+1 {
 		f := sensor.Frame{Time: at, States: make([]sensor.InputState, 50)}
 		for _, x := range waves(at) {
@@ -146,27 +150,40 @@ func BenchmarkDiskWrites(b *testing.B) {
 	}
 }
 
-func BenchmarkWithFiveYearsStored(b *testing.B) {
-	const year = 365 * day
-	r := wideRig(b, time.Minute)
+const year = 365 * day
+
+func BenchmarkStartToFirstEstimateWithFiveYearsStored(b *testing.B) {
+	r := wideRig(b, 15*time.Minute)
+	plant := r.settings.Sensor
 	r.storeWaves(5*year, day, true)
-	b.Run("start to first estimate", func(b *testing.B) {
-		at := time.Now()
-		for b.Loop() {
-			at = at.Add(time.Minute)
-			r.options.Clock = FastClock(r.settings.Sensor.FrameEnd(at).Add(r.settings.Sensor.Lateness), 1)
-			r.launch()
-			r.awaitEstimate("the estimate", func(p published) bool { return p.Time.After(at) })
-			b.StopTimer()
-			r.stop()
-			b.StartTimer()
-		}
-	})
-	a := r.admin()
-	for name, length := range map[string]time.Duration{"trend of 27 days": 27 * day, "trend of a year": year, "trend of five years": 5 * year} {
+	end := plant.FrameEnd(time.Now())
+	for b.Loop() {
+		b.StopTimer()
+		r.stop()
+		r.reconnect()
+		end = end.Add(plant.Step)
+		r.options.Clock = FastClock(end.Add(plant.Lateness), 1)
+		b.StartTimer()
+		r.launch()
+		r.awaitEstimate("the estimate", func(p published) bool { return p.Time.Equal(end) })
+	}
+}
+
+func BenchmarkTrendOfOneMinuteEstimates(b *testing.B) {
+	a, err := Open(settingsFor(b, sensor.Settings{Step: time.Minute}))
+	must(b, err)
+	defer a.Close()
+	j, err := a.NewJournal(false)
+	must(b, err)
+	for at := epoch; at.Before(epoch.Add(year)); at = at.Add(time.Minute) {
+		j.AddEstimate(sensor.Estimate{Time: at, Target: "cod", Value: wave(1, at), Quality: sensor.Good, Model: "0123456789"})
+	}
+	j.Seal()
+	must(b, j.Commit())
+	for name, length := range map[string]time.Duration{"27 days, each read": 27 * day, "a year": year} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				_, err := a.trend("cod", time.Now().Add(-length), time.Now(), 1000)
+				_, err := a.trend("cod", epoch, epoch.Add(length), 1000)
 				must(b, err)
 			}
 		})

@@ -70,7 +70,7 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 	s := p.settings
 	e := &engine{
 		process: p, plant: s.Sensor, db: db, keeper: k, end: end,
-		aligner: sensor.NewAligner(s.Sensor), intake: newIntake(s.Sensor), requests: make(chan func()),
+		aligner: sensor.NewAligner(s.Sensor), targets: newTargets(s.Sensor.Targets), intake: newIntake(s.Sensor), requests: make(chan func()),
 	}
 	e.commits.done, e.fits.done, e.tap.heard = make(chan error, 1), make(chan sensor.Fit, 1), make(chan payload.Message, tapQueue)
 	e.turned.Store(new(time.Now()))

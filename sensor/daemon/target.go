@@ -3,7 +3,10 @@ package daemon
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"softsensor/sensor"
 	"softsensor/sensor/store"
@@ -23,6 +26,23 @@ type target struct {
 	problem string
 	// broken names a model that has made the estimator panic.
 	broken string
+}
+
+func newTargets(settings []sensor.Target) (targets []*target) {
+	for _, s := range settings {
+		targets = append(targets, &target{Target: s})
+	}
+	return targets
+}
+
+// loadAll loads the targets side by side, since no estimate is made meanwhile.
+func loadAll(targets []*target, load func(*target) error) error {
+	var group errgroup.Group
+	group.SetLimit(min(4, runtime.NumCPU()))
+	for _, t := range targets {
+		group.Go(func() error { return load(t) })
+	}
+	return group.Wait()
 }
 
 // load makes a new Estimator from the store. A model that cannot be used is

@@ -30,14 +30,10 @@ func (e *engine) loadTargets() error {
 			return err
 		}
 	}
-	for i, settings := range e.plant.Targets {
-		if i == len(e.targets) {
-			e.targets = append(e.targets, &target{Target: settings})
-		}
-		t := e.targets[i]
-		if err := t.load(e.plant, e.db, e.journal, e.labs.All(), e.last.Time, now); err != nil {
-			return err
-		}
+	if err := loadAll(e.targets, func(t *target) error { return t.load(e.plant, e.db, e.journal, e.labs.All(), e.last.Time, now) }); err != nil {
+		return err
+	}
+	for _, t := range e.targets {
 		if t.problem != "" {
 			e.Log.Error(t.problem)
 		}

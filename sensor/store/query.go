@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"math"
+	"sync"
 	"time"
 )
 
@@ -12,6 +13,25 @@ import (
 type querier interface {
 	Query(query string, args ...any) (*sql.Rows, error)
 	QueryRow(query string, args ...any) *sql.Row
+}
+
+// prepared reads through statements that are compiled once. Joining thousands
+// of labs to their frames would otherwise spend most of its time compiling.
+type prepared struct {
+	*sql.DB
+	statements sync.Map
+}
+
+func (p *prepared) Query(query string, args ...any) (*sql.Rows, error) {
+	statement, ok := p.statements.Load(query)
+	if !ok {
+		fresh, err := p.Prepare(query)
+		if err != nil {
+			return nil, err
+		}
+		statement, _ = p.statements.LoadOrStore(query, fresh) // closing the database closes them all
+	}
+	return statement.(*sql.Stmt).Query(args...)
 }
 
 // interruptible ends a long scan between its pages.

@@ -17,7 +17,7 @@ type regridder struct {
 	// foreign tells whether any frame had another step.
 	foreign bool
 
-	open          sensor.Frame // its Time is zero while nothing is being averaged
+	open           sensor.Frame // its Time is zero while nothing is being averaged
 	means, weights []float64
 }
 

@@ -44,7 +44,8 @@ type Store struct {
 	plant    sensor.Settings
 	path     string
 	// Readers never wait for the one writer.
-	readers, writer *sql.DB
+	readers *prepared
+	writer  *sql.DB
 	// columns gives each of today's inputs its place in stored frames, or -1.
 	columns []int
 }
@@ -70,7 +71,7 @@ func OpenExisting(s Settings, plant sensor.Settings) (*Store, error) {
 // Empty returns a store with nothing in it, which is held in memory.
 func Empty(s Settings, plant sensor.Settings) (*Store, error) {
 	name := "/" + rand.Text()
-	empty := &Store{settings: s.withDefaults(), plant: plant, readers: connect(name, "vfs=memdb"), writer: connect(name, "vfs=memdb")}
+	empty := &Store{settings: s.withDefaults(), plant: plant, readers: &prepared{DB: connect(name, "vfs=memdb")}, writer: connect(name, "vfs=memdb")}
 	if err := errors.Join(empty.migrate(), empty.placeInputs(false)); err != nil {
 		return nil, errors.Join(err, empty.Close())
 	}
@@ -99,7 +100,8 @@ func open(path string, settings Settings, plant sensor.Settings, register bool) 
 		}
 	}
 	logBytes := min(4<<20, settings.MaxBytes/32)
-	s.readers = connect(path, "_pragma=query_only(1)")
+	s.readers = &prepared{DB: connect(path, "_pragma=query_only(1)")}
+	s.readers.SetMaxIdleConns(4)
 	s.writer = connect(path, fmt.Sprintf("_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
 		"&_pragma=wal_autocheckpoint(%d)&_pragma=journal_size_limit(%d)", logBytes/pageBytes, 2*logBytes))
 	s.writer.SetMaxOpenConns(1)
