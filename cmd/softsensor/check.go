@@ -38,6 +38,9 @@ on serving under it. It connects to no broker or database and changes nothing.`,
 func checkSecrets(cfg *config.Config) error {
 	var problems []error
 	note := func(key string, err error) {
+		if errors.Is(err, fs.ErrPermission) {
+			err = fmt.Errorf("%w, or check with sudo", err)
+		}
 		if err != nil {
 			problems = append(problems, fmt.Errorf("%s: %s: %w", cfg.Path, key, err))
 		}

@@ -24,9 +24,10 @@ import (
 const statusTopic = "softsensor/plant/status"
 
 // shippedMosquitto starts Mosquitto with the settings that the package ships.
-func shippedMosquitto(t *testing.T) string {
+func shippedMosquitto(t *testing.T) *testbed.Mosquitto {
 	t.Helper()
-	return testbed.StartMosquitto(t, readFile(t, "../../deploy/mosquitto.conf")).URL
+	const stockQueue = "max_queued_messages 1000" // undoes the testbed's own larger queue
+	return testbed.StartMosquitto(t, stockQueue, readFile(t, "../../deploy/mosquitto.conf"))
 }
 
 // replay is a history set up to be sent through real servers under the data clock.
@@ -79,13 +80,14 @@ func (r *replay) storedLabs() []string {
 
 func TestLiveEqualsBacktest(t *testing.T) {
 	simulated := func(*testing.T) history { return simulatedHistory(16) }
+	mosquitto := func(t *testing.T) string { return shippedMosquitto(t).URL }
 	for _, c := range []struct {
 		name    string
 		history func(*testing.T) history
 		broker  func(*testing.T) string
 	}{
-		{"manresa through Mosquitto", manresaHistory, shippedMosquitto},
-		{"simulated through Mosquitto", simulated, shippedMosquitto},
+		{"manresa through Mosquitto", manresaHistory, mosquitto},
+		{"simulated through Mosquitto", simulated, mosquitto},
 		{"simulated through the embedded broker", func(t *testing.T) history { return simulated(t).onOneTopic() }, func(t *testing.T) string { return testbed.StartEmbeddedBroker(t) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -105,6 +107,23 @@ func TestLiveEqualsBacktest(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestShippedMosquittoHoldsEverythingWhileTheDaemonIsAway(t *testing.T) {
+	broker := shippedMosquitto(t)
+	r := newReplay(t, simulatedHistory(16), broker.URL, "")
+	daemon := r.startOnline()
+	daemon.signal(syscall.SIGTERM)
+	daemon.exits(0)
+
+	publish(r.peer, r.history.labMessages(t))
+	readings := r.history.readingMessages(t)
+	for _, m := range readings[:100] {
+		r.peer.PublishQoS0(m.topic, m.payload)
+	}
+	publish(r.peer, readings[100:])
+	broker.Restart()
+	r.verify(r.start("run --config plant.yaml"))
 }
 
 // checkPeakMemory reads the high-water mark from /proc, since the one in rusage
@@ -131,7 +150,7 @@ func TestKillsLoseAndChangeNothing(t *testing.T) {
 	if os.Getenv("SOFTSENSOR_SOAK") != "" {
 		kills, days = 200, 70
 	}
-	r := newReplay(t, simulatedHistory(days), shippedMosquitto(t), "model: {refit_labs: 1}\n")
+	r := newReplay(t, simulatedHistory(days), shippedMosquitto(t).URL, "model: {refit_labs: 1}\n")
 	messages := slices.Concat(r.history.labMessages(t), r.history.readingMessages(t))
 	slices.SortStableFunc(messages, func(a, b message) int { return strings.Compare(a.known, b.known) })
 	random := rand.New(rand.NewPCG(4, 9))
@@ -176,7 +195,7 @@ func (r *replay) refittingSince(began time.Time) bool {
 }
 
 func TestWallClockEstimatesAndThenNoticesSilence(t *testing.T) {
-	broker := shippedMosquitto(t)
+	broker := shippedMosquitto(t).URL
 	s := newSite(t)
 	s.write("plant.yaml", `step: 1s
 state_dir: state
