@@ -128,11 +128,11 @@ func TestLabRevisionsReachInfluxDB(t *testing.T) {
 		_, err := a.SubmitLabs(t.Context(), []sensor.Lab{c.lab}, "test")
 		must(t, err)
 		testbed.Eventually(t, "the row "+c.want, func() bool {
-			got := ""
+			var got []string
 			for _, row := range db.Query(`SELECT value FROM effluent_lab`) {
-				got += row.Time().Format("15:04 ") + row["value"]
+				got = append(got, row.Time().Format("15:04 ")+row["value"])
 			}
-			return got == c.want
+			return strings.Join(got, ", ") == c.want
 		})
 	}
 }

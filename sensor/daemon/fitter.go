@@ -53,7 +53,11 @@ func (e *engine) startFit(ctx context.Context) bool {
 		if now.IsZero() || now.Equal(t.fitted) || f.hung.Load() >= mostHung {
 			continue
 		}
-		if request := t.estimator.DueFit(now); request != nil {
+		var request *sensor.FitRequest
+		if err := guarded(func() error { request = t.estimator.DueFit(now); return nil }); err != nil {
+			e.intake.complain(e.Log, "a refit cannot be prepared", "target", t.Name, "error", err)
+		}
+		if request != nil {
 			f.running, f.began = t, time.Now()
 			go func() { f.done <- e.runFit(ctx, t.Name, request) }()
 		}

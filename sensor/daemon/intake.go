@@ -91,7 +91,12 @@ func (e *engine) take(m payload.Message, tapped bool) {
 	if !e.intake.backlog && e.time.doubt == "" {
 		e.intake.live = m.Arrived
 	}
-	decoded, err := e.decoder.Decode(m)
+	// Unacknowledged, a message that caused a panic would come back after every restart.
+	var decoded payload.Decoded
+	err := guarded(func() (err error) {
+		decoded, err = e.decoder.Decode(m)
+		return err
+	})
 	if err != nil {
 		e.refuse(err)
 	}
@@ -183,7 +188,10 @@ func (e *engine) takeReading(r sensor.Reading, m payload.Message) {
 		e.counters.Duplicates++
 	case sensor.Late:
 		e.counters.Late++
-		e.journal.AddLate(r)
+		// In a replay a second delivery was taken the first time, and its frame must stay the backtest's.
+		if !e.settings.DataClock || !m.Redelivered {
+			e.journal.AddLate(r)
+		}
 		if live {
 			input.skew = r.Time.Sub(m.Arrived)
 		}

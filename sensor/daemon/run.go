@@ -19,6 +19,8 @@ type process struct {
 	systemd  *systemd
 	started  time.Time
 	counters status.Counters
+	// shed counts the frames that earlier sessions gave up.
+	shed     int
 	announce sync.Once
 }
 
@@ -111,6 +113,7 @@ func (p *process) session(parent context.Context) (err error) {
 	}
 	workers.Wait()
 	e.finish(err == nil || errors.Is(err, errResume))
+	p.shed += e.journal.Pending().Shed
 	disconnect()
 	client.Wait()
 	return err

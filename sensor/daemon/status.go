@@ -28,7 +28,14 @@ func newSnapshot(s Settings, now time.Time, targets []*target, labs []sensor.Lab
 	for _, t := range targets {
 		shown := status.Target{
 			Name: t.Name, Unit: t.Unit, Limit: t.Limit, Pinned: t.pinned, Estimate: status.EstimateOf(t.latest, now),
-			Drivers: status.DriversOf(t.estimator.Drivers()), Score: status.ScoreOf(t.estimator.Score()), Members: status.MembersOf(t.estimator.Members()),
+		}
+		err := guarded(func() error {
+			shown.Score, shown.Members = status.ScoreOf(t.estimator.Score()), status.MembersOf(t.estimator.Members())
+			shown.Drivers = status.DriversOf(t.estimator.Drivers())
+			return nil
+		})
+		if err != nil {
+			snapshot.Problems = append(snapshot.Problems, fmt.Sprintf("the %s model cannot be explained: %v", t.Name, err))
 		}
 		if m := t.estimator.Model(); m != nil {
 			shown.Model = m.Record.ID
@@ -95,7 +102,7 @@ func (e *engine) problems() (problems []string) {
 	if e.commits.fault != nil {
 		add("nothing can be stored, so messages are left at the broker while estimating goes on: %v", e.commits.fault)
 	}
-	if shed := e.journal.Pending().Shed; shed > 0 {
+	if shed := e.shed + e.journal.Pending().Shed; shed > 0 {
 		add("%d frames and their estimates were given up while nothing could be stored", shed)
 	}
 	if fault := e.keeper.fault.Load(); fault != nil {

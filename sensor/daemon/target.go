@@ -89,7 +89,7 @@ func (t *target) load(plant sensor.Settings, db *store.Store, h sensor.History, 
 	return h.Estimates(t.Name, lastFrame.Add(-plant.Step), lastFrame, func(e sensor.Estimate) { t.latest = e })
 }
 
-var errPanic = errors.New("the model has crashed")
+var errPanic = errors.New("the program has crashed on it")
 
 // guarded turns a panic into an error.
 func guarded(run func() error) (err error) {

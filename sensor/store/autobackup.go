@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"softsensor/sensor"
@@ -25,6 +26,7 @@ func hasBackup(dir string) bool {
 // models, and the frames at backupStep. It writes only what is new.
 func (s *Store) RefreshBackup(ctx context.Context) (err error) {
 	path := filepath.Join(s.settings.Dir, backupFile)
+	keepReserve(s.settings.Dir)
 	err = s.refreshBackup(ctx, path)
 	// Only a backup that is itself damaged may be given up, and only for a sound store.
 	if errors.Is(err, ErrCorrupt) {
@@ -57,16 +59,16 @@ func copyRecords(tx *sql.Tx) error {
 	if err != nil {
 		return err
 	}
-	script := ""
-	for _, table := range []string{"labs", "fits", "changes", "inputs", "frames", "marks", "models"} {
-		if changed { // another history has been restored
-			script += "DELETE FROM main." + table + ";"
+	var script strings.Builder
+	if changed { // another history has been restored
+		for _, table := range []string{"labs", "fits", "changes", "inputs", "frames", "marks", "models"} {
+			fmt.Fprintf(&script, "DELETE FROM main.%s;", table)
 		}
 	}
 	for _, table := range []string{"labs", "fits", "changes"} {
-		script += fmt.Sprintf(`INSERT OR IGNORE INTO main.%s SELECT * FROM store.%[1]s WHERE seq > (SELECT coalesce(max(seq), 0) FROM main.%[1]s);`, table)
+		fmt.Fprintf(&script, `INSERT OR IGNORE INTO main.%s SELECT * FROM store.%[1]s WHERE seq > (SELECT coalesce(max(seq), 0) FROM main.%[1]s);`, table)
 	}
-	_, err = tx.Exec(script + `
+	_, err = tx.Exec(script.String() + `
 		INSERT OR IGNORE INTO main.inputs SELECT * FROM store.inputs;
 		INSERT OR IGNORE INTO main.marks SELECT * FROM store.marks WHERE name = 'generation';
 		INSERT OR REPLACE INTO main.states SELECT * FROM store.states WHERE name IN ('aliases', 'subscriptions') EXCEPT SELECT * FROM main.states;
@@ -102,7 +104,7 @@ func (s *Store) copyFrames(ctx context.Context, tx *sql.Tx) error {
 	if err != nil {
 		return err
 	}
-	step := (backupStep + s.plant.Step - 1) / s.plant.Step * s.plant.Step
+	step := time.Duration(gridEnd(s.plant.Step, int64(backupStep))) // a whole number of steps
 	kept := s.share(backupFrames) / int64(30+9*len(s.plant.Inputs))
 	put, err := tx.Prepare(putFrame)
 	if err != nil {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,6 +19,7 @@ const (
 	replacedFile = "before-restore.db"
 	damagedFile  = "damaged.db"
 	stagedFile   = "staged.db"
+	reserveFile  = "reserve"
 	lockFile     = "daemon.lock"
 )
 
@@ -80,6 +82,19 @@ func Lock(dir string) (unlock func() error, err error) {
 		return nil, fmt.Errorf("%w with the state folder %s: stop it first, or give this plant its own state_dir", ErrLocked, dir)
 	}
 	return lock.Unlock, nil
+}
+
+// reserveBytes is room enough for the index of a log, without which not even a
+// read is possible. It is given up to open the store on a full disk.
+const reserveBytes = 256 << 10
+
+func keepReserve(dir string) {
+	path := filepath.Join(dir, reserveFile)
+	if _, err := os.Lstat(path); err != nil && freeBytes(dir) > 4*reserveBytes && createOwned(path) == nil {
+		room := make([]byte, reserveBytes)
+		_, _ = rand.Read(room) // a file system that compresses would keep no room for zeros
+		_ = os.WriteFile(path, room, 0)
+	}
 }
 
 // companions are the suffixes of the files that make up one database.

@@ -35,11 +35,12 @@ func decodeFrame(data []byte, wide *sensor.Frame) (step time.Duration, ok bool) 
 	values, states := wide.Values[:0], wide.States[:0]
 	for data = data[n:]; len(data) > 0; {
 		state, value := sensor.InputState(data[0]&^valued), math.NaN()
-		if data[0]&valued == 0 {
+		switch {
+		case data[0]&valued == 0:
 			data = data[1:]
-		} else if len(data) >= 9 {
+		case len(data) >= 9:
 			value, data = math.Float64frombits(binary.LittleEndian.Uint64(data[1:])), data[9:]
-		} else {
+		default:
 			return 0, false
 		}
 		if state > sensor.Spike || math.IsInf(value, 0) || state.Sound() && math.IsNaN(value) {

@@ -13,7 +13,7 @@ type Dating int
 const (
 	// Stated by the sender: a repeat has the same ReportedAt too.
 	Stated Dating = iota
-	// Assumed, on arrival or from the lab delay: anything said before is a
+	// Assumed on redelivery or from the lab delay: anything said before is a
 	// repeat, so that an old message or file cannot undo a correction.
 	Assumed
 	// Typed by a person, or sent for the first time, just now: only the sample's latest word is a repeat.

@@ -88,6 +88,9 @@ func open(path string, settings Settings, plant sensor.Settings, register bool) 
 	s := &Store{settings: settings, plant: plant, path: path}
 	defer s.explain(&err, "open")
 	version, err := formatOf(path)
+	if err != nil && freeBytes(settings.Dir) < reserveBytes && os.Remove(filepath.Join(settings.Dir, reserveFile)) == nil {
+		version, err = formatOf(path)
+	}
 	if err != nil {
 		return nil, err
 	}
