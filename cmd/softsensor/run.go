@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"log/slog"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +28,10 @@ Stop it with Ctrl-C or SIGTERM; it carries on where it stopped.`,
 	}, func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
 		if cfg.MQTT.Broker == "" {
 			return fmt.Errorf(`%s has no mqtt section, which run needs; add mqtt: {broker: "tcp://127.0.0.1:1883"}`, cfg.Path)
+		}
+		// The heap is mostly matrices, which hold no pointers: collecting early is cheap, and lowers the peak.
+		if os.Getenv("GOGC") == "" {
+			defer debug.SetGCPercent(debug.SetGCPercent(25))
 		}
 		level := slog.LevelInfo
 		if verbose {

@@ -128,7 +128,8 @@ func address(path, options string) string {
 }
 
 func connect(path, options string) *sql.DB {
-	options = fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=temp_store(MEMORY)&%s", lockWait.Milliseconds(), options)
+	// A small cache for each connection will do, since the system caches the file.
+	options = fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=temp_store(MEMORY)&_pragma=cache_size(-512)&%s", lockWait.Milliseconds(), options)
 	db, _ := sql.Open("sqlite", address(path, options)) // fails only for an unknown driver
 	return db
 }
