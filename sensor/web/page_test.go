@@ -65,7 +65,7 @@ func TestPageShowsTheSnapshotAndFollowsIt(t *testing.T) {
 	})
 	b.see(".card", "Out of date 2 h old")
 
-	b.tolerate("net::ERR_")
+	b.tolerate("net::ERR_", "status of 503") // a request under way at the stop gets the latter
 	s.stop()
 	b.see("#lost", "No contact", "as it was at 28 Oct 2026 12:00")
 	b.checkLayouts("lost")
