@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"log/slog"
-	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -29,10 +27,7 @@ Stop it with Ctrl-C or SIGTERM; it carries on where it stopped.`,
 		if cfg.MQTT.Broker == "" {
 			return fmt.Errorf(`%s has no mqtt section, which run needs; add mqtt: {broker: "tcp://127.0.0.1:1883"}`, cfg.Path)
 		}
-		// The heap is mostly matrices, which hold no pointers: collecting early is cheap, and lowers the peak.
-		if os.Getenv("GOGC") == "" {
-			defer debug.SetGCPercent(debug.SetGCPercent(25))
-		}
+		defer daemon.TuneRuntime()()
 		level := slog.LevelInfo
 		if verbose {
 			level = slog.LevelDebug

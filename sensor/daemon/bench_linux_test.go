@@ -191,11 +191,14 @@ func BenchmarkTrendOfOneMinuteEstimates(b *testing.B) {
 }
 
 func BenchmarkFrameCloseToSubscriber(b *testing.B) {
+	seed := wideRig(b, 15*time.Minute)
+	seed.storeWaves(250*day, 6*time.Hour, false)
 	for _, refitting := range []bool{false, true} {
 		b.Run(fmt.Sprintf("refitting %t", refitting), func(b *testing.B) {
 			r := wideRig(b, 15*time.Minute, "set_tcp_nodelay true")
 			plant := r.settings.Sensor
-			r.storeWaves(250*day, 6*time.Hour, false)
+			defer TuneRuntime()()
+			must(b, os.CopyFS(r.settings.Store.Dir, os.DirFS(seed.settings.Store.Dir)))
 			if refitting {
 				r.needRefit().options.fit = func(request *sensor.FitRequest, ctx context.Context) (fit sensor.Fit) {
 					for ctx.Err() == nil {
