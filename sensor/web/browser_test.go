@@ -48,7 +48,7 @@ func openTab(t testing.TB, url string) *tab {
 		defer close(listened)
 		for message, err := range console {
 			if err == nil && (message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException) {
-				b.errors = append(b.errors, message.Text)
+				b.errors = append(b.errors, message.Text+" at "+message.URL)
 			}
 		}
 	}()

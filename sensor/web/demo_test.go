@@ -50,6 +50,7 @@ func TestPageOfTheDemo(t *testing.T) {
 	b := openTab(t, "about:blank")
 	s := startDemo(t)
 	b.open(s.url)
+	defer b.open("about:blank") // before the demo ends under the page
 	b.see("header", "demo", "Simulated plant", "Live")
 	b.see(".card", "cod", "mg/L", "Chance above limit")
 	b.see("#drivers", "cod_in")

@@ -180,7 +180,8 @@ func serve(t testing.TB, settings Settings, f *fake) site {
 	}
 	server, err := Listen(settings, f.plant, f, slog.New(slog.DiscardHandler))
 	must(t, err)
-	ctx, cancel := context.WithCancel(t.Context())
+	// It outlives the test's context, so that a tab closes before its page goes.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
 	done := make(chan error)
 	go func() { done <- server.Serve(ctx) }()
 	stop := sync.OnceFunc(func() {
