@@ -1,6 +1,7 @@
 package sensor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -30,7 +31,9 @@ type ensemble struct {
 	trail *bank
 	// low and high span the labs, and mean is their mean.
 	low, high, mean float64
-	said            []float64
+	// shift corrects the blend after a step change, until the members have caught up.
+	shift float64
+	said  []float64
 }
 
 // ledgerEntry records how a lab was forecast before it was known.
@@ -103,14 +106,22 @@ func (e *ensemble) absorb(samples []sample) error {
 		for _, m := range e.members {
 			m.Absorb()
 		}
-		e.enter(e.forecasts(len(e.samples) - 1))
+		e.enter(e.forecasts(len(e.samples)-1, knownBy(e.samples, s.To)))
+	}
+	e.shift = 0
+	if e.blend.Shifted() {
+		var misses []float64
+		for i := max(len(e.samples)-blend.ShiftLabs, 1); i < len(e.samples); i++ {
+			misses = append(misses, e.samples[i].y-floats.Dot(e.blend.Weights(), e.forecasts(i, i)))
+		}
+		// The smallest is right while the members are closing the gap themselves.
+		e.shift = slices.MinFunc(misses, func(a, b float64) int { return cmp.Compare(math.Abs(a), math.Abs(b)) })
 	}
 	return nil
 }
 
-// forecasts is what each member would have said of row i at its sample time, or nil.
-func (e *ensemble) forecasts(i int) []float64 {
-	known := knownBy(e.samples, e.samples[i].To)
+// forecasts is what each member would have said of row i knowing only the first known rows, or nil.
+func (e *ensemble) forecasts(i, known int) []float64 {
 	if known == 0 {
 		return nil
 	}
@@ -148,6 +159,9 @@ func (e *ensemble) appendFromHistory(s sample) error {
 // of features. From further behind it is quicker to start afresh.
 const catchUpFrames = 100_000
 
+// spreadFade is how much of the recent error each lab leaves in the spread.
+const spreadFade = 0.97
+
 // enter scores the next sample's forecasts, which may be nil, and learns from them.
 func (e *ensemble) enter(forecasts []float64) {
 	i := len(e.ledger)
@@ -157,8 +171,8 @@ func (e *ensemble) enter(forecasts []float64) {
 		entry.forecasts = forecasts
 		entry.value, entry.spread = e.combine(forecasts, e.state(knownBy(e.samples, s.To)))
 		e.blend.Observe(forecasts, s.y)
-		fade, miss := 0.97, entry.value-s.y
-		entry.after = blendState{e.blend.Weights(), fade*entry.after.squares + miss*miss, fade*entry.after.labs + 1}
+		miss := entry.value - s.y
+		entry.after = blendState{e.blend.Weights(), spreadFade*entry.after.squares + miss*miss, spreadFade*entry.after.labs + 1}
 	}
 	e.ledger = append(e.ledger, entry)
 	e.low, e.high, e.mean = min(e.low, s.y), max(e.high, s.y), e.mean+(s.y-e.mean)/float64(i+1)
@@ -198,7 +212,7 @@ func (e *ensemble) predict(x []float64, t int64) (value, spread float64) {
 	for k, m := range e.members {
 		e.said[k] = 0
 		if state.weights[k] > 0 {
-			e.said[k] = m.Predict(x, at)
+			e.said[k] = m.Predict(x, at) + e.shift
 		}
 	}
 	return e.combine(e.said, state)

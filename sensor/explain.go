@@ -68,10 +68,10 @@ func (e *Estimator) Influences() []Influence {
 	}
 	influences := make([]Influence, len(r.Inputs))
 	for i, in := range r.Inputs {
-		// The ages double from filter to filter, so they are averaged as logarithms.
+		// The ages nearly double from filter to filter, so they are averaged as logarithms.
 		logAge, weight := 0.0, 1e-300
 		for k, w := range byFeature[i*r.levels() : (i+1)*r.levels()] {
-			logAge, weight = logAge+w*math.Log1p(float64(int(2)<<k-2-k)), weight+w
+			logAge, weight = logAge+w*math.Log1p(age(k)), weight+w
 		}
 		steps := math.Round(math.Expm1(logAge/weight)) + float64(in.Delay)
 		influences[i] = Influence{in.Name, byInput[i] / total, time.Duration(steps) * r.Step}

@@ -28,6 +28,9 @@ func (b bankState) clone() bankState {
 	return b
 }
 
+// flowPower is below one because not all of a plant's memory is hydraulic.
+const flowPower = 0.75
+
 // bank turns frames into one recipe's features.
 type bank struct {
 	bankState
@@ -99,9 +102,9 @@ func (b *bank) advance(f Frame) {
 		}
 	}
 	// Memory is measured in volume: the filters run faster when more flows.
-	pace := min(max(b.flow, 0.1), 10)
+	pace := math.Pow(min(max(b.flow, 0.1), 10), flowPower)
 	for k := range b.rates {
-		b.rates[k] = pace / (pace + float64(int(2)<<k) - 1)
+		b.rates[k] = pace / (pace + timeConstants[k] - 1)
 	}
 	n, present := r.levels(), false
 	for i := range r.Inputs {

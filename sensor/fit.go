@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"softsensor/model"
 )
 
 // FitRequest holds all that a fit needs, so that it can run on any goroutine.
@@ -98,22 +100,23 @@ func (r *FitRequest) fitMembers(ctx context.Context, m *Model, t *training, pare
 	if retune {
 		m.Searched = r.labs
 	}
-	for _, spec := range r.settings.Model.Method.members() {
-		if len(t.samples) < spec.rows {
-			continue
+	specs := slices.DeleteFunc(slices.Clone(r.settings.Model.Method.members()), func(m memberSpec) bool { return len(t.samples) < m.rows })
+	failures := make([]error, len(specs))
+	fits, err := model.Parallel(ctx, len(specs), func(k int) (fit memberFit, _ error) {
+		if i := parent.memberIndex(specs[k].name); i >= 0 {
+			fit = parent.Members[i]
 		}
-		var previous memberFit
-		if i := parent.memberIndex(spec.name); i >= 0 {
-			previous = parent.Members[i]
-		}
-		member, err := spec.fit(ctx, t, previous, retune)
-		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case err != nil:
-			m.Record.Dropped = append(m.Record.Dropped, fmt.Sprintf("%s: %v", spec.name, err))
-		default:
-			m.Members = append(m.Members, member)
+		fit, failures[k] = specs[k].fit(ctx, t, fit, retune)
+		return fit, context.Cause(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	for k, fit := range fits {
+		if failures[k] != nil {
+			m.Record.Dropped = append(m.Record.Dropped, fmt.Sprintf("%s: %v", specs[k].name, failures[k]))
+		} else {
+			m.Members = append(m.Members, fit)
 		}
 	}
 	if !slices.ContainsFunc(m.Members, func(f memberFit) bool { return f.Kernel != nil || f.Predictor != nil }) {

@@ -22,17 +22,19 @@ func (m Method) members() []memberSpec {
 	}
 }
 
+// A straight line through many features needs stronger selection than a distance does.
 var (
-	even     = &drift.Freedom{}
-	grouped_ = &drift.Freedom{Input: 1.2, Scale: 1.2}
-	free     = &drift.Freedom{Input: 1.2, Scale: 1, Feature: 1.2}
+	curveFreedom = &drift.Freedom{Input: 0.9, Scale: 0.9, Feature: 0.9}
+	lineFreedom  = &drift.Freedom{Input: 1.4, Scale: 1.4, Feature: 1.7}
 )
 
+// stackMembers is the default ensemble. The three drift-aware members differ in
+// the target's scale, the kernel and the view of the filters, because each
+// choice wins on some plant.
 var stackMembers = []memberSpec{
-	{name: "lssvm-log", variant: &drift.Variant{Log: true, Curved: free, Linear: free}, prior: 4},
-	{name: "lssvm-plain", variant: &drift.Variant{Curved: grouped_, Linear: even}, prior: 4},
-	{name: "lssvm-curved", variant: &drift.Variant{Curved: free}, prior: 4},
-	{name: "lssvm-even", variant: &drift.Variant{Log: true, Curved: even, Linear: even}, prior: 4},
+	{name: "drift-plain", prior: 5, variant: &drift.Variant{Power: 1, Curved: curveFreedom, Rough: true, Linear: lineFreedom}},
+	{name: "drift-root", prior: 5, variant: &drift.Variant{Power: 0.5, Curved: curveFreedom}},
+	{name: "drift-log", prior: 4, variant: &drift.Variant{Curved: curveFreedom, Rough: true, Linear: lineFreedom, Contrasts: true}},
 	{name: "pls", learner: pls.Learner{}, prior: 0.5, rows: 15},
 	{name: "svr", learner: svr.Learner{}, prior: 0.5, rows: 30},
 	{name: "ann", learner: ann.Learner{}, prior: 0.5, rows: 60},

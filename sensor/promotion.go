@@ -31,7 +31,7 @@ func judge(candidate, past *ensemble, incumbent bool, recent [][]float64) (Outco
 	var fresh, old, n float64
 	for back := 1; back <= min(trialLabs, len(candidate.ledger), len(past.ledger)); back++ {
 		i, served := len(candidate.ledger)-back, past.ledger[len(past.ledger)-back].value
-		if said := candidate.forecasts(i); said != nil && !math.IsNaN(served) {
+		if said := candidate.forecasts(i, knownBy(candidate.samples, candidate.samples[i].To)); said != nil && !math.IsNaN(served) {
 			v, _ := candidate.combine(said, candidate.state(len(candidate.ledger)))
 			y := candidate.samples[i].y
 			fresh, old, n = fresh+(v-y)*(v-y), old+(served-y)*(served-y), n+1

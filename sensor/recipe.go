@@ -14,8 +14,7 @@ type recipe struct {
 	Inputs []recipeInput
 	// Flow is the position of the input that paces the filters, or -1.
 	Flow int
-	// Filters is the length of each input's cascade. Filter k has a time
-	// constant of 2^k steps at the usual flow.
+	// Filters is the length of each input's cascade.
 	Filters int
 	// LabInterval is the usual time between labs.
 	LabInterval time.Duration
@@ -34,16 +33,36 @@ type recipeInput struct {
 }
 
 const (
-	maxFilters = 12
+	maxFilters = 14
+	// filterRatio is how much slower each filter is than the one before.
+	filterRatio = 1.8
+	// clip bounds a standardised feature, so that a wild input cannot drag the estimate with it.
+	clip = 6.0
 	// calendarFeatures are the sine and cosine of the time of day and of the week.
 	calendarFeatures = 4
 )
 
+// timeConstants holds each filter's memory in steps, at the usual flow. Stored models depend on it.
+var timeConstants = func() (steps [maxFilters]float64) {
+	for k := range steps {
+		steps[k] = math.Pow(filterRatio, float64(k+1))
+	}
+	return steps
+}()
+
+// age is the mean age, in steps, of the values in an input's feature.
+func age(level int) (steps float64) {
+	for _, memory := range timeConstants[:level] {
+		steps += memory - 1
+	}
+	return steps
+}
+
 // newRecipe chooses the features from the labs' rhythm and the inputs' level at their times.
 func newRecipe(s Settings, h History, samples []sample, parent *recipe) (*recipe, error) {
 	r := &recipe{Step: s.Step, Flow: -1, LabInterval: usualInterval(samples, s.Step), Zone: s.Location.String()}
-	// Memory reaches about three lab intervals, and at least 16 steps.
-	filters := math.Log2(max(3*float64(r.LabInterval)/float64(s.Step), 16))
+	// Memory reaches about four lab intervals, and at least 16 steps.
+	filters := math.Log2(max(4*float64(r.LabInterval)/float64(s.Step), 16)) / math.Log2(filterRatio)
 	r.Filters = min(int(math.Round(filters)), maxFilters)
 	if parent != nil && math.Abs(filters-float64(parent.Filters)) < 1 {
 		r.Filters = parent.Filters // the same shape lets tuning go on where it stopped
@@ -115,16 +134,16 @@ func (r *recipe) columns() []drift.Column {
 
 // warmUp is how long the slowest filter takes to forget its start.
 func (r *recipe) warmUp() int64 {
-	steps := 8 << r.Filters
+	delay := 0
 	for _, in := range r.Inputs {
-		steps = max(steps, 8<<r.Filters+in.Delay)
+		delay = max(delay, in.Delay)
 	}
+	steps := 8*int(timeConstants[r.Filters-1]) + delay
 	return int64(min(float64(steps)*float64(r.Step), float64(10*365*24*time.Hour)))
 }
 
-// standardise works in place. Clipping keeps a wild input from dragging the estimate with it.
+// standardise works in place.
 func (r *recipe) standardise(x []float64) {
-	clip := 4.0
 	for j, v := range x {
 		x[j] = min(max((v-r.Mean[j])*r.Gain[j], -clip), clip)
 	}

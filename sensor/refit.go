@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"softsensor/model/blend"
 )
 
 // MinLabs is how many labs with sensor data a first model needs.
@@ -21,8 +23,10 @@ func (e *Estimator) DueFit(now time.Time) *FitRequest {
 	if last.SettingsDigest != e.digest {
 		return e.request(now, "the settings changed")
 	}
-	if last.Time.After(now) {
-		return nil // the clock or a replay is behind the last fit
+	if ahead := last.Time.Sub(now); ahead > 24*time.Hour+e.settings.Step {
+		return e.request(now, "the clock was set back")
+	} else if ahead > 0 {
+		return nil // a backlog is catching up with a fit that was asked for
 	}
 	if e.labsChanged {
 		// Repeating the last fit on the corrected labs gives the model that there would have been.
@@ -40,6 +44,8 @@ func (e *Estimator) DueFit(now time.Time) *FitRequest {
 		return e.request(now, fmt.Sprintf("%d new labs", fresh))
 	case fresh > 0 && e.working == nil:
 		return e.request(now, "no model is serving")
+	case fresh > blend.ShiftLabs && e.working.blend.Shifted():
+		return e.request(now, "the labs have shifted")
 	case fresh > 0 && m.RefitEvery > 0 && now.Sub(last.Time) >= m.RefitEvery:
 		return e.request(now, "the period has passed")
 	case e.model == nil && last.Outcome == Promoted:

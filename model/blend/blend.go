@@ -18,7 +18,15 @@ import (
 const (
 	forgetting = 0.99
 	// priorLabs is how many labs' worth of evidence the prior counts for.
-	priorLabs = 3
+	priorLabs = 8
+	// A miss counts as no more than outlier typical misses, or one upset would set the weights for months.
+	outlier = 3.0
+	// surprise is the size, in typical misses, of those that begin a run.
+	surprise = 2.5
+	// typicalLabs is how many misses make up the typical one; runs count once there are shiftEvidence.
+	typicalLabs, shiftEvidence = 50, 10
+	// ShiftLabs is the length of run that is taken for a step change.
+	ShiftLabs = 4
 )
 
 // Blend holds the evidence so far. It is not safe for concurrent use.
@@ -27,7 +35,13 @@ type Blend struct {
 	// products is the m×m matrix of fading sums of error products, and labs their fading count.
 	products []float64
 	labs     float64
-	gradient []float64
+	// squares holds the fading sums of squared errors, with outliers counted in full.
+	squares, gradient []float64
+	// typical is the blend's recent mean absolute miss, and before what it was when the run began.
+	typical, before float64
+	// run counts the latest misses on one side, which is +1 for labs above the blend.
+	run  int
+	side float64
 }
 
 // New starts a blend at the prior weights, which need not sum to one.
@@ -35,26 +49,55 @@ func New(prior []float64) *Blend {
 	m := len(prior)
 	prior = slices.Clone(prior)
 	floats.Scale(1/floats.Sum(prior), prior)
-	return &Blend{prior: prior, weights: slices.Clone(prior), products: make([]float64, m*m), gradient: make([]float64, m)}
+	return &Blend{prior: prior, weights: slices.Clone(prior), products: make([]float64, m*m), squares: make([]float64, m), gradient: make([]float64, m)}
 }
 
 // Weights returns the current weights. Observe replaces the slice and never changes it.
 func (b *Blend) Weights() []float64 { return b.weights }
 
 // RMSE returns member i's recent error, or NaN before any lab.
-func (b *Blend) RMSE(i int) float64 { return math.Sqrt(b.products[i*len(b.prior)+i] / b.labs) }
+func (b *Blend) RMSE(i int) float64 { return math.Sqrt(b.squares[i] / b.labs) }
 
 // Observe learns from each member's forecast of one lab.
 func (b *Blend) Observe(forecasts []float64, lab float64) {
 	m := len(b.prior)
+	miss := lab - floats.Dot(b.weights, forecasts)
+	b.watch(miss)
+	b.labs = forgetting*b.labs + 1
+	b.typical += (math.Abs(miss) - b.typical) / min(b.labs, typicalLabs)
+	weight := 1.0
+	if limit := outlier * b.typical; math.Abs(miss) > limit {
+		weight = limit * limit / (miss * miss)
+	}
 	for i, fi := range forecasts {
+		b.squares[i] = forgetting*b.squares[i] + (fi-lab)*(fi-lab)
 		for j, fj := range forecasts {
-			b.products[i*m+j] = forgetting*b.products[i*m+j] + (fi-lab)*(fj-lab)
+			b.products[i*m+j] = forgetting*b.products[i*m+j] + weight*(fi-lab)*(fj-lab)
 		}
 	}
-	b.labs = forgetting*b.labs + 1
 	b.solve()
 }
+
+// watch follows runs of misses on one side. A run takes large misses to begin
+// and lasts until a miss is no larger than was typical before it.
+func (b *Blend) watch(miss float64) {
+	needed := surprise
+	if b.Shifted() {
+		needed = 1
+	}
+	if miss*b.side > needed*b.before {
+		b.run++
+		return
+	}
+	b.run, b.side, b.before = 0, 0, b.typical
+	if b.labs > shiftEvidence && math.Abs(miss) > surprise*b.typical {
+		b.run, b.side = 1, math.Copysign(1, miss)
+	}
+}
+
+// Shifted reports whether the latest ShiftLabs labs or more have all surprised
+// the blend on the same side, as they do after a step change in the plant.
+func (b *Blend) Shifted() bool { return b.run >= ShiftLabs }
 
 // solve moves weight between the pair of members that most violates
 // optimality, until none does.

@@ -2,87 +2,76 @@ package drift
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 
 	"softsensor/model/simd"
 )
 
-// covariance fills the lower triangle of the n×n matrix k for the rows. If
-// parts is not nil, its lower triangle gets the curved part's exp(-r).
-func (c *Kernel) covariance(k, parts []float64, rows *Rows, scaled []float64) {
+// covariance fills the lower triangle of the n×n matrix k with all but the time
+// parts. If slopes is not nil, it gets what curve leaves. scaled is n×d work space.
+func (c *Kernel) covariance(k, slopes []float64, rows *Rows, scaled []float64) {
 	n := len(rows.T)
-	r, e := make([]float64, n), make([]float64, n)
-	if c.Distance != nil {
-		gram(k, 0, rows, c.Distance, scaled)
-		norms := make([]float64, n)
-		for i := range n {
-			norms[i] = k[i*n+i]
+	gram(k, 0, rows, c.Distance, scaled)
+	norms, slope := make([]float64, n), make([]float64, n)
+	for i, t := range rows.T {
+		if norms[i] = k[i*n+i]; slopes != nil {
+			slope = slopes[i*n:]
 		}
-		for i := range n {
-			row := k[i*n : i*n+i+1]
-			if parts != nil {
-				e = parts[i*n:]
-			}
-			c.matern(row, norms, norms[i], e[:i+1])
-		}
-	} else {
-		clear(k)
+		c.curve(k[i*n:i*n+i+1], norms, norms[i], rows.T, t, slope)
+		k[i*n+i] += c.Noise
 	}
 	if c.Slope != nil {
 		gram(k, 1, rows, c.Slope, scaled)
-	}
-	for i := range n {
-		row := k[i*n : i*n+i+1]
-		c.addTime(row, rows.T, rows.T[i], r)
-		row[i] += c.Noise
 	}
 }
 
 // gram sets the lower triangle of k to keep·k + X·diag(weights)·Xᵀ.
 func gram(k []float64, keep float64, rows *Rows, weights, scaled []float64) {
 	n, d := len(rows.T), len(weights)
-	roots := append([]float64(nil), weights...)
+	roots := slices.Clone(weights)
 	simd.Sqrt(roots)
 	for i := range n {
-		out := scaled[i*d : (i+1)*d]
-		for j, x := range rows.Row(i) {
-			out[j] = x * roots[j]
-		}
+		floats.MulTo(scaled[i*d:(i+1)*d], rows.Row(i), roots)
 	}
 	blas64.Syrk(blas.NoTrans, 1, blas64.General{Rows: n, Cols: d, Stride: d, Data: scaled},
 		keep, blas64.Symmetric{N: n, Stride: n, Data: k, Uplo: blas.Lower})
 }
 
-// matern turns weighted inner products with one point into covariances, in
-// place, and leaves exp(-r) in decay.
-func (c *Kernel) matern(products, norms []float64, norm float64, decay []float64) {
-	norms, decay = norms[:len(products)], decay[:len(products)]
+// nugget is added to each squared distance. It outweighs rounding, and keeps the rough kernel's slope finite.
+const nugget = 1e-4
+
+// curve turns one point's weighted inner products with the rows into the curved
+// and constant parts of their covariances, in place. In slope it leaves their
+// derivative by the squared distance, divided by -Curved/2.
+func (c *Kernel) curve(products, norms []float64, norm float64, times []float64, t float64, slope []float64) {
+	norms, times, slope = norms[:len(products)], times[:len(products)], slope[:len(products)]
+	amplitude, ageing := c.Curved, c.Ageing
 	for j, p := range products {
-		// Rounding can leave a tiny negative square.
-		products[j] = math.Abs(norm + norms[j] - 2*p)
+		dt := t - times[j]
+		products[j] = norm + nugget + norms[j] - 2*p + ageing*dt*dt
 	}
 	simd.Sqrt(products)
-	for j, r := range products {
-		decay[j] = -r
+	floats.ScaleTo(slope, -1, products)
+	simd.Exp(slope)
+	if c.Rough {
+		for j, r := range products {
+			products[j], slope[j] = amplitude*slope[j]+level, slope[j]/r
+		}
+		return
 	}
-	simd.Exp(decay)
-	amplitude := c.Curved
 	for j, r := range products {
-		products[j] = amplitude * (1 + r) * decay[j]
+		products[j] = amplitude*(1+r)*slope[j] + level
 	}
 }
 
-// addTime adds the covariances that depend on time alone.
+// addTime adds the time parts of the covariances of time t with the rows' times.
 func (c *Kernel) addTime(k, times []float64, t float64, scratch []float64) {
-	scratch = scratch[:len(k)]
-	simd.Axpy(c.Fast, fading(scratch, times, t, c.FastTime), k)
-	fading(scratch, times, t, slowTime)
-	slow := c.Slow
-	for j, e := range scratch {
-		k[j] += slow*e + level
-	}
+	simd.Axpy(c.Fast, fading(scratch[:len(k)], times, t, c.FastTime), k)
+	simd.Axpy(c.Slow, fading(scratch[:len(k)], times, t, slowTime), k)
 }
 
 // fading sets dst to exp(-|t - times| / memory).
@@ -93,4 +82,21 @@ func fading(dst, times []float64, t, memory float64) []float64 {
 	}
 	simd.Exp(dst)
 	return dst
+}
+
+// solveLower replaces b with L⁻¹b, where row(i) is L's row i up to the diagonal.
+func solveLower(row func(int) []float64, b []float64) {
+	for i := range b {
+		l := row(i)
+		b[i] = (b[i] - simd.Dot(l[:i], b)) / l[i]
+	}
+}
+
+// solveUpper replaces b with L⁻ᵀb.
+func solveUpper(row func(int) []float64, b []float64) {
+	for i := len(b) - 1; i >= 0; i-- {
+		l := row(i)
+		b[i] /= l[i]
+		simd.Axpy(-b[i], l[:i], b)
+	}
 }

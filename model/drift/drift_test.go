@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
@@ -13,10 +14,9 @@ import (
 var (
 	someFreedom = &Freedom{Input: 1, Scale: 1, Feature: 1}
 	variants    = map[string]Variant{
-		"both":   {Curved: someFreedom, Linear: someFreedom},
-		"log":    {Log: true, Curved: &Freedom{}, Linear: &Freedom{}},
-		"curved": {Curved: someFreedom},
-		"linear": {Linear: someFreedom},
+		"both":      {Power: 1, Curved: someFreedom, Rough: true, Linear: someFreedom},
+		"curved":    {Power: 0.5, Curved: someFreedom},
+		"contrasts": {Curved: &Freedom{}, Linear: someFreedom, Contrasts: true},
 	}
 )
 
@@ -37,9 +37,9 @@ func drifting(n int, seed uint64) *Rows {
 }
 
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
-	rows := drifting(40, 1)
+	rows := drifting(blockRows+20, 1)
 	for name, v := range variants {
-		e := newEvidence(v, rows, newWarp(rows.Y, v.Log).forwardAll(rows.Y))
+		e := newEvidence(v, rows, newWarp(rows.Y, v.Power).forwardAll(rows.Y))
 		random := rand.New(rand.NewPCG(2, 0))
 		theta, got := make([]float64, e.size()), make([]float64, e.size())
 		for i := range theta {
@@ -59,16 +59,20 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 func textbook(t *testing.T, c *Kernel, rows *Rows, n int, x []float64, at float64) float64 {
 	t.Helper()
 	covariance := func(a, b []float64, dt float64) float64 {
+		a, b = slices.Clone(a), slices.Clone(b)
+		for j := range len(c.Basis.Own) - 1 {
+			a[j], b[j] = c.Basis.Own[j]*a[j]-c.Basis.Next[j]*a[j+1], c.Basis.Own[j]*b[j]-c.Basis.Next[j]*b[j+1]
+		}
 		k := level + c.Fast*math.Exp(-math.Abs(dt)/c.FastTime) + c.Slow*math.Exp(-math.Abs(dt)/slowTime)
 		for j, w := range c.Slope {
 			k += w * a[j] * b[j]
 		}
-		if c.Distance == nil {
-			return k
-		}
-		squares := 0.0
+		squares := c.Ageing*dt*dt + nugget
 		for j, w := range c.Distance {
 			squares += w * (a[j] - b[j]) * (a[j] - b[j])
+		}
+		if c.Rough {
+			return k + c.Curved*math.Exp(-math.Sqrt(squares))
 		}
 		return k + c.Curved*(1+math.Sqrt(squares))*math.Exp(-math.Sqrt(squares))
 	}
@@ -84,7 +88,7 @@ func textbook(t *testing.T, c *Kernel, rows *Rows, n int, x []float64, at float6
 	if err := alpha.SolveVec(k, mat.NewVecDense(n, c.Warp.forwardAll(rows.Y[:n]))); err != nil {
 		t.Fatal(err)
 	}
-	return c.Warp.back(mat.Dot(cross, &alpha), math.Inf(1))
+	return c.Warp.back(mat.Dot(cross, &alpha), c.Warp.Ceiling)
 }
 
 func TestAbsorbingMatchesTheDefinition(t *testing.T) {

@@ -1,17 +1,10 @@
 // Package drift is a drift-aware LSSVM: the mean of a Gaussian process whose
-// kernel adds a Matérn 3/2 part and a linear part on the features to two
+// kernel adds a curved (Matérn) part and a linear part on the features to two
 // exponential parts on sample time. The time parts are a bias update whose gain
 // comes from the data. Settings are tuned by marginal likelihood (Rasmussen and
 // Williams, Gaussian Processes for Machine Learning, chapter 5), and a fitted
 // process absorbs one row at a time.
 package drift
-
-import (
-	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/stat"
-)
 
 // Rows is a growing training set that several processes share.
 type Rows struct {
@@ -40,18 +33,22 @@ func (r *Rows) Row(i int) []float64 {
 	return r.X[i*d : (i+1)*d]
 }
 
-// Slice returns a view of rows from up to, but not including, to.
-func (r *Rows) Slice(from, to int) *Rows {
+// slice returns a view of rows from up to, but not including, to.
+func (r *Rows) slice(from, to int) *Rows {
 	d := len(r.Columns)
 	return &Rows{r.Columns, r.X[from*d : to*d], r.T[from:to], r.Y[from:to]}
 }
 
 // Variant chooses the form of the kernel.
 type Variant struct {
-	// Log models the logarithm of the target.
-	Log bool
-	// Curved and Linear switch those parts on, with the freedom that their relevances get.
+	// Power is the power of the target that is modelled; zero means its logarithm.
+	Power float64
+	// Curved and Linear give the freedom of each part's relevances. A nil Linear turns that part off.
 	Curved, Linear *Freedom
+	// Rough takes the Matérn 1/2 kernel for the curved part, in place of the Matérn 3/2.
+	Rough bool
+	// Contrasts works on the differences of neighbouring filters.
+	Contrasts bool
 }
 
 // Freedom holds the prior standard deviations of the log relevance that the
@@ -66,8 +63,12 @@ type Kernel struct {
 	Warp Warp
 	// Theta holds the tuned parameters, as the next tuning starts from them.
 	Theta []float64
-	// Distance and Slope weigh each feature in the curved and the linear part; nil turns the part off.
+	// Distance and Slope weigh each feature in the curved and the linear part; Slope may be nil.
 	Distance, Slope []float64
+	Basis           Basis
+	Rough           bool
+	// Ageing weighs sample time in the curved part's distance, which lets it change shape as the plant ages.
+	Ageing float64
 	// Variances of the curved part, the two time parts and the noise.
 	Curved, Fast, Slow, Noise float64
 	// FastTime is the memory of the fast time part.
@@ -79,51 +80,3 @@ const (
 	// level is the variance of a constant offset: the LSSVM's bias term.
 	level = 1.0
 )
-
-// Warp maps the target to the standardised scale that the process models.
-type Warp struct {
-	Log bool
-	// Shift keeps the logarithm's argument positive, and Floor is its least value.
-	Shift, Floor float64
-	Mean, Std    float64
-	// Ceiling caps a modelled value, since the exponential magnifies extrapolation.
-	Ceiling float64
-	// Smear is half the error variance, which turns a median into a mean.
-	Smear float64
-}
-
-func newWarp(y []float64, log bool) Warp {
-	w := Warp{Log: log, Std: 1}
-	if log {
-		low := min(slices.Min(y), 0)
-		margin := max(0.1*(stat.Mean(y, nil)-low), 1e-12)
-		w.Shift, w.Floor = margin-low, margin/2
-	}
-	warped := w.forwardAll(y)
-	w.Mean, w.Std = stat.PopMeanStdDev(warped, nil)
-	w.Std = max(w.Std, 1e-3*math.Abs(w.Mean), 1e-12)
-	w.Ceiling = (slices.Max(warped)-w.Mean)/w.Std + 1
-	return w
-}
-
-func (w Warp) forward(y float64) float64 {
-	if w.Log {
-		y = math.Log(max(y+w.Shift, w.Floor))
-	}
-	return (y - w.Mean) / w.Std
-}
-
-func (w Warp) forwardAll(y []float64) []float64 {
-	warped := make([]float64, len(y))
-	for i, v := range y {
-		warped[i] = w.forward(v)
-	}
-	return warped
-}
-
-func (w Warp) back(z, ceiling float64) float64 {
-	if w.Log {
-		return math.Exp(min(z, ceiling)*w.Std+w.Mean+w.Smear) - w.Shift
-	}
-	return z*w.Std + w.Mean
-}

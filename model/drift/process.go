@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"softsensor/model/simd"
 )
 
@@ -17,19 +19,23 @@ type Process struct {
 	innovation, alpha []float64
 	// norms holds each row's weighted squared length.
 	norms []float64
-	// The linear, time and constant parts collapse to these sums over alpha.
+	// The linear and time parts collapse to these sums over alpha.
 	// The time parts are as at the latest row.
-	slope                      []float64
-	fast, slow, offset, latest float64
-	ceiling                    float64
-	weighted, k, scratch       []float64
+	slope                []float64
+	fast, slow, latest   float64
+	ceiling              float64
+	weighted, k, scratch []float64
 }
 
 // Condition returns the process that has seen the rows. It keeps them, to follow their growth.
 func (c *Kernel) Condition(rows *Rows) (*Process, error) {
 	n, d := len(rows.Y), len(rows.Columns)
 	k := make([]float64, n*n)
-	c.covariance(k, nil, rows, make([]float64, n*d))
+	c.covariance(k, nil, c.Basis.rows(rows), make([]float64, n*d))
+	scratch := make([]float64, n)
+	for i, t := range rows.T {
+		c.addTime(k[i*n:i*n+i+1], rows.T, t, scratch)
+	}
 	if !simd.Cholesky(k, n) {
 		return nil, errSingular
 	}
@@ -55,18 +61,19 @@ func (p *Process) note(i int) {
 	p.ceiling = max(p.ceiling, p.kernel.Warp.forward(p.rows.Y[i]))
 }
 
-func (p *Process) weigh(x, weights []float64) []float64 {
-	for j, w := range weights {
-		p.weighted[j] = w * x[j]
-	}
-	return p.weighted[:len(weights)]
+// weigh returns the vector whose plain inner product with a row is the weighted product of x and that row.
+func (p *Process) weigh(x []float64, weights []float64) []float64 {
+	p.kernel.Basis.apply(p.weighted, x)
+	floats.Mul(p.weighted, weights)
+	p.kernel.Basis.transpose(p.weighted)
+	return p.weighted
 }
 
 // curved returns the curved part's covariance of x with every absorbed row.
-func (p *Process) curved(x []float64) []float64 {
+func (p *Process) curved(x []float64, t float64) []float64 {
 	weighted := p.weigh(x, p.kernel.Distance)
 	simd.MulVec(p.k, p.rows.X[:len(p.k)*len(x)], weighted)
-	p.kernel.matern(p.k, p.norms, simd.Dot(weighted, x), p.scratch)
+	p.kernel.curve(p.k, p.norms, simd.Dot(weighted, x), p.rows.T, t, p.scratch)
 	return p.k
 }
 
@@ -79,9 +86,7 @@ func (p *Process) Absorb() {
 		if c.Slope != nil {
 			simd.MulVec(l, p.rows.X[:len(l)*len(x)], p.weigh(x, c.Slope))
 		}
-		if c.Distance != nil {
-			simd.Axpy(1, p.curved(x), l)
-		}
+		simd.Axpy(1, p.curved(x, p.rows.T[i]), l)
 		c.addTime(l, p.rows.T, p.rows.T[i], p.scratch)
 		solveLower(p.row, l[:i])
 		l[i] = math.Sqrt(max(l[i]-simd.Dot(l[:i], l), 0) + c.Noise)
@@ -96,14 +101,12 @@ func (p *Process) solve() {
 	solveUpper(p.row, p.alpha)
 	p.latest = slices.Max(p.rows.T)
 	p.fast, p.slow = p.timeParts(p.latest)
-	p.offset = 0
-	clear(p.slope)
-	for i, a := range p.alpha {
-		p.offset += level * a
-		simd.Axpy(a, p.rows.Row(i)[:len(c.Slope)], p.slope)
-	}
-	for j, w := range c.Slope {
-		p.slope[j] *= w
+	if c.Slope != nil {
+		clear(p.slope)
+		for i, a := range p.alpha {
+			simd.Axpy(a, p.rows.Row(i), p.slope)
+		}
+		copy(p.slope, p.weigh(p.slope, c.Slope))
 	}
 }
 
@@ -118,16 +121,14 @@ func (p *Process) Predict(x []float64, t float64) float64 {
 	if len(p.alpha) < len(p.innovation) {
 		p.solve()
 	}
-	z := p.offset + simd.Dot(p.slope, x)
+	z := simd.Dot(p.slope, x)
 	if age := t - p.latest; age >= 0 {
 		z += p.fast*math.Exp(-age/p.kernel.FastTime) + p.slow*math.Exp(-age/slowTime)
 	} else {
 		fast, slow := p.timeParts(t)
 		z += fast + slow
 	}
-	if p.kernel.Distance != nil {
-		z += simd.Dot(p.curved(x), p.alpha)
-	}
+	z += simd.Dot(p.curved(x, t), p.alpha)
 	return p.kernel.Warp.back(z, p.ceiling)
 }
 

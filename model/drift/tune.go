@@ -11,6 +11,9 @@ import (
 
 var errSingular = errors.New("the covariance matrix is not positive definite")
 
+// Evaluations of the likelihood that a tuning may spend. More make no better estimates.
+const coldBudget, warmBudget = 30, 12
+
 // Tune finds the variant's most probable kernel. It starts from previous, which
 // may be nil, and then needs far fewer steps.
 func (v Variant) Tune(ctx context.Context, rows *Rows, previous *Kernel) (*Kernel, error) {
@@ -20,13 +23,17 @@ func (v Variant) Tune(ctx context.Context, rows *Rows, previous *Kernel) (*Kerne
 	if !finite(rows.X) || !finite(rows.T) || !finite(rows.Y) {
 		return nil, errors.New("the rows hold a value that is not finite")
 	}
-	warp := newWarp(rows.Y, v.Log)
-	e := newEvidence(v, rows, warp.forwardAll(rows.Y))
+	warp := newWarp(rows.Y, v.Power)
+	var basis Basis
+	if v.Contrasts {
+		basis = newBasis(rows)
+	}
+	e := newEvidence(v, basis.rows(rows), warp.forwardAll(rows.Y))
 	at := &optimize.Location{X: make([]float64, e.size()), Gradient: make([]float64, e.size())}
-	budget := 40
+	budget := coldBudget
 	if previous != nil && len(previous.Theta) == e.size() {
 		copy(at.X, previous.Theta)
-		budget = 12
+		budget = warmBudget
 	}
 
 	// Driving the search by hand keeps it on this goroutine and bounds its evaluations.
@@ -43,8 +50,8 @@ func (v Variant) Tune(ctx context.Context, rows *Rows, previous *Kernel) (*Kerne
 		}
 		if at.F < least {
 			least, best = at.F, e.kernel(slices.Clone(at.X))
-			best.Warp = warp
-			best.Warp.Smear = 1 * e.looVariance * warp.Std * warp.Std / 2
+			best.Warp, best.Basis = warp, basis
+			best.Warp.Variance = e.looVariance * warp.Std * warp.Std
 		}
 		next := search.Iterate
 		if evaluation == 0 {
