@@ -206,7 +206,8 @@ func (e *engine) takeReading(r sensor.Reading, m payload.Message) {
 }
 
 func (e *engine) align(r sensor.Reading, arrived time.Time) sensor.Fate {
-	if e.settings.DataClock {
+	// A replay may run into the future, but one leap there would make all that follows late.
+	if e.settings.DataClock && (e.time.data.IsZero() || r.Time.Sub(e.time.data) <= longestLeap) {
 		return e.aligner.Add(r)
 	}
 	return e.aligner.Receive(r, arrived)

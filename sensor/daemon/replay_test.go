@@ -89,3 +89,19 @@ func TestLabSentAheadWaitsOutTheLabDelay(t *testing.T) {
 		t.Errorf("it waits %v", wait)
 	}
 }
+
+func TestOneStampFromTheFutureDoesNotEndAReplay(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.settings.DataClock, r.options.Clock = true, nil
+	r.start()
+	for i := range 4 {
+		readings := r.plant.Next().Readings
+		if r.send(readings, 0); i == 1 {
+			r.send(readings[:1], 100*365*day)
+		}
+	}
+	if s := r.await("three frames", func(s status.Snapshot) bool { return s.Counters.Frames >= 3 }); s.Counters.Malformed != 1 || s.Counters.Late != 0 {
+		t.Errorf("the counters are %+v", s.Counters)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -194,4 +195,20 @@ func TestStatusOfAStoppedDaemon(t *testing.T) {
 	if e := s.Targets[0].Estimate; s.Running || !hasProblem(s, "not running") || e == nil || *e.Value != *last.Value || s.Inputs[0].State != "fresh" {
 		t.Errorf("when stopped: %+v", s)
 	}
+}
+
+func TestDamageFoundWhileRunningIsRecoveredFrom(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed().start()
+	r.tick()
+	conn := r.sideDoor()
+	var root int64
+	must(t, conn.QueryRowContext(t.Context(), `SELECT rootpage FROM sqlite_schema WHERE name = 'estimates'`).Scan(&root))
+	r.exec(conn, fmt.Sprintf(`UPDATE sqlite_dbpage SET data = zeroblob(4096) WHERE pgno = %d`, root))
+	must(t, conn.Raw(func(driver any) error { return driver.(io.Closer).Close() }))
+	tick := r.plant.Next()
+	r.clock.set(tick.Time.Add(time.Minute))
+	r.awaitProblem("was damaged")
+	r.awaitSubscribed()
+	r.wantNumber(r.tick())
 }
