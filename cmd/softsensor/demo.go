@@ -134,6 +134,12 @@ func (d *demo) show(cmd *cobra.Command, settings daemon.Settings) error {
 		return err
 	}
 
+	gateway, err := connectGateway(ctx, settings, plant)
+	if err != nil {
+		return err
+	}
+	defer gateway.close()
+
 	page := make(chan string, 1)
 	// The feeder waits for estimates, so it is never further ahead than the warm-up.
 	estimates := make(chan sensor.Estimate, 2*len(settings.Sensor.Targets)*int(demoWarmUp/simulate.Step))
@@ -160,7 +166,7 @@ func (d *demo) show(cmd *cobra.Command, settings daemon.Settings) error {
 			return ctx.Err()
 		}
 		defer view.conclude()
-		return feedDemo(ctx, settings, plant, view, estimates, d.duration)
+		return gateway.feed(ctx, view, estimates, d.duration)
 	})
 	return group.Wait()
 }

@@ -34,20 +34,50 @@ func simulatedPlant(brokerURL string) daemon.Settings {
 	return s
 }
 
-// feedDemo publishes the plant's life: flat out up to the view's start, and then
-// at the demo's speed for the duration, or for ever if that is zero.
-func feedDemo(ctx context.Context, settings daemon.Settings, plant *simulate.Plant, view *demoView, estimates <-chan sensor.Estimate, duration time.Duration) error {
-	gateway, err := connectGateway(ctx, settings)
-	if err != nil {
-		return err
+// demoGateway publishes the simulated plant's readings and labs.
+type demoGateway struct {
+	client paho.Client
+	plant  *simulate.Plant
+	inputs []sensor.Input
+	// online is closed once the daemon has subscribed; until then the broker keeps nothing for it.
+	online chan struct{}
+}
+
+// connectGateway must precede the daemon's start: the embedded broker can miss a
+// retained message that is published while a client subscribes.
+func connectGateway(ctx context.Context, settings daemon.Settings, plant *simulate.Plant) (*demoGateway, error) {
+	g := &demoGateway{
+		client: paho.NewClient(paho.NewClientOptions().AddBroker(settings.MQTT.Broker).SetClientID("simulated-gateway")),
+		plant:  plant, inputs: settings.Sensor.Inputs, online: make(chan struct{}),
 	}
-	defer gateway.Disconnect(0)
+	announce := sync.OnceFunc(func() { close(g.online) })
+	err := awaitToken(ctx, g.client.Connect())
+	if err == nil {
+		err = awaitToken(ctx, g.client.Subscribe("softsensor/"+settings.Plant+"/status", 0, func(paho.Client, paho.Message) { announce() }))
+	}
+	if err != nil {
+		g.close()
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *demoGateway) close() { g.client.Disconnect(0) }
+
+// feed publishes the plant's life: flat out up to the view's start, and then at
+// the demo's speed for the duration, or for ever if that is zero.
+func (g *demoGateway) feed(ctx context.Context, view *demoView, estimates <-chan sensor.Estimate, duration time.Duration) (err error) {
+	select {
+	case <-g.online:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	var sent time.Time
 	send := func() error {
-		tick := plant.Next()
+		tick := g.plant.Next()
 		sent = tick.Time
 		view.expect(tick.Labs)
-		return publishTick(ctx, gateway, settings.Sensor, tick)
+		return g.publish(ctx, tick)
 	}
 	for err == nil && !sent.After(view.start) {
 		err = send()
@@ -76,36 +106,15 @@ func feedDemo(ctx context.Context, settings daemon.Settings, plant *simulate.Pla
 	return err
 }
 
-// connectGateway returns once the daemon is online, since until then the broker keeps nothing for it.
-func connectGateway(ctx context.Context, settings daemon.Settings) (paho.Client, error) {
-	client := paho.NewClient(paho.NewClientOptions().AddBroker(settings.MQTT.Broker).SetClientID("simulated-gateway"))
-	if err := awaitToken(ctx, client.Connect()); err != nil {
-		return nil, err
-	}
-	online := make(chan struct{})
-	announce := sync.OnceFunc(func() { close(online) })
-	err := awaitToken(ctx, client.Subscribe("softsensor/"+settings.Plant+"/status", 0, func(paho.Client, paho.Message) { announce() }))
-	if err == nil {
-		select {
-		case <-online:
-			return client, nil
-		case <-ctx.Done():
-			err = ctx.Err()
-		}
-	}
-	client.Disconnect(0)
-	return nil, err
-}
-
-func publishTick(ctx context.Context, gateway paho.Client, plant sensor.Settings, tick simulate.Tick) error {
+func (g *demoGateway) publish(ctx context.Context, tick simulate.Tick) error {
 	for _, lab := range tick.Labs {
-		gateway.Publish(demoLabTopic+lab.Target, 1, false, labMessage(lab))
+		g.client.Publish(demoLabTopic+lab.Target, 1, false, labMessage(lab))
 	}
 	message := fmt.Appendf(nil, `{"time":%q`, tick.Time.Format(time.RFC3339))
 	for _, r := range tick.Readings {
-		message = fmt.Appendf(message, `,%q:%v`, plant.Inputs[r.Input].Name, r.Value)
+		message = fmt.Appendf(message, `,%q:%v`, g.inputs[r.Input].Name, r.Value)
 	}
-	return awaitToken(ctx, gateway.Publish(demoReadingsTopic, 1, false, append(message, '}')))
+	return awaitToken(ctx, g.client.Publish(demoReadingsTopic, 1, false, append(message, '}')))
 }
 
 func labMessage(lab sensor.Lab) string {
