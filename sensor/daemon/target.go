@@ -3,6 +3,7 @@ package daemon
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"time"
 
@@ -87,6 +88,14 @@ func (t *target) load(plant sensor.Settings, db *store.Store, h sensor.History, 
 	}
 	t.latest = sensor.Estimate{}
 	return h.Estimates(t.Name, lastFrame.Add(-plant.Step), lastFrame, func(e sensor.Estimate) { t.latest = e })
+}
+
+// isCurrent reports whether the store's models are still as the target knows them.
+func (t *target) isCurrent(db *store.Store) (bool, error) {
+	id, pinned, err := db.ServingID(t.Name)
+	fits, fitsErr := db.Fits(t.Name, 1)
+	m := t.estimator.Model()
+	return m != nil && m.Record.ID == id && pinned == t.pinned && len(fits) > 0 && reflect.DeepEqual(fits[0].FitRecord, m.Record), errors.Join(err, fitsErr)
 }
 
 var errPanic = errors.New("the program has crashed on it")

@@ -7,7 +7,7 @@ import (
 	"softsensor/sensor/store"
 )
 
-// loadTargets makes the estimators anew from the store and the journal.
+// loadTargets makes every estimator anew from the store and the journal.
 func (e *engine) loadTargets() error {
 	revision, err := e.db.Revision()
 	if err != nil {
@@ -16,6 +16,11 @@ func (e *engine) loadTargets() error {
 	if _, err := e.readLabs(); err != nil {
 		return err
 	}
+	return e.load(e.targets, revision)
+}
+
+// load makes some estimators anew, after which all reflect the revision.
+func (e *engine) load(targets []*target, revision store.Revision) error {
 	until, now := store.Forever, store.Forever
 	if !e.settings.DataClock {
 		now = later(e.now(), e.aligner.Closed())
@@ -30,10 +35,10 @@ func (e *engine) loadTargets() error {
 			return err
 		}
 	}
-	if err := loadAll(e.targets, func(t *target) error { return t.load(e.plant, e.db, e.journal, e.labs.All(), e.last.Time, now) }); err != nil {
+	if err := loadAll(targets, func(t *target) error { return t.load(e.plant, e.db, e.journal, e.labs.All(), e.last.Time, now) }); err != nil {
 		return err
 	}
-	for _, t := range e.targets {
+	for _, t := range targets {
 		if t.problem != "" {
 			e.Log.Error(t.problem)
 		}
@@ -97,5 +102,16 @@ func (e *engine) followStore() error {
 		return err
 	}
 	e.Log.Info("the history or the models have been changed by a command")
-	return e.loadTargets()
+	if revision.Imports != e.seen.Imports {
+		return e.loadTargets()
+	}
+	var changed []*target
+	for _, t := range e.targets {
+		if current, err := t.isCurrent(e.db); err != nil {
+			return err
+		} else if !current {
+			changed = append(changed, t)
+		}
+	}
+	return e.load(changed, revision)
 }
