@@ -33,7 +33,7 @@ func Parallel[T any](ctx context.Context, n int, task func(i int) (T, error)) ([
 		}
 	}
 	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0), maxWorkers) - 1 {
+	for range min(n, runtime.GOMAXPROCS(0), runtime.NumCPU(), maxWorkers) - 1 {
 		workers.Go(work)
 	}
 	work()

@@ -29,8 +29,6 @@ type ensemble struct {
 	blend   *blend.Blend
 	// trail is the training stream of features, as far as the last lab.
 	trail *bank
-	// low and high span the labs, and mean is their mean.
-	low, high, mean float64
 	// shift corrects the blend after a step change, until the members have caught up.
 	shift float64
 	said  []float64
@@ -50,12 +48,14 @@ type blendState struct {
 	weights []float64
 	// squares and labs are the fading sum and count of the blend's squared errors.
 	squares, labs float64
+	// low and high span the labs, and mean is their mean.
+	low, high, mean float64
 }
 
 // newEnsemble conditions the model on the samples, whatever has become of those it was fitted on.
 func newEnsemble(s Settings, h History, m *Model, samples []sample) (*ensemble, error) {
 	e := &ensemble{settings: s, history: h, model: m, rows: &drift.Rows{Columns: m.Recipe.columns()},
-		trail: newBank(s, m.Recipe, m.Trail), said: make([]float64, len(m.Members)), low: math.Inf(1), high: math.Inf(-1)}
+		trail: newBank(s, m.Recipe, m.Trail), said: make([]float64, len(m.Members))}
 	samples = m.relevant(samples)
 	if len(samples) == 0 {
 		return nil, errors.New("every lab that the model was fitted on has been withdrawn")
@@ -67,7 +67,11 @@ func newEnsemble(s Settings, h History, m *Model, samples []sample) (*ensemble, 
 	}
 	forecasts := make([][]float64, fitted)
 	for i, sample := range samples[:fitted] {
-		if row, ok := stored[sample.window]; ok {
+		if i < len(m.Windows) && sample.window == m.Windows[i] && len(e.rows.X) == i*m.Recipe.width() {
+			// While the labs are as they were, the rows are the model's own and not a copy.
+			e.rows.X, forecasts[i] = m.X[:(i+1)*m.Recipe.width()], m.Forecasts[i]
+			e.append(sample, nil)
+		} else if row, ok := stored[sample.window]; ok {
 			e.append(sample, m.row(row))
 			forecasts[i] = m.Forecasts[row]
 		} else if err := e.appendFromHistory(sample); err != nil {
@@ -167,39 +171,43 @@ func (e *ensemble) enter(forecasts []float64) {
 	i := len(e.ledger)
 	s := e.samples[i]
 	entry := ledgerEntry{value: math.NaN(), after: e.state(i)}
-	if len(forecasts) > 0 {
+	after := &entry.after
+	after.low, after.high, after.mean = min(after.low, s.y), max(after.high, s.y), after.mean+(s.y-after.mean)/float64(i+1)
+	if known := knownBy(e.samples, s.To); len(forecasts) > 0 && known > 0 {
 		entry.forecasts = forecasts
-		entry.value, entry.spread = e.combine(forecasts, e.state(knownBy(e.samples, s.To)))
+		entry.value, entry.spread = e.state(known).combine(forecasts)
 		e.blend.Observe(forecasts, s.y)
 		miss := entry.value - s.y
-		entry.after = blendState{e.blend.Weights(), spreadFade*entry.after.squares + miss*miss, spreadFade*entry.after.labs + 1}
+		after.weights, after.squares, after.labs = e.blend.Weights(), spreadFade*after.squares+miss*miss, spreadFade*after.labs+1
 	}
 	e.ledger = append(e.ledger, entry)
-	e.low, e.high, e.mean = min(e.low, s.y), max(e.high, s.y), e.mean+(s.y-e.mean)/float64(i+1)
 }
 
 // state is the blend's state with the first known labs.
 func (e *ensemble) state(known int) blendState {
 	if known == 0 {
-		return blendState{weights: e.model.priorWeights()}
+		return blendState{weights: e.blend.Weights(), low: math.Inf(1), high: math.Inf(-1)}
 	}
 	return e.ledger[known-1].after
 }
 
+// now is the blend's state with every lab.
+func (e *ensemble) now() blendState { return e.state(len(e.ledger)) }
+
 // combine blends the members' numbers. The spread grows with the recent error,
 // with the members' disagreement and, for a concentration, with its level.
-func (e *ensemble) combine(said []float64, state blendState) (value, spread float64) {
+func (state blendState) combine(said []float64) (value, spread float64) {
 	value = floats.Dot(state.weights, said)
 	variance := 0.0
 	for k, w := range state.weights {
 		variance += w * (said[k] - value) * (said[k] - value)
 	}
 	// One lab's worth of the labs' own range keeps an early spread sane.
-	usual := (state.squares + (e.high-e.low)*(e.high-e.low)/16*math.Pow(0.9, state.labs)) / (state.labs + 1)
-	if e.low >= 0 {
+	usual := (state.squares + (state.high-state.low)*(state.high-state.low)/16*math.Pow(0.9, state.labs)) / (state.labs + 1)
+	if state.low >= 0 {
 		value = max(value, 0)
-		if e.mean > 0 {
-			usual *= min(max(value/e.mean, 0.25), 4)
+		if state.mean > 0 {
+			usual *= min(max(value/state.mean, 0.25), 4)
 		}
 	}
 	return value, max(math.Sqrt(usual+variance), 1e-9*math.Abs(value), 1e-30)
@@ -207,7 +215,7 @@ func (e *ensemble) combine(said []float64, state blendState) (value, spread floa
 
 // predict estimates from standardised features at frame t.
 func (e *ensemble) predict(x []float64, t int64) (value, spread float64) {
-	r, state := e.model.Recipe, e.state(len(e.ledger))
+	r, state := e.model.Recipe, e.now()
 	at := r.labTime(window{t - int64(r.Step), t})
 	for k, m := range e.members {
 		e.said[k] = 0
@@ -215,5 +223,5 @@ func (e *ensemble) predict(x []float64, t int64) (value, spread float64) {
 			e.said[k] = m.Predict(x, at) + e.shift
 		}
 	}
-	return e.combine(e.said, state)
+	return state.combine(e.said)
 }

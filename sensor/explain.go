@@ -71,7 +71,7 @@ func (e *Estimator) Influences() []Influence {
 		// The ages nearly double from filter to filter, so they are averaged as logarithms.
 		logAge, weight := 0.0, 1e-300
 		for k, w := range byFeature[i*r.levels() : (i+1)*r.levels()] {
-			logAge, weight = logAge+w*math.Log1p(age(k)), weight+w
+			logAge, weight = logAge+w*math.Log1p(age(k*r.Stride)), weight+w
 		}
 		steps := math.Round(math.Expm1(logAge/weight)) + float64(in.Delay)
 		influences[i] = Influence{in.Name, byInput[i] / total, time.Duration(steps) * r.Step}

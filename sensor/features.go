@@ -85,7 +85,7 @@ func (b *bank) restart(f Frame) {
 		if math.IsNaN(v) {
 			v = in.Usual
 		}
-		b.Levels = append(b.Levels, slices.Repeat([]float64{v}, b.recipe.levels())...)
+		b.Levels = append(b.Levels, slices.Repeat([]float64{v}, b.recipe.Filters+1)...)
 		b.Queues = append(b.Queues, slices.Repeat([]float64{v}, in.Delay))
 	}
 }
@@ -106,7 +106,7 @@ func (b *bank) advance(f Frame) {
 	for k := range b.rates {
 		b.rates[k] = pace / (pace + timeConstants[k] - 1)
 	}
-	n, present := r.levels(), false
+	n, present := r.Filters+1, false
 	for i := range r.Inputs {
 		levels, v := b.Levels[i*n:(i+1)*n], b.value(f, i)
 		if math.IsNaN(v) {
@@ -132,7 +132,13 @@ func (b *bank) advance(f Frame) {
 
 // features writes the unstandardised features into x.
 func (b *bank) features(x []float64) []float64 {
-	calendar := x[copy(x, b.Levels):]
+	r, j := b.recipe, 0
+	for i := range r.Inputs {
+		for k := 0; k <= r.Filters; k, j = k+r.Stride, j+1 {
+			x[j] = b.Levels[i*(r.Filters+1)+k]
+		}
+	}
+	calendar := x[j:]
 	_, offset := instant(b.Time).In(b.zone).Zone()
 	local := b.Time/1e9 + int64(offset)
 	const day = 24 * 60 * 60
@@ -178,5 +184,5 @@ func (b *bank) current(f Frame, input int) float64 {
 	if v := b.value(f, input); !math.IsNaN(v) {
 		return v
 	}
-	return b.Levels[(input+1)*b.recipe.levels()-1]
+	return b.Levels[(input+1)*(b.recipe.Filters+1)-1]
 }

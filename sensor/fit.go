@@ -22,6 +22,8 @@ type FitRequest struct {
 	samples []sample
 	labs    int
 	parent  *Model
+	// served is the parent's heritage, if the estimator had it at hand for these samples.
+	served heritage
 	// seeded counts the labs that later stages of a forward pass will forecast.
 	seeded int
 }
@@ -89,7 +91,7 @@ func (r *FitRequest) run(ctx context.Context) (fit Fit, err error) {
 		return Fit{}, err
 	}
 	m.Record.RMSE, m.Record.LastLabRMSE = ready.recentErrors()
-	m.Record.Outcome, m.Record.Reason = judge(ready, past.ensemble, incumbent, t.recent)
+	m.Record.Outcome, m.Record.Reason = judge(ready, past.ledger, incumbent, t.recent)
 	return Fit{m.Record, m, ready}, nil
 }
 

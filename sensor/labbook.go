@@ -55,7 +55,7 @@ func (b *labBook) find(l Lab) *labEntry {
 		return e
 	}
 	for _, e := range slices.Backward(b.byTime[l.SampledAt.UnixNano()]) {
-		if e.SampledAt.Equal(l.SampledAt) && (e.ID == "" || l.ID == "") {
+		if sameSampleTime(e.Lab, l) {
 			return e
 		}
 	}
@@ -110,4 +110,17 @@ func Results(labs []Lab, target string) []Result {
 	var b labBook
 	b.add(slices.DeleteFunc(slices.Clone(labs), func(l Lab) bool { return l.Target != target })...)
 	return b.results()
+}
+
+// Revised returns the results that a revision could be for: the one with its
+// ID or else, where either has no ID, those with its sample time.
+func Revised(results []Result, l Lab) []Result {
+	if i := slices.IndexFunc(results, func(r Result) bool { return l.ID != "" && r.ID == l.ID }); i >= 0 {
+		return results[i : i+1]
+	}
+	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return !sameSampleTime(r.Lab, l) })
+}
+
+func sameSampleTime(a, b Lab) bool {
+	return a.SampledAt.Equal(b.SampledAt) && (a.ID == "" || b.ID == "")
 }

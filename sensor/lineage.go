@@ -6,11 +6,16 @@ import (
 )
 
 // heritage is what a fit takes over from an earlier model: its settings as a
-// start, and its record of forecasts made ahead of time. Both parts may be empty.
+// start, and its record of forecasts made ahead of time. It may be empty.
 type heritage struct {
-	model    *Model
-	ensemble *ensemble
+	model *Model
+	// samples are the labs that it has absorbed, one for each ledger entry.
+	samples []sample
+	ledger  []ledgerEntry
 }
+
+// heritage is safe to hand to a fit, since an ensemble only ever appends to these.
+func (e *ensemble) heritage() heritage { return heritage{e.model, e.samples, e.ledger} }
 
 const (
 	// seedShare is the share of the labs on which a forward pass first fits, to forecast the rest.
@@ -32,8 +37,11 @@ func (r *FitRequest) inherit(ctx context.Context) (past heritage, incumbent bool
 			break
 		}
 		if !m.Record.Time.After(r.asOf) && m.Record.matches(r.samples, maxRows) {
+			if m == r.served.model {
+				return r.served, true
+			}
 			if e, err := newEnsemble(r.settings, r.history, m, r.samples); err == nil {
-				return heritage{m, e}, true
+				return e.heritage(), true
 			}
 		}
 		if m.Parent == "" {
@@ -63,19 +71,16 @@ func (r *FitRequest) inherit(ctx context.Context) (past heritage, incumbent bool
 			return none, false
 		}
 	}
-	return heritage{seed.Model, seed.ready}, false
+	return seed.ready.heritage(), false
 }
 
 // forecastsFor returns the forecasts of m's training labs, by m's members. A
 // member that is new is credited with the median of the others' forecasts.
 func (h heritage) forecastsFor(m *Model) [][]float64 {
 	forecasts := make([][]float64, len(m.Windows))
-	if h.ensemble == nil {
-		return forecasts
-	}
 	said := map[window][]float64{}
-	for i := max(len(h.ensemble.ledger)-ledgerLabs, 0); i < len(h.ensemble.ledger); i++ {
-		said[h.ensemble.samples[i].window] = h.ensemble.ledger[i].forecasts
+	for i := max(len(h.ledger)-ledgerLabs, 0); i < len(h.ledger); i++ {
+		said[h.samples[i].window] = h.ledger[i].forecasts
 	}
 	for i, w := range m.Windows {
 		earlier := said[w]

@@ -40,7 +40,8 @@ var stackMembers = []memberSpec{
 	{name: "ann", learner: ann.Learner{}, prior: 0.5, rows: 60},
 	{name: "pca-lssvm", learner: stack.PCALSSVM(), prior: 0.5, rows: 30},
 	{name: "last lab", gain: 1, prior: 0.25},
-	{name: "smoothed labs", gain: 0.3, prior: 1},
+	{name: "smoothed labs", gain: 0.3, prior: 0.5},
+	{name: "mean of labs", gain: 0.005, prior: 0.25},
 }
 
 // growth is the share of new labs that brings a refit forward by default. The

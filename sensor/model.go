@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // Model is a fitted ensemble with its recipe. It never changes once made.
@@ -49,15 +47,6 @@ func (m *Model) relevant(samples []sample) []sample {
 	samples = samples[knownBy(samples, m.Since-1):]
 	slack := max(m.MaxRows/4, 1)
 	return samples[max(len(samples)-m.MaxRows, 0)/slack*slack:]
-}
-
-func (m *Model) priorWeights() []float64 {
-	weights := make([]float64, len(m.Members))
-	for k, member := range m.Members {
-		weights[k] = member.Prior
-	}
-	floats.Scale(1/floats.Sum(weights), weights)
-	return weights
 }
 
 // modelFormat is the first byte of a stored model. A checksum ends it.

@@ -17,22 +17,22 @@ const (
 
 // judge decides whether a new model takes over. It is tried on the features of
 // recent frames and, if there is an incumbent, against that one's forecasts.
-func judge(candidate, past *ensemble, incumbent bool, recent [][]float64) (Outcome, string) {
-	m := candidate.model
-	margin := wildRanges * max(candidate.high-candidate.low, 0.1*math.Abs(candidate.mean), 1e-9)
+func judge(candidate *ensemble, past []ledgerEntry, incumbent bool, recent [][]float64) (Outcome, string) {
+	m, labs := candidate.model, candidate.now()
+	margin := wildRanges * max(labs.high-labs.low, 0.1*math.Abs(labs.mean), 1e-9)
 	for _, x := range recent {
-		if v, _ := candidate.predict(x, m.Live.Time); !(v >= candidate.low-margin && v <= candidate.high+margin) {
-			return Rejected, fmt.Sprintf("it gives %.4g on a recent frame, where the labs span %.4g to %.4g", v, candidate.low, candidate.high)
+		if v, _ := candidate.predict(x, m.Live.Time); !(v >= labs.low-margin && v <= labs.high+margin) {
+			return Rejected, fmt.Sprintf("it gives %.4g on a recent frame, where the labs span %.4g to %.4g", v, labs.low, labs.high)
 		}
 	}
 	if !incumbent {
 		return Promoted, "no earlier model was fitted on these labs and settings"
 	}
 	var fresh, old, n float64
-	for back := 1; back <= min(trialLabs, len(candidate.ledger), len(past.ledger)); back++ {
-		i, served := len(candidate.ledger)-back, past.ledger[len(past.ledger)-back].value
+	for back := 1; back <= min(trialLabs, len(candidate.ledger), len(past)); back++ {
+		i, served := len(candidate.ledger)-back, past[len(past)-back].value
 		if said := candidate.forecasts(i, knownBy(candidate.samples, candidate.samples[i].To)); said != nil && !math.IsNaN(served) {
-			v, _ := candidate.combine(said, candidate.state(len(candidate.ledger)))
+			v, _ := labs.combine(said)
 			y := candidate.samples[i].y
 			fresh, old, n = fresh+(v-y)*(v-y), old+(served-y)*(served-y), n+1
 		}
@@ -42,7 +42,7 @@ func judge(candidate, past *ensemble, incumbent bool, recent [][]float64) (Outco
 	}
 	fresh, old = math.Sqrt(fresh/n), math.Sqrt(old/n)
 	figures := fmt.Sprintf("RMSE %.3g on the last %.0f labs, which it has seen, against %.3g for the serving model", fresh, n, old)
-	if !(fresh <= clearlyWorse*old+1e-6*math.Abs(candidate.mean)) {
+	if !(fresh <= clearlyWorse*old+1e-6*math.Abs(labs.mean)) {
 		return Rejected, "clearly worse: " + figures
 	}
 	return Promoted, figures

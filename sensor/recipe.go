@@ -16,6 +16,8 @@ type recipe struct {
 	Flow int
 	// Filters is the length of each input's cascade.
 	Filters int
+	// Stride is 1 if every filter is a feature, 2 if every second one is, and so on.
+	Stride int
 	// LabInterval is the usual time between labs.
 	LabInterval time.Duration
 	// Zone is the time zone of the calendar features.
@@ -38,6 +40,8 @@ const (
 	filterRatio = 1.8
 	// clip bounds a standardised feature, so that a wild input cannot drag the estimate with it.
 	clip = 6.0
+	// wideFeatures is the width from which filters are left out: labs are too few to tell so many apart.
+	wideFeatures = 250
 	// calendarFeatures are the sine and cosine of the time of day and of the week.
 	calendarFeatures = 4
 )
@@ -67,6 +71,8 @@ func newRecipe(s Settings, h History, samples []sample, parent *recipe) (*recipe
 	if parent != nil && math.Abs(filters-float64(parent.Filters)) < 1 {
 		r.Filters = parent.Filters // the same shape lets tuning go on where it stopped
 	}
+
+	r.Stride = min(len(s.Inputs)*(r.Filters+1)/wideFeatures+1, 3)
 
 	sums, counts := make([]float64, len(s.Inputs)), make([]float64, len(s.Inputs))
 	for _, sample := range samples {
@@ -114,8 +120,8 @@ func usualInterval(samples []sample, step time.Duration) time.Duration {
 	return time.Duration(total / int64(len(gaps)))
 }
 
-// levels counts an input's features: its value and each filter.
-func (r *recipe) levels() int { return r.Filters + 1 }
+// levels counts an input's features: its value and some of its filters.
+func (r *recipe) levels() int { return r.Filters/r.Stride + 1 }
 
 func (r *recipe) width() int { return len(r.Inputs)*r.levels() + calendarFeatures }
 

@@ -66,8 +66,12 @@ func (e *Estimator) ForceFit(now time.Time) (*FitRequest, error) {
 }
 
 func (e *Estimator) request(asOf time.Time, trigger string) *FitRequest {
-	return &FitRequest{settings: e.settings, history: e.history, target: e.target, asOf: asOf.UTC(), trigger: trigger,
+	r := &FitRequest{settings: e.settings, history: e.history, target: e.target, asOf: asOf.UTC(), trigger: trigger,
 		samples: e.samples[:knownBy(e.samples, asOf.UnixNano())], labs: e.countedBy(asOf), parent: e.model}
+	if e.working != nil && len(r.samples) == len(e.samples) {
+		r.served = e.working.heritage()
+	}
+	return r
 }
 
 func (e *Estimator) countedBy(t time.Time) int { return knownBy(e.counted, t.UnixNano()) }

@@ -23,10 +23,15 @@ func Compare(s Settings, h History, results []Result) ([]Comparison, error) {
 }
 
 func compare(results []Result, from int, join func(Result) (*labJoin, error)) ([]Comparison, error) {
-	reported := slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return !r.Usable() })
-	slices.SortStableFunc(reported, func(a, b Result) int { return a.FirstReported.Compare(b.FirstReported) })
-	var comparisons []Comparison
-	var last Result
+	reported := make([]*Result, 0, len(results))
+	for i := range results {
+		if results[i].Usable() {
+			reported = append(reported, &results[i])
+		}
+	}
+	slices.SortStableFunc(reported, func(a, b *Result) int { return a.FirstReported.Compare(b.FirstReported) })
+	comparisons := make([]Comparison, 0, len(results)-from)
+	last := &Result{}
 	sum, known := 0.0, 0
 	for _, r := range results[from:] {
 		if !r.Usable() {
@@ -95,7 +100,8 @@ func Summarise(comparisons []Comparison) Score {
 // Score is the running scoreboard: the published estimates against the newest labs.
 func (e *Estimator) Score() Score {
 	if e.score == nil {
-		results := e.Results()
+		// Twice as many give the first scored lab a last lab and a mean to be compared with.
+		results := newest(e.Results(), 2*scoreboardLabs)
 		comparisons, err := compare(results, max(len(results)-scoreboardLabs, 0), func(r Result) (*labJoin, error) {
 			if entry := e.book.find(r.Lab); entry != nil && entry.join != nil {
 				return entry.join, nil

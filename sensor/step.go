@@ -73,7 +73,7 @@ func (e *Estimator) step(f Frame) (estimate Estimate, err error) {
 	if len(reasons) > 0 {
 		estimate.Quality, estimate.Reason = Uncertain, strings.Join(reasons, "; ")
 	}
-	e.calibration.apply(&estimate, e.target.Limit, e.working.low >= 0)
+	e.calibration.apply(&estimate, e.target.Limit, e.working.now().low >= 0)
 	return estimate, nil
 }
 

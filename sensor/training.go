@@ -93,8 +93,9 @@ func newTraining(ctx context.Context, s Settings, h History, samples []sample, u
 	for _, x := range slices.Concat(rows, t.recent) {
 		r.standardise(x)
 	}
-	for i, x := range rows {
-		t.rows.Append(x, r.labTime(samples[i].window), samples[i].y)
+	t.rows.X = slices.Concat(rows...)
+	for _, sample := range samples {
+		t.rows.T, t.rows.Y = append(t.rows.T, r.labTime(sample.window)), append(t.rows.Y, sample.y)
 	}
 	return t, nil
 }

@@ -48,14 +48,17 @@ func (b Basis) transpose(x []float64) {
 	}
 }
 
-// rows returns the rows in this basis.
-func (b Basis) rows(r *Rows) *Rows {
-	out := &Rows{r.Columns, r.X, r.T, r.Y}
-	if b.Own != nil {
-		out.X = make([]float64, len(r.X))
-		for i := range r.Y {
-			b.apply(out.Row(i), r.Row(i))
-		}
+// view returns the rows from up to to in this basis, all in X, with y as the target of every row.
+func (b Basis) view(r *Rows, from, to int, y []float64) *Rows {
+	d := len(r.Columns)
+	out := &Rows{Columns: r.Columns, T: r.T[from:to], Y: y[from:to]}
+	if b.Own == nil && r.added == nil {
+		out.X = r.X[from*d : to*d]
+		return out
+	}
+	out.X = make([]float64, (to-from)*d)
+	for i := range out.Y {
+		b.apply(out.Row(i), r.Row(from+i))
 	}
 	return out
 }

@@ -33,13 +33,14 @@ func drifting(n int, seed uint64) *Rows {
 		walk += 0.1 * random.NormFloat64()
 		rows.Append(x, float64(i)+random.Float64()*1.5, 10+x[0]+math.Sin(2*x[1])+walk+0.1*random.NormFloat64())
 	}
+	rows.X, rows.added = rows.added, nil
 	return rows
 }
 
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	rows := drifting(blockRows+20, 1)
 	for name, v := range variants {
-		e := newEvidence(v, rows, newWarp(rows.Y, v.Power).forwardAll(rows.Y))
+		e := newEvidence(v, Basis{}, rows, newWarp(rows.Y, v.Power).forwardAll(rows.Y))
 		random := rand.New(rand.NewPCG(2, 0))
 		theta, got := make([]float64, e.size()), make([]float64, e.size())
 		for i := range theta {
@@ -94,10 +95,7 @@ func textbook(t *testing.T, c *Kernel, rows *Rows, n int, x []float64, at float6
 func TestAbsorbingMatchesTheDefinition(t *testing.T) {
 	all := drifting(61, 3)
 	for name, v := range variants {
-		rows := &Rows{Columns: all.Columns}
-		for i := range 40 {
-			rows.Append(all.Row(i), all.T[i], all.Y[i])
-		}
+		rows := drifting(40, 3)
 		c, err := v.Tune(t.Context(), rows, nil)
 		if err != nil {
 			t.Fatal(err)

@@ -19,7 +19,7 @@ const blockRows = 300
 type evidence struct {
 	layout
 	blocks []block
-	// Work space for a block: three n×n matrices and one n×d.
+	// Work space for a block: two n×n matrices, a packed triangle and one n×d.
 	k, slopes, fast, scaled []float64
 	// looVariance is the mean leave-one-out variance at the last evaluation.
 	looVariance float64
@@ -34,14 +34,13 @@ type block struct {
 
 func packedRow(m []float64, i int) []float64 { return m[i*(i+1)/2:][:i+1] }
 
-func newEvidence(v Variant, rows *Rows, y []float64) *evidence {
+func newEvidence(v Variant, basis Basis, rows *Rows, y []float64) *evidence {
 	count := (len(y) + blockRows - 1) / blockRows
 	n := (len(y) + count - 1) / count
 	e := &evidence{layout: newLayout(v, rows.Columns), k: make([]float64, n*n), slopes: make([]float64, n*n),
-		fast: make([]float64, n*n), scaled: make([]float64, n*len(rows.Columns))}
-	warped := &Rows{rows.Columns, rows.X, rows.T, y}
+		fast: make([]float64, n*(n+1)/2), scaled: make([]float64, n*len(rows.Columns))}
 	for i := range count {
-		b := block{Rows: warped.slice(i*len(y)/count, (i+1)*len(y)/count), apart: make([]float64, 0, n*(n+1)/2)}
+		b := block{Rows: basis.view(rows, i*len(y)/count, (i+1)*len(y)/count, y), apart: make([]float64, 0, n*(n+1)/2)}
 		for i, t := range b.T {
 			for _, earlier := range b.T[:i+1] {
 				b.apart = append(b.apart, math.Abs(t-earlier))

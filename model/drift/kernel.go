@@ -6,39 +6,6 @@
 // process absorbs one row at a time.
 package drift
 
-// Rows is a growing training set that several processes share.
-type Rows struct {
-	// Columns describes the features, which are standardised.
-	Columns []Column
-	// X is row-major, with one row for each element of T and Y.
-	X []float64
-	// T is the sample time, in units of the usual interval between rows.
-	T, Y []float64
-}
-
-// Column places a feature in the bank of filters, so that features of one
-// input, or of one time scale, can share their relevance.
-type Column struct {
-	Input, Scale int
-}
-
-// Append adds a row.
-func (r *Rows) Append(x []float64, t, y float64) {
-	r.X, r.T, r.Y = append(r.X, x...), append(r.T, t), append(r.Y, y)
-}
-
-// Row returns the features of row i.
-func (r *Rows) Row(i int) []float64 {
-	d := len(r.Columns)
-	return r.X[i*d : (i+1)*d]
-}
-
-// slice returns a view of rows from up to, but not including, to.
-func (r *Rows) slice(from, to int) *Rows {
-	d := len(r.Columns)
-	return &Rows{r.Columns, r.X[from*d : to*d], r.T[from:to], r.Y[from:to]}
-}
-
 // Variant chooses the form of the kernel.
 type Variant struct {
 	// Power is the power of the target that is modelled; zero means its logarithm.

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"softsensor/model"
 	"softsensor/model/simd"
 )
 
@@ -30,8 +31,10 @@ type Process struct {
 // Condition returns the process that has seen the rows. It keeps them, to follow their growth.
 func (c *Kernel) Condition(rows *Rows) (*Process, error) {
 	n, d := len(rows.Y), len(rows.Columns)
-	k := make([]float64, n*n)
-	c.covariance(k, nil, c.Basis.rows(rows), make([]float64, n*d))
+	work := model.Borrow(n * (n + d))
+	defer work.Return()
+	k := work.Values[:n*n]
+	c.covariance(k, nil, c.Basis.view(rows, 0, n, rows.Y), work.Values[n*n:])
 	scratch := make([]float64, n)
 	for i, t := range rows.T {
 		c.addTime(k[i*n:i*n+i+1], rows.T, t, scratch)
@@ -72,7 +75,7 @@ func (p *Process) weigh(x []float64, weights []float64) []float64 {
 // curved returns the curved part's covariance of x with every absorbed row.
 func (p *Process) curved(x []float64, t float64) []float64 {
 	weighted := p.weigh(x, p.kernel.Distance)
-	simd.MulVec(p.k, p.rows.X[:len(p.k)*len(x)], weighted)
+	p.rows.products(p.k, weighted)
 	p.kernel.curve(p.k, p.norms, simd.Dot(weighted, x), p.rows.T, t, p.scratch)
 	return p.k
 }
@@ -84,7 +87,7 @@ func (p *Process) Absorb() {
 		p.note(i)
 		x, l := p.rows.Row(i), make([]float64, i+1)
 		if c.Slope != nil {
-			simd.MulVec(l, p.rows.X[:len(l)*len(x)], p.weigh(x, c.Slope))
+			p.rows.products(l, p.weigh(x, c.Slope))
 		}
 		simd.Axpy(1, p.curved(x, p.rows.T[i]), l)
 		c.addTime(l, p.rows.T, p.rows.T[i], p.scratch)

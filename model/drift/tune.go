@@ -20,7 +20,7 @@ func (v Variant) Tune(ctx context.Context, rows *Rows, previous *Kernel) (*Kerne
 	if len(rows.Y) < 2 {
 		return nil, errors.New("tuning needs at least two rows")
 	}
-	if !finite(rows.X) || !finite(rows.T) || !finite(rows.Y) {
+	if !finite(rows.X) || !finite(rows.added) || !finite(rows.T) || !finite(rows.Y) {
 		return nil, errors.New("the rows hold a value that is not finite")
 	}
 	warp := newWarp(rows.Y, v.Power)
@@ -28,7 +28,7 @@ func (v Variant) Tune(ctx context.Context, rows *Rows, previous *Kernel) (*Kerne
 	if v.Contrasts {
 		basis = newBasis(rows)
 	}
-	e := newEvidence(v, basis.rows(rows), warp.forwardAll(rows.Y))
+	e := newEvidence(v, basis, rows, warp.forwardAll(rows.Y))
 	at := &optimize.Location{X: make([]float64, e.size()), Gradient: make([]float64, e.size())}
 	budget := coldBudget
 	if previous != nil && len(previous.Theta) == e.size() {

@@ -104,12 +104,7 @@ func (a *Admin) FindResult(l sensor.Lab) (sensor.Result, error) {
 	if err != nil {
 		return sensor.Result{}, err
 	}
-	results = slices.DeleteFunc(results, func(r sensor.Result) bool {
-		if l.ID != "" && r.ID != "" {
-			return r.ID != l.ID
-		}
-		return !r.SampledAt.Equal(l.SampledAt)
-	})
+	results = sensor.Revised(results, l)
 	switch len(results) {
 	case 0:
 		return sensor.Result{}, refusef("there is no %s: 'softsensor lab list' shows the samples", describeSample(l))

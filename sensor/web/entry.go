@@ -74,14 +74,10 @@ func (e entry) report(now time.Time) (sensor.Lab, error) {
 
 // sampleOf finds the stored result that lab would be a revision of.
 func sampleOf(lab sensor.Lab, results []sensor.Result) (sensor.Result, bool) {
-	i := slices.IndexFunc(results, func(r sensor.Result) bool { return lab.ID != "" && r.ID == lab.ID })
-	if i < 0 {
-		i = slices.IndexFunc(results, func(r sensor.Result) bool { return (lab.ID == "" || r.ID == "") && r.SampledAt.Equal(lab.SampledAt) })
+	if named := sensor.Revised(results, lab); len(named) > 0 {
+		return named[0], true
 	}
-	if i < 0 {
-		return sensor.Result{}, false
-	}
-	return results[i], true
+	return sensor.Result{}, false
 }
 
 // revisions turns an entry into what must be stored, the sample it is about last.

@@ -1,0 +1,70 @@
+package sensor
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+// dailyLabs has twenty ordinary results around 45, and then the given ones.
+func dailyLabs(then ...float64) (labs []Lab) {
+	for i, v := range append(slices.Repeat([]float64{45, 52, 38, 41, 60}, 4), then...) {
+		sampled := time.Date(2024, 1, 1+i, 8, 0, 0, 0, time.UTC)
+		labs = append(labs, Lab{Target: "cod", SampledAt: sampled, ReportedAt: sampled.Add(6 * time.Hour), Value: v})
+	}
+	return labs
+}
+
+func revise(labs []Lab, i int, action LabAction, value float64) []Lab {
+	return append(labs, Lab{Target: "cod", SampledAt: labs[i].SampledAt, ReportedAt: labs[len(labs)-1].ReportedAt.Add(time.Hour), Action: action, Value: value})
+}
+
+func TestLabStatuses(t *testing.T) {
+	censored := dailyLabs(5)
+	censored[20].Bound = Below
+	for name, c := range map[string]struct {
+		labs []Lab
+		want []LabStatus
+	}{
+		"a high result":           {dailyLabs(110, 45), []LabStatus{LabOK, LabOK}},
+		"a slipped point":         {dailyLabs(450, 45, 4.5, 45), []LabStatus{LabHeld, LabOK, LabHeld, LabOK}},
+		"a stray minus":           {dailyLabs(-45), []LabStatus{LabHeld}},
+		"an upset":                {dailyLabs(450, 380, 900, 45), []LabStatus{LabOK, LabOK, LabOK, LabOK}},
+		"an upset that builds":    {dailyLabs(120, 450), []LabStatus{LabOK, LabOK}},
+		"opposite slips":          {dailyLabs(450, 4.5), []LabStatus{LabHeld, LabHeld}},
+		"accepted":                {revise(dailyLabs(450), 20, Accept, 0), []LabStatus{LabOK}},
+		"corrected":               {revise(dailyLabs(450), 20, Report, 45), []LabStatus{LabOK}},
+		"miscorrected":            {revise(dailyLabs(45), 20, Report, 450), []LabStatus{LabHeld}},
+		"void":                    {revise(dailyLabs(45), 20, Void, 0), []LabStatus{LabVoid}},
+		"entered again":           {revise(revise(dailyLabs(45), 20, Void, 0), 20, Report, 45), []LabStatus{LabOK}},
+		"its witness withdrawn":   {revise(dailyLabs(450, 380), 21, Void, 0), []LabStatus{LabHeld, LabVoid}},
+		"below a detection limit": {censored, []LabStatus{LabCensored}},
+	} {
+		var got []LabStatus
+		for _, r := range Results(c.labs, "cod")[20:] {
+			got = append(got, r.Status)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: %v, want %v", name, got, c.want)
+		}
+		var oneByOne labBook
+		for _, l := range c.labs {
+			oneByOne.add(l)
+		}
+		if !slices.Equal(oneByOne.results(), Results(c.labs, "cod")) {
+			t.Errorf("%s: the results depend on how the revisions were batched", name)
+		}
+	}
+}
+
+func TestAnIDNamesTheSample(t *testing.T) {
+	labs := dailyLabs()[:1]
+	labs[0].ID = "A"
+	twin, moved := labs[0], labs[0]
+	twin.ID, twin.Value = "B", 47
+	moved.SampledAt, moved.ReportedAt = moved.SampledAt.Add(time.Hour), moved.ReportedAt.Add(time.Hour)
+	got := Results(append(labs, twin, moved), "cod")
+	if len(got) != 2 || got[0].Lab != twin || got[1].Lab != moved || got[1].FirstReported != labs[0].ReportedAt {
+		t.Errorf("%+v", got)
+	}
+}

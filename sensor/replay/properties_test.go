@@ -1,0 +1,117 @@
+package replay
+
+import (
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"softsensor/sensor"
+)
+
+func TestTheFutureChangesNoEstimate(t *testing.T) {
+	for seed := range uint64(6) {
+		p := newPlant(seed, 70).sampleDaily(1)
+		p.settings.Model.Method = sensor.Methods[seed%4]
+		want, now := p.run(t).Estimates, 24*20+p.random.IntN(24*45)
+		for _, s := range p.series {
+			for i := now + 1; i < len(s.Values); i++ {
+				s.Values[i] *= 1 + p.random.Float64()
+			}
+		}
+		for i, l := range p.labs {
+			if l.ReportedAt.After(at(now)) {
+				p.labs[i].Value *= 1.5
+			} else if i%7 == 0 {
+				l.ReportedAt, l.Value = at(now).Add(time.Second), l.Value+9
+				p.labs = append(p.labs, l)
+			}
+		}
+		got := p.run(t).Estimates
+		same(t, got[:now+1], want[:now+1])
+		if got[now+2].Value == want[now+2].Value {
+			t.Fatal("the change had no effect at all")
+		}
+	}
+}
+
+func TestACorrectedLabLeavesNoTrace(t *testing.T) {
+	p := newPlant(7, 100).sampleDaily(1)
+	right := slices.Clone(p.labs)
+	clean := p.run(t)
+	// The lab that set off a refit is the hard case: the model has been tuned on it.
+	refit := clean.Fits[len(clean.Fits)-2].Labs - 1
+	for _, wrong := range []struct {
+		lab    int
+		factor float64
+	}{{refit + 3, 1.3}, {refit + 3, 10}, {refit, 1.3}, {refit, 10}} {
+		correction := right[wrong.lab]
+		correction.ReportedAt = correction.ReportedAt.Add(2 * day)
+		p.labs = append(slices.Clone(right), correction)
+		p.labs[wrong.lab].Value *= wrong.factor
+		got, corrected := p.run(t), int(correction.ReportedAt.Sub(start)/time.Hour)
+		if got.Estimates[corrected-1].Value == clean.Estimates[corrected-1].Value {
+			t.Fatalf("%+v: the wrong lab had no effect", wrong)
+		}
+		for i := corrected + 1; i < len(p.truth); i++ {
+			if g, w := got.Estimates[i], clean.Estimates[i]; g.Value != w.Value || g.Model != w.Model || math.Abs(g.Upper-w.Upper) > 1e-6 {
+				t.Fatalf("%+v:\ngot  %+v\nwant %+v", wrong, g, w)
+			}
+		}
+		if !slices.Equal(got.Members, clean.Members) {
+			t.Errorf("%+v: members %v, want %v", wrong, got.Members, clean.Members)
+		}
+	}
+}
+
+func TestARestartChangesNoEstimate(t *testing.T) {
+	p := newPlant(8, 90).sampleDaily(1)
+	for i := range p.labs {
+		p.labs[i].ReportedAt = p.labs[i].ReportedAt.Add(time.Duration(p.random.IntN(3)) * day)
+	}
+	p.labs = append(p.labs, sensor.Lab{Target: "y", SampledAt: p.labs[40].SampledAt, ReportedAt: at(24 * 60), Action: sensor.Void})
+	p.settings.Inputs[1].Delay, p.settings.Model.MaxRows = 2*time.Hour, 50
+	b, err := Run(t.Context(), p.settings, p.series, p.labs, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	var got Target
+	h, stored := &history{frames: b.Frames, target: &got}, sensor.Recovery{Labs: p.labs}
+	var e *sensor.Estimator
+	for i, f := range b.Frames {
+		if i == 0 || p.random.IntN(10) == 0 {
+			e = sensor.NewEstimator(p.settings, "y", h)
+			if err := e.Restore(stored); err != nil {
+				t.Fatal(err)
+			}
+		}
+		// Fitting after the restart is the case of a kill between a frame and its fit.
+		if request := e.DueFit(stored.LastFrame); request != nil {
+			fit := request.Run(t.Context())
+			e.Install(fit)
+			if stored.LastFit = &fit.Record; fit.Record.Outcome == sensor.Promoted {
+				stored.Model = reloaded(t, fit.Model)
+				h.keep(stored.Model)
+			}
+		}
+		got.Estimates, stored.LastFrame = append(got.Estimates, e.Step(f)), f.Time
+	}
+	same(t, got.Estimates, b.Targets[0].Estimates)
+}
+
+func reloaded(t *testing.T, m *sensor.Model) *sensor.Model {
+	t.Helper()
+	data, err := m.MarshalBinary()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if m, err = sensor.LoadModel(data); err != nil {
+		t.Fatal(err)
+	}
+	data[len(data)/2]++
+	if _, err := sensor.LoadModel(data); err == nil {
+		t.Fatal("a damaged model loads")
+	}
+	return m
+}
