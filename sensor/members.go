@@ -1,6 +1,7 @@
 package sensor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -23,6 +24,8 @@ type memberSpec struct {
 	// prior is its weight before any evidence, and rows the labs that it needs.
 	prior float64
 	rows  int
+	// newest limits a learner to that many of the newest labs; zero means all.
+	newest int
 }
 
 // memberFit is a fitted member, as it is stored.
@@ -46,8 +49,9 @@ func (m memberSpec) fit(ctx context.Context, t *training, previous memberFit, re
 		if previous.Predictor != nil && !retune {
 			learner = previous.Predictor.Tuned()
 		}
-		x := mat.NewDense(len(t.rows.Y), len(t.rows.Columns), t.rows.X)
-		if fit.Predictor, err = learner.Fit(ctx, model.Data{X: x, Y: t.rows.Y, Seed: fitSeed}); err == nil {
+		y, d := newest(t.rows.Y, cmp.Or(m.newest, len(t.rows.Y))), len(t.rows.Columns)
+		x := mat.NewDense(len(y), d, newest(t.rows.X, len(y)*d))
+		if fit.Predictor, err = learner.Fit(ctx, model.Data{X: x, Y: y, Seed: fitSeed}); err == nil {
 			fit.Gain, err = tuneGain(fit.Predictor, t)
 		}
 	}

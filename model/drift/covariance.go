@@ -83,20 +83,3 @@ func fading(dst, times []float64, t, memory float64) []float64 {
 	simd.Exp(dst)
 	return dst
 }
-
-// solveLower replaces b with L⁻¹b, where row(i) is L's row i up to the diagonal.
-func solveLower(row func(int) []float64, b []float64) {
-	for i := range b {
-		l := row(i)
-		b[i] = (b[i] - simd.Dot(l[:i], b)) / l[i]
-	}
-}
-
-// solveUpper replaces b with L⁻ᵀb.
-func solveUpper(row func(int) []float64, b []float64) {
-	for i := len(b) - 1; i >= 0; i-- {
-		l := row(i)
-		b[i] /= l[i]
-		simd.Axpy(-b[i], l[:i], b)
-	}
-}

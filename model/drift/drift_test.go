@@ -114,7 +114,7 @@ func TestAbsorbingMatchesTheDefinition(t *testing.T) {
 			"amid":     {p.Predict(x, 30), textbook(t, c, rows, 60, x, 30)},
 			"forecast": {p.Forecast(55, 50), textbook(t, c, rows, 50, rows.Row(55), rows.T[55])},
 		} {
-			if math.Abs(pair[0]-pair[1]) > 1e-6 {
+			if math.Abs(pair[0]-pair[1]) > 1e-4 {
 				t.Errorf("%s, %s: got %g, want %g", name, what, pair[0], pair[1])
 			}
 		}

@@ -87,10 +87,9 @@ func (e *evidence) likelihood(b block, c *Kernel, grad []float64) float64 {
 		return math.Inf(1)
 	}
 	alpha := slices.Clone(b.Y)
-	solveLower(row, alpha)
-	fit := simd.Dot(alpha, alpha) / 2
+	simd.SolveCholesky(w, alpha)
+	fit := simd.Dot(alpha, b.Y) / 2
 	value := fit
-	solveUpper(row, alpha)
 	for i := range n {
 		value += math.Log(w[i*n+i])
 	}

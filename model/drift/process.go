@@ -14,8 +14,8 @@ import (
 type Process struct {
 	kernel *Kernel
 	rows   *Rows
-	// factor holds the rows of the covariance's Cholesky factor L, each up to its diagonal.
-	factor [][]float64
+	// factor is that of the covariance.
+	factor factor
 	// innovation is L⁻¹y, and alpha the covariance's inverse times y.
 	innovation, alpha []float64
 	// norms holds each row's weighted squared length.
@@ -44,17 +44,13 @@ func (c *Kernel) Condition(rows *Rows) (*Process, error) {
 	}
 	p := &Process{kernel: c, rows: rows, innovation: c.Warp.forwardAll(rows.Y), ceiling: c.Warp.Ceiling,
 		slope: make([]float64, d), weighted: make([]float64, d)}
-	packed := make([]float64, 0, n*(n+1)/2)
 	for i := range n {
-		packed = append(packed, k[i*n:i*n+i+1]...)
-		p.factor = append(p.factor, packed[len(packed)-i-1:])
+		p.factor.extend(k[i*n : i*n+i+1])
 		p.note(i)
 	}
-	solveLower(p.row, p.innovation)
+	p.factor.solveFrom(0, p.innovation)
 	return p, nil
 }
-
-func (p *Process) row(i int) []float64 { return p.factor[i] }
 
 // note does the bookkeeping for row i.
 func (p *Process) note(i int) {
@@ -91,17 +87,18 @@ func (p *Process) Absorb() {
 		}
 		simd.Axpy(1, p.curved(x, p.rows.T[i]), l)
 		c.addTime(l, p.rows.T, p.rows.T[i], p.scratch)
-		solveLower(p.row, l[:i])
+		p.factor.solveFrom(0, l[:i])
 		l[i] = math.Sqrt(max(l[i]-simd.Dot(l[:i], l), 0) + c.Noise)
-		p.factor = append(p.factor, l)
-		p.innovation = append(p.innovation, (c.Warp.forward(p.rows.Y[i])-simd.Dot(l[:i], p.innovation))/l[i])
+		p.factor.extend(l)
+		p.innovation = append(p.innovation, c.Warp.forward(p.rows.Y[i]))
+		p.factor.solveFrom(i, p.innovation)
 	}
 }
 
 func (p *Process) solve() {
 	c := p.kernel
 	p.alpha = append(p.alpha[:0], p.innovation...)
-	solveUpper(p.row, p.alpha)
+	p.factor.solveTransposed(p.alpha)
 	p.latest = slices.Max(p.rows.T)
 	p.fast, p.slow = p.timeParts(p.latest)
 	if c.Slope != nil {
@@ -137,5 +134,5 @@ func (p *Process) Predict(x []float64, t float64) float64 {
 
 // Forecast returns what the process would have said of row i knowing only the first known rows.
 func (p *Process) Forecast(i, known int) float64 {
-	return p.kernel.Warp.back(simd.Dot(p.factor[i][:known], p.innovation), p.kernel.Warp.Ceiling)
+	return p.kernel.Warp.back(simd.DotNarrow(p.factor[i][:known], p.innovation), p.kernel.Warp.Ceiling)
 }

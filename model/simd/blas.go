@@ -51,34 +51,3 @@ func (g tiledBLAS) Dsymm(s blas.Side, ul blas.Uplo, m, n int, alpha float64, a [
 	}
 	(&product{m: m, n: n, k: m, alpha: alpha, a: lower, b: rowMajor(b, ldb), beta: beta, c: rowMajor(c, ldc), sides: symmetric}).run()
 }
-
-// Dtrsm halves the triangle until it is small, which leaves most of the work in products.
-func (g tiledBLAS) Dtrsm(s blas.Side, ul blas.Uplo, tA blas.Transpose, d blas.Diag, m, n int, alpha float64, a []float64, lda int, b []float64, ldb int) {
-	size := n
-	if s == blas.Left {
-		size = m
-	}
-	if size <= tileRows || min(m, n) < tileRows || alpha == 0 {
-		g.Implementation.Dtrsm(s, ul, tA, d, m, n, alpha, a, lda, b, ldb)
-		return
-	}
-	type span struct{ start, size int }
-	half := (size/2 + tileRows - 1) &^ (tileRows - 1)
-	first, second := span{0, half}, span{half, size - half}
-	if lower := (ul == blas.Lower) == (tA == blas.NoTrans); lower != (s == blas.Left) {
-		first, second = second, first
-	}
-	triangle, x := operand(tA, a, lda), rowMajor(b, ldb)
-	corner := func(h span) []float64 { return triangle.from(h.start, h.start).data }
-	if s == blas.Left {
-		solved, rest := x.from(first.start, 0), x.from(second.start, 0)
-		g.Dtrsm(s, ul, tA, d, first.size, n, alpha, corner(first), lda, solved.data, ldb)
-		(&product{m: second.size, n: n, k: first.size, alpha: -1, a: triangle.from(second.start, first.start), b: solved, beta: alpha, c: rest}).run()
-		g.Dtrsm(s, ul, tA, d, second.size, n, 1, corner(second), lda, rest.data, ldb)
-		return
-	}
-	solved, rest := x.from(0, first.start), x.from(0, second.start)
-	g.Dtrsm(s, ul, tA, d, m, first.size, alpha, corner(first), lda, solved.data, ldb)
-	(&product{m: m, n: second.size, k: first.size, alpha: -1, a: solved, b: triangle.from(first.start, second.start), beta: alpha, c: rest}).run()
-	g.Dtrsm(s, ul, tA, d, m, second.size, 1, corner(second), lda, rest.data, ldb)
-}

@@ -5,3 +5,6 @@ package simd
 func mulVecPrefix(_, _, _ []float64) int { return 0 }
 func expPrefix([]float64) int            { return 0 }
 func sqrtPrefix([]float64) int           { return 0 }
+
+func dotNarrowPrefix([]float32, []float64) (float64, int) { return 0, 0 }
+func axpyNarrowPrefix(float64, []float32, []float64) int  { return 0 }

@@ -62,19 +62,13 @@ func TestMatrixRoutinesMatchGonum(t *testing.T) {
 			m, n, k := size(), size(), size()
 			tA, tB := pick(rng, blas.NoTrans, blas.Trans), pick(rng, blas.NoTrans, blas.Trans)
 			ul, side := pick(rng, blas.Lower, blas.Upper), pick(rng, blas.Left, blas.Right)
-			diag := pick(rng, blas.Unit, blas.NonUnit)
 			alpha, beta := pick(rng, 1, -0.7), pick(rng, 0, 1, 0.3)
 			ld := max(m, n, k) + rng.IntN(3)
 			a, b, c := random(rng, ld*ld), random(rng, ld*ld), random(rng, ld*ld)
-			floats.Scale(1/float64(ld), a) // keeps the triangle well conditioned
-			for i := range ld {
-				a[i*ld+i] += 2
-			}
 			for name, call := range map[string]func(impl blas.Float64, c []float64){
 				"gemm": func(impl blas.Float64, c []float64) { impl.Dgemm(tA, tB, m, n, k, alpha, a, ld, b, ld, beta, c, ld) },
 				"syrk": func(impl blas.Float64, c []float64) { impl.Dsyrk(ul, tA, n, k, alpha, a, ld, beta, c, ld) },
 				"symm": func(impl blas.Float64, c []float64) { impl.Dsymm(side, ul, m, n, alpha, a, ld, b, ld, beta, c, ld) },
-				"trsm": func(impl blas.Float64, c []float64) { impl.Dtrsm(side, ul, tA, diag, m, n, alpha, a, ld, c, ld) },
 			} {
 				got, want := slices.Clone(c), slices.Clone(c)
 				call(tiledBLAS{}, got)
@@ -171,6 +165,15 @@ func TestVectorRoutines(t *testing.T) {
 			floats.AddScaled(want[:n], 0.3, x)
 			Axpy(0.3, x, y)
 			mustMatch(t, "axpy", y, want, 1e-15)
+
+			narrow, widened := make([]float32, n), make([]float64, n)
+			for i, v := range x {
+				narrow[i], widened[i] = float32(v), float64(float32(v))
+			}
+			mustMatch(t, "narrow dot", []float64{DotNarrow(narrow, y)}, []float64{floats.Dot(widened, y[:n])}, 1e-13)
+			floats.AddScaled(want[:n], 0.3, widened)
+			AxpyNarrow(0.3, narrow, y)
+			mustMatch(t, "narrow axpy", y, want, 1e-14)
 
 			rows := rng.IntN(14)
 			a, got := random(rng, rows*n), make([]float64, rows)

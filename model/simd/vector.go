@@ -31,6 +31,22 @@ func Axpy(alpha float64, x, y []float64) {
 	}
 }
 
+// DotNarrow is Dot for an a that is stored in single precision. It sums in double.
+func DotNarrow(a []float32, b []float64) float64 {
+	sum, i := dotNarrowPrefix(a, b[:len(a)])
+	for ; i < len(a); i++ {
+		sum += float64(a[i]) * b[i]
+	}
+	return sum
+}
+
+// AxpyNarrow is Axpy for an x that is stored in single precision.
+func AxpyNarrow(alpha float64, x []float32, y []float64) {
+	for i := axpyNarrowPrefix(alpha, x, y[:len(x)]); i < len(x); i++ {
+		y[i] += alpha * float64(x[i])
+	}
+}
+
 // MulVec sets dst to a·x, where a is len(dst)×len(x).
 func MulVec(dst, a, x []float64) {
 	for i := mulVecPrefix(dst, a[:len(dst)*len(x)], x); i < len(dst); i++ {

@@ -230,3 +230,51 @@ fours:
 done:
 	VZEROUPPER
 	RET
+
+#define NARROW_DOT4(narrow, wide, sum) VCVTPS2PD narrow(SI)(AX*4), Y4; VFMADD231PD wide(DI)(AX*8), Y4, sum
+
+TEXT ·dotNarrow8(SB), NOSPLIT, $0-56
+	MOVQ a_base+0(FP), SI
+	MOVQ a_len+8(FP), CX
+	MOVQ b_base+24(FP), DI
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	XORQ AX, AX
+	ANDQ $-8, CX
+	JZ   sum
+
+eights:
+	NARROW_DOT4(0, 0, Y0); NARROW_DOT4(16, 32, Y1)
+	ADDQ $8, AX
+	CMPQ AX, CX
+	JLT  eights
+
+sum:
+	VADDPD Y1, Y0, Y0
+	VEXTRACTF128 $1, Y0, X1
+	VADDPD  X1, X0, X0
+	VHADDPD X0, X0, X0
+	VMOVSD  X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·axpyNarrow4(SB), NOSPLIT, $0-56
+	VBROADCASTSD alpha+0(FP), Y0
+	MOVQ x_base+8(FP), SI
+	MOVQ x_len+16(FP), CX
+	MOVQ y_base+32(FP), DI
+	XORQ AX, AX
+	ANDQ $-4, CX
+	JZ   done
+
+fours:
+	VCVTPS2PD   (SI)(AX*4), Y1
+	VFMADD213PD (DI)(AX*8), Y0, Y1
+	VMOVUPD     Y1, (DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, CX
+	JLT  fours
+
+done:
+	VZEROUPPER
+	RET

@@ -1,0 +1,35 @@
+package drift
+
+import (
+	"slices"
+
+	"softsensor/model/simd"
+)
+
+// factor is a Cholesky factor L, each row up to its diagonal. It is most of a
+// process's memory, so it is kept in single precision: the noise on the
+// diagonal dwarfs that rounding. All arithmetic is in double.
+type factor [][]float32
+
+func (f *factor) extend(row []float64) {
+	narrow := make([]float32, len(row))
+	for j, v := range row {
+		narrow[j] = float32(v)
+	}
+	*f = append(*f, narrow)
+}
+
+// solveFrom replaces b with L⁻¹b, given that its first elements are already solved.
+func (f factor) solveFrom(first int, b []float64) {
+	for i := first; i < len(b); i++ {
+		b[i] = (b[i] - simd.DotNarrow(f[i][:i], b)) / float64(f[i][i])
+	}
+}
+
+// solveTransposed replaces b with L⁻ᵀb.
+func (f factor) solveTransposed(b []float64) {
+	for i, row := range slices.Backward(f) {
+		b[i] /= float64(row[i])
+		simd.AxpyNarrow(-b[i], row[:i], b)
+	}
+}
