@@ -69,7 +69,8 @@ func (p *plant) run(t testing.TB) Target {
 func (p *plant) rmse(result Target, from, to int) float64 {
 	squares := 0.0
 	for i := from; i < to; i++ {
-		squares += math.Pow(result.Estimates[i].Value-p.truth[i], 2)
+		miss := result.Estimates[i].Value - p.truth[i]
+		squares += miss * miss
 	}
 	return math.Sqrt(squares / float64(to-from))
 }
