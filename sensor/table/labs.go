@@ -104,10 +104,10 @@ type sample struct {
 
 func sampleOf(l sensor.Lab) sample { return sample{l.Target, l.ID, l.SampledAt.UnixNano()} }
 
-// identifiesSamples reports whether the id column names samples. Many name a
+// misnamesSamples reports whether the id column names something else. Many name a
 // sampling point or count rows instead, and since results with one id correct
 // each other, those would wipe out the rest.
-func (s *sheet) identifiesSamples(c *column) bool {
+func (s *sheet) misnamesSamples(c *column) bool {
 	sampled := map[string]int64{}
 	moved := 0
 	for _, row := range c.labs {
@@ -117,19 +117,15 @@ func (s *sheet) identifiesSamples(c *column) bool {
 		sampled[row.id] = row.sampled
 	}
 	countsRows := s.header.cell(s.sampled.date) != "sampled_at" && s.count(s.id, func(id string) bool { return id == "1" }) > 0
-	return moved <= max(1, len(c.labs)/20) && !countsRows
+	return moved > len(c.labs)/20 || countsRows
 }
 
 // finishLabs turns a column into revisions and sums it up.
 func (s *sheet) finishLabs(c *column, target sensor.Target) ([]sensor.Lab, error) {
 	var labs []sensor.Lab
 	var sum ColumnSummary
-	if sum.IDsIgnored = !s.identifiesSamples(c); sum.IDsIgnored {
-		for i := range c.labs {
-			c.labs[i].id = ""
-		}
-	}
-	seen, timed := map[sample]bool{}, false
+	seen, timed := map[sample]int{}, false
+	var clashes []int
 	for i, row := range c.labs {
 		measured := !math.IsNaN(c.values[i])
 		if !measured && row.then != sensor.Void {
@@ -148,11 +144,12 @@ func (s *sheet) finishLabs(c *column, target sensor.Target) ([]sensor.Lab, error
 			if lab.Bound != sensor.Exact {
 				sum.Bounds++
 			}
-			if key := sampleOf(lab); seen[key] {
-				sum.Corrections++
-			} else {
-				seen[key] = true
+			if earlier, known := seen[sampleOf(lab)]; known && c.values[earlier] != c.values[i] {
+				if sum.Corrections++; c.labs[earlier].reported == row.reported {
+					clashes = append(clashes, row.line)
+				}
 			}
+			seen[sampleOf(lab)] = i
 		}
 		if row.then != sensor.Report {
 			lab.Action = row.then
@@ -168,9 +165,29 @@ func (s *sheet) finishLabs(c *column, target sensor.Target) ([]sensor.Lab, error
 			sum.AssumedDelay = lab.ReportedAt.Sub(lab.SampledAt)
 		}
 	}
+	if len(clashes) > max(2, sum.Values/10) {
+		return nil, fmt.Errorf("line %d: %d results of %s have the sample time of an earlier row, which is too many to be corrections: "+
+			"keep the rows of one sampling point, or give each sample its time of day or an id", clashes[0], len(clashes), c.title)
+	}
 	sum.DaysOnly = !timed && sum.Values > 0 && s.summary.Zone != nil
 	s.summarise(c, sum)
 	return labs, nil
+}
+
+var placeWords = strings.Fields("influent effluent inf eff inlet outlet inflow outflow raw final zulauf ablauf entrada salida afluente efluente")
+
+// findPlaces returns a column that names sampling points under a header that does not say so.
+func (l *layout) findPlaces() int {
+	isPlace := func(text string) bool {
+		words := strings.Split(Slug(text), "_")
+		return len(words) <= 3 && !hasDigit(text) && slices.ContainsFunc(words, func(w string) bool { return slices.Contains(placeWords, w) })
+	}
+	for at := range l.width {
+		if at != l.tag && at != l.status && 2*l.count(at, isPlace) > len(l.body) {
+			return at
+		}
+	}
+	return absent
 }
 
 // checkPlace refuses to mix a target's results from several sampling points.
@@ -184,7 +201,10 @@ func (c *column) checkPlace(row labRow) error {
 }
 
 func (s *sheet) lab(row labRow, target sensor.Target) (sensor.Lab, error) {
-	lab := sensor.Lab{Target: target.Name, ID: row.id}
+	lab := sensor.Lab{Target: target.Name}
+	if !s.summary.IDsIgnored {
+		lab.ID = row.id
+	}
 	times := [...]*time.Time{&lab.SampledAt, &lab.ReportedAt, &lab.SampledFrom}
 	for i, token := range [...]int64{row.sampled, row.reported, row.from} {
 		if token == noToken {

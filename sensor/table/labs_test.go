@@ -32,10 +32,12 @@ func TestLabLayouts(t *testing.T) {
 	for name, content := range map[string]string{
 		"long": "sampled_at,reported_at,target,value\n2024-03-01T08:00:00Z,2024-03-01T14:00:00Z,cod,61.2\n" +
 			"2024-03-01T08:00:00Z,2024-03-02T08:00:00Z,tss,<5\n2024-03-13T08:00:00Z,,cod,>400\n",
-		"wide":                "Date;Time;COD (mg/L);TSS;Remarks\n01.03.2024;08:00;61,2;< 5;\n02.03.2024;08:00;;nil;no flow\n13.03.2024;08:00;>400;-;\n",
-		"wide, one empty":     "reported_at,sampled_at,cod,tss\n,2024-03-01 08:00,61.2,<5\n,2024-03-13 08:00,>400,\n",
-		"corrected":           "time,cod,tss\n2024-03-01 08:00,612,<5\n2024-03-13 08:00,>400,\n2024-03-01 08:00,61.2,\n",
-		"ids that count rows": "ID,Date,COD,TSS\n1,2024-03-01 08:00,612,<5\n2,2024-03-13 08:00,>400,\n3,2024-03-01 08:00,61.2,\n",
+		"wide":                   "Date;Time;COD (mg/L);TSS;Remarks\n01.03.2024;08:00;61,2;< 5;\n02.03.2024;08:00;;nil;no flow\n13.03.2024;08:00;>400;-;\n",
+		"wide, one empty":        "reported_at,sampled_at,cod,tss\n,2024-03-01 08:00,61.2,<5\n,2024-03-13 08:00,>400,\n",
+		"corrected":              "time,cod,tss\n2024-03-01 08:00,612,<5\n2024-03-13 08:00,>400,\n2024-03-01 08:00,61.2,\n",
+		"ids that count rows":    "ID,Date,COD,TSS\n1,2024-03-01 08:00,612,<5\n2,2024-03-13 08:00,>400,\n3,2024-03-01 08:00,61.2,\n",
+		"later dates first":      "Sample received,Analysed,Taken,COD,TSS\n2024-03-04,2024-03-05,2024-03-01 08:00,61.2,<5\n2024-03-14,2024-03-15,2024-03-13 08:00,>400,\n",
+		"one id for two samples": "ID,Date,COD,TSS\nW1,2024-03-01 08:00,61.2,<5\nW1,2024-03-13 08:00,>400,\n",
 		"laboratory system": "Received,Report Date,Report Time,Sample Date,Sample Time,Analyte,Qualifier,Result,Units\n" +
 			"3/20/2024,3/1/2024,2:00 PM,3/1/2024,8:00 AM,COD,,61.2,mg/L\n3/20/2024,3/2/2024,8:00 AM,3/1/2024,8:00 AM,TSS,<,5,mg/L\n" +
 			"3/20/2024,3/13/2024,2:00 PM,3/13/2024,8:00 AM,COD,>,400,mg/L\n3/20/2024,3/13/2024,2:00 PM,3/13/2024,8:00 AM,Zinc,,1,mg/L\n",
@@ -65,14 +67,26 @@ func TestAnIDThatNamesThePlaceDoesNotMergeSamples(t *testing.T) {
 }
 
 func TestSamplingPointsAreNotMixed(t *testing.T) {
-	const content = "Date,Location,Parameter,Result\n2024-03-01,Effluent,COD,50\n2024-03-01,Influent,COD,600\n"
-	_, _, err := Reader{Plant: plant}.Labs(t.Context(), text(content))
-	wantError(t, err, "line 3", `"Influent"`, `"Effluent"`)
-	got, _ := labResults(t, Settings{TargetColumns: map[string]string{"cod": "Effluent COD"}}, text(content))
-	wantEqual(t, got, "03-01T00:00,03-01T06:00,cod,50,ok\n")
+	for _, header := range []string{"Location", "Stream", "Sample ID"} {
+		content := "Date," + header + ",Parameter,Result\n2024-03-01,Effluent,COD,50\n2024-03-01,Influent,COD,600\n"
+		_, _, err := Reader{Plant: plant}.Labs(t.Context(), text(content))
+		wantError(t, err, "line 3", `"Influent"`, `"Effluent"`)
+		got, _ := labResults(t, Settings{TargetColumns: map[string]string{"cod": "Effluent COD"}}, text(content))
+		wantEqual(t, strings.Split(got, ",ok")[0], "03-01T00:00,03-01T06:00,cod,50")
+		found, _, err := Reader{}.SurveyLabs(t.Context(), text(content))
+		if err != nil || len(found) != 2 || found[0].Column != "Effluent COD" {
+			t.Errorf("%s: the survey finds %+v, %v", header, found, err)
+		}
+	}
 }
 
-func TestImpossibleLabIsRefused(t *testing.T) {
-	_, _, err := Reader{Plant: plant}.Labs(t.Context(), text("sampled_at,reported_at,cod\n2024-03-05 08:00,2024-03-01 08:00,50\n"))
-	wantError(t, err, "plant.csv", "line 2", "before its sample")
+func TestRefusedLabFiles(t *testing.T) {
+	for content, want := range map[string][]string{
+		"sampled_at,reported_at,cod\n2024-03-05 08:00,2024-03-01 08:00,50\n":                                    {"before its sample", "plant.csv", "line 2"},
+		"Fecha informe,Fecha muestra,cod\n2024-03-05,2024-03-01,50\n":                                           {"--time-column", `"Fecha muestra"`},
+		"Date,Shift,cod\n2024-03-01,A,50\n2024-03-01,B,51\n2024-03-01,C,52\n2024-03-02,A,53\n2024-03-02,B,54\n": {"too many to be corrections", "line 3"},
+	} {
+		_, _, err := Reader{Plant: plant}.Labs(t.Context(), text(content))
+		t.Run(want[0], func(t *testing.T) { wantError(t, err, want...) })
+	}
 }

@@ -60,6 +60,9 @@ func findLayout(head []row, s Settings, names *directory, labs bool, isTime func
 	first := slices.IndexFunc(l.body, func(r row) bool { return isTime(r.cell(l.sampled.date)) })
 	l.above = head[:at+1+max(0, first)]
 	l.findRoles(names)
+	if labs && l.place == absent {
+		l.place = l.findPlaces()
+	}
 	return l, nil
 }
 
@@ -166,6 +169,21 @@ func (l *layout) findRoles(names *directory) {
 	if l.tag == absent || l.value == absent {
 		l.tag, l.value = absent, absent
 	}
+}
+
+// qualityOf returns the column that qualifies the values in another, or absent.
+// A bare "Status" beside a wide column may be a pump's, so it does not count.
+func (l *layout) qualityOf(at int) int {
+	if l.long() {
+		return l.status
+	}
+	own, _ := cutUnit(l.header.cell(at))
+	own, next := Slug(own), Slug(l.header.cell(at+1))
+	subject := strings.TrimSuffix(own, "_value")
+	if slices.Contains([]string{"quality", "opcquality", subject + "_quality", subject + "_status"}, next) || own == "value" && next == "status" {
+		return at + 1
+	}
+	return absent
 }
 
 // titles returns what a wide column may be called: each of its cells above the

@@ -125,6 +125,7 @@ var (
 	boundRole   = role(strings.Fields(`qualifier operator sign`))
 	reviewRole  = role{"review"}
 	placeRole   = role(strings.Fields(`sample_point sampling_point sample_location location site station`))
+	minuteRole  = role{"minute", "minuto"}
 	clockRole   = role(strings.Fields(`time hour hora uhrzeit zeit heure ora tijd sample_time time_of_day`))
 	instantRole = append(role(strings.Fields(`sampled_at timestamp time_stamp datetime date_time date fecha datum data day`)), clockRole...)
 )

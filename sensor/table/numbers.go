@@ -17,6 +17,10 @@ type column struct {
 	// at is its cell in each row, and title what the file calls it.
 	at    int
 	title string
+	// qualityAt is the cell of its quality, if it has one. classicOPC is set
+	// where that is a number, of which 192 is good.
+	qualityAt  int
+	classicOPC bool
 	// timeAt is the cell of its own time, if the columns are paired.
 	timeAt int
 	// times is its own in the long and paired layouts. values is NaN for a cell that was skipped.

@@ -38,11 +38,14 @@ func (s *sheet) readRow(r *row) error {
 	case s.labs:
 		return s.addLabs(r, columns)
 	case s.long():
-		s.addTagged(r, columns)
+		for _, c := range columns {
+			c.times = append(c.times, s.lastToken)
+			s.addReading(c, r)
+		}
 	default:
 		s.times = append(s.times, s.lastToken)
 		for _, c := range columns {
-			s.add(c, r.cell(c.at), r.line)
+			s.addReading(c, r)
 		}
 	}
 	return nil
@@ -51,11 +54,11 @@ func (s *sheet) readRow(r *row) error {
 func (s *sheet) readPairs(r *row) error {
 	timed := false
 	for i, c := range s.columns {
-		text := s.timeText(r, timeColumns{c.timeAt, absent})
+		text := s.timeText(r, timeColumns{c.timeAt, absent, absent})
 		token, err := s.stamps.Add(text, r.line)
 		if err == nil {
 			c.times, timed = append(c.times, token), true
-			s.add(c, r.cell(c.at), r.line)
+			s.addReading(c, r)
 		} else if err := s.timeless(r, s.columns[i:i+1], text, err); err != nil {
 			return err
 		}
@@ -124,12 +127,14 @@ func (s *sheet) checkRepeatedHeader(r *row) error {
 // columnsOf returns the columns that a long row's tag belongs to.
 func (s *sheet) columnsOf(r *row) []*column {
 	tag := r.cell(s.tag)
-	if s.place != absent {
-		if placed := s.tagged(r.cell(s.place)+" "+tag, false); placed != nil {
+	adopt := s.survey && isNumber(r.cell(s.value))
+	if place := r.cell(s.place); place != "" {
+		// A survey names by place only where the tag alone would mix several.
+		if placed := s.tagged(place+" "+tag, adopt && s.severalPlaces); placed != nil {
 			return placed
 		}
 	}
-	return s.tagged(tag, s.survey && isNumber(r.cell(s.value)))
+	return s.tagged(tag, adopt)
 }
 
 // maxTags bounds the memory of which tags are wanted.
@@ -148,7 +153,8 @@ func (s *sheet) tagged(tag string, adopt bool) []*column {
 	for _, want := range found {
 		at := slices.IndexFunc(s.columns, func(c *column) bool { return c.want == want })
 		if at < 0 {
-			at, s.columns = len(s.columns), append(s.columns, &column{want: want, at: s.value, title: tag})
+			at = len(s.columns)
+			s.newColumn(want, s.value, tag)
 		}
 		columns = append(columns, s.columns[at])
 	}
@@ -161,15 +167,12 @@ func (s *sheet) tagged(tag string, adopt bool) []*column {
 	return columns
 }
 
-func (s *sheet) addTagged(r *row, columns []*column) {
-	for _, c := range columns {
-		c.times = append(c.times, s.lastToken)
-		if quality := r.cell(s.status); quality != "" && s.flagged(quality) {
-			c.values = append(c.values, math.NaN())
-			c.skipped.add("of bad quality", r.line)
-		} else {
-			s.add(c, r.cell(c.at), r.line)
-		}
+func (s *sheet) addReading(c *column, r *row) {
+	if quality := r.cell(c.qualityAt); quality != "" && c.flagged(quality) {
+		c.values = append(c.values, math.NaN())
+		c.skipped.add("of bad quality", r.line)
+	} else {
+		s.add(c, r.cell(c.at), r.line)
 	}
 }
 
@@ -177,9 +180,9 @@ var badQualities = strings.Fields("bad uncertain questionable doubtful invalid f
 
 // flagged reports whether a quality cell disowns its value. Zero is good to
 // some historians and bad to others, so numbers count only beside OPC's 192.
-func (s *sheet) flagged(quality string) bool {
+func (c *column) flagged(quality string) bool {
 	if quality[0] <= '9' {
-		return s.classicOPC && (len(quality) < 3 || (len(quality) == 3 && quality < "192"))
+		return c.classicOPC && (len(quality) < 3 || (len(quality) == 3 && quality < "192"))
 	}
 	return quality[0]|0x20 != 'g' && slices.ContainsFunc(badQualities, func(word string) bool {
 		return len(quality) >= len(word) && strings.EqualFold(quality[:len(word)], word)

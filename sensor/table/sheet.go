@@ -29,6 +29,8 @@ type sheet struct {
 	survey bool
 	// paired is set where wide readings have a column of times for each column.
 	paired bool
+	// severalPlaces is set where long labs come from more than one sampling point.
+	severalPlaces bool
 
 	book      *workbookSource
 	separator byte
@@ -41,8 +43,6 @@ type sheet struct {
 	times   []int64
 	columns []*column
 	byTag   map[string][]*column
-	// classicOPC is set where the quality is a number, of which 192 is good.
-	classicOPC bool
 	// mark is the decimal mark to read doubtful numbers with at once, when one is known.
 	mark  Decimal
 	marks marks
@@ -120,10 +120,9 @@ func (s *sheet) readHead(rows source, size int64) (err error) {
 	if err := s.startStamps(); err != nil {
 		return err
 	}
-	s.summary.Long, s.summary.TimeColumn = s.long(), s.timeTitle()
+	s.summary.TimeColumn = s.timeTitle()
 	if s.long() {
-		s.byTag = map[string][]*column{}
-		s.classicOPC = s.count(s.status, func(text string) bool { return text == "192" }) > 0
+		s.byTag, s.severalPlaces = map[string][]*column{}, s.labs && s.distinct(s.place) > 1
 		return nil
 	}
 	return s.chooseColumns(size)
@@ -140,7 +139,7 @@ func (s *sheet) chooseColumns(size int64) error {
 	rows := s.expectedRows(size)
 	for want, m := range matches {
 		if m.how != unrelated {
-			s.columns = append(s.columns, &column{want: want, at: m.at, title: m.title, values: make([]float64, 0, rows)})
+			s.newColumn(want, m.at, m.title).values = make([]float64, 0, rows)
 		}
 	}
 	if len(s.columns) == 0 {
@@ -148,6 +147,13 @@ func (s *sheet) chooseColumns(size int64) error {
 	}
 	s.pairTimes()
 	return nil
+}
+
+func (s *sheet) newColumn(want, at int, title string) *column {
+	c := &column{want: want, at: at, title: title, qualityAt: s.qualityOf(at)}
+	c.classicOPC = s.count(c.qualityAt, func(text string) bool { return text == "192" }) > 0
+	s.columns = append(s.columns, c)
+	return c
 }
 
 // expectedRows estimates a text file's rows from its head, so that its columns need not grow.
@@ -221,6 +227,7 @@ func (s *sheet) settle() (err error) {
 	if s.stamps.Local() {
 		s.summary.Zone = s.settings.Location
 	}
+	s.summary.IDsIgnored = s.labs && slices.ContainsFunc(s.columns, s.misnamesSamples)
 	if s.marks == (marks{}) {
 		s.askOtherColumns()
 	}

@@ -8,6 +8,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"softsensor/sensor/timestamp"
 )
 
@@ -23,9 +25,7 @@ type Summary struct {
 // FileSummary is the account of one file.
 type FileSummary struct {
 	Name, Sheet string
-	// Long is set for a file with a row per tag and time.
-	Long       bool
-	TimeColumn string
+	TimeColumn  string
 	// Order is empty if no date needed one, and Zone nil if every time had an offset.
 	Order timestamp.Order
 	Zone  *time.Location
@@ -36,6 +36,8 @@ type FileSummary struct {
 	// OtherRows counts the rows of tags that were not wanted, which OtherTags lists.
 	OtherRows int
 	OtherTags []string
+	// IDsIgnored is set if the id column does not name samples.
+	IDsIgnored bool
 }
 
 // ColumnSummary is the account of one input or target in one file.
@@ -51,9 +53,8 @@ type ColumnSummary struct {
 	// the one given to labs without a report time.
 	Bounds, Voids, Corrections int
 	AssumedDelay               time.Duration
-	// IDsIgnored is set if the id column does not name samples, and DaysOnly if
-	// no sample has a time of day.
-	IDsIgnored, DaysOnly bool
+	// DaysOnly is set if no sample has a time of day.
+	DaysOnly bool
 }
 
 // Skip counts the cells or rows left out for one reason. Line is the first, or zero.
@@ -215,9 +216,6 @@ func (c ColumnSummary) notes() string {
 			notes = append(notes, fmt.Sprintf("%d %s", kind.Count, kind.Why))
 		}
 	}
-	if c.IDsIgnored {
-		notes = append(notes, "ids ignored, as they do not each name one sample")
-	}
 	if c.DaysOnly {
 		notes = append(notes, "taken as sampled at 00:00")
 	}
@@ -234,7 +232,7 @@ func (s Summary) String() string {
 	var text strings.Builder
 	for _, f := range s.Files {
 		first, last := Summary{Files: []FileSummary{f}}.Span()
-		fmt.Fprintf(&text, "%s: %d rows", f.title(), f.Rows)
+		fmt.Fprintf(&text, "%s: %d %s", f.title(), f.Rows, english.PluralWord(f.Rows, "row", ""))
 		if !first.IsZero() {
 			fmt.Fprintf(&text, ", %s to %s", first.Format(time.RFC3339), last.Format(time.RFC3339))
 		}
@@ -244,6 +242,9 @@ func (s Summary) String() string {
 		}
 		if n, why := describeSkips(f.Skipped); n > 0 {
 			fmt.Fprintf(&text, "  rows skipped: %s\n", why)
+		}
+		if f.IDsIgnored {
+			text.WriteString("  ids ignored, as they do not each name one sample\n")
 		}
 		if f.OtherRows > 0 {
 			fmt.Fprintf(&text, "  rows for names that the config does not have: %d (%s)\n", f.OtherRows, quoteList(f.OtherTags))

@@ -63,7 +63,7 @@ func (s *sheet) wantEveryColumn() {
 	}
 	for at := range s.header.cells {
 		title := s.header.cell(at)
-		if title == "" || s.holdsTimes(at) || slices.Contains([]int{s.status, s.id, s.review, s.place}, at) {
+		if title == "" || s.holdsTimes(at) || slices.Contains([]int{s.status, s.id, s.review, s.place, s.qualityOf(at - 1)}, at) {
 			continue
 		}
 		if uses[title] > 1 {

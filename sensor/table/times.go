@@ -15,11 +15,13 @@ import (
 // timeColumns is where a time stands: in one column, or with its time of day in a second.
 type timeColumns struct {
 	date, clock int
+	// rest is a further column with the minutes, or with AM and PM.
+	rest int
 }
 
-var noTime = timeColumns{absent, absent}
+var noTime = timeColumns{absent, absent, absent}
 
-func (t timeColumns) has(at int) bool { return at == t.date || at == t.clock }
+func (t timeColumns) has(at int) bool { return at == t.date || at == t.clock || at == t.rest }
 
 var (
 	clockAlone   = regexp.MustCompile(`(?i)^\d{1,2}[:h]\d\d(:\d\d([.,]\d+)?)?[\s\pZ]*([ap]\.? ?m\.?|z|[+-]\d\d:?\d\d)?$`)
@@ -56,8 +58,15 @@ func (l *layout) findTimes(s Settings, names *directory, labs bool, isTime func(
 	if labs && (len(dates) > 1 || l.sampled.date != absent) {
 		l.from.date = take("from", "start", "begin")
 	}
+	for labs && len(dates) > 1 && take("receiv", "analy", "enter") != absent {
+		continue // what happened at the laboratory is not when the sample was taken
+	}
 	if l.sampled.date == absent {
-		l.sampled.date = take("sampl", "collect")
+		l.sampled.date = take("sampl", "collect", "taken")
+	}
+	plain := func(at int) bool { return instantRole.rank(l.header.cell(at)) >= 0 }
+	if labs && l.sampled.date == absent && len(dates) > 1 && !slices.ContainsFunc(dates, plain) {
+		return fmt.Errorf("both %q and %q hold dates: name the time of sampling with %s", l.header.cell(dates[0]), l.header.cell(dates[1]), timeSetting)
 	}
 	if l.sampled.date == absent && len(dates) > 0 {
 		l.sampled.date = slices.MaxFunc(dates, func(a, b int) int { return l.fitness(a) - l.fitness(b) })
@@ -66,7 +75,17 @@ func (l *layout) findTimes(s Settings, names *directory, labs bool, isTime func(
 		return l.noTimes(s)
 	}
 	l.findClocks(names, isTime)
+	for _, t := range [...]*timeColumns{&l.sampled, &l.reported, &l.from} {
+		next := max(t.date, t.clock) + 1
+		if t.date != absent && (l.count(next, isHalfOfDay) > 0 || t.clock != absent && minuteRole.rank(l.header.cell(next)) >= 0) {
+			t.rest = next
+		}
+	}
 	return nil
+}
+
+func isHalfOfDay(text string) bool {
+	return strings.EqualFold(text, "am") || strings.EqualFold(text, "pm")
 }
 
 // fitness ranks columns of dates: one with a plain header first, then the one that changes most.
@@ -218,6 +237,19 @@ func serial(text string) (days float64, ok bool) {
 
 // timeText returns a row's time as one text, or "" if it has none.
 func (s *sheet) timeText(r *row, t timeColumns) string {
+	text := s.dateAndClock(r, t)
+	switch rest := r.cell(t.rest); {
+	case rest == "" || text == "":
+		return text
+	case hasDigit(rest):
+		return fmt.Sprintf("%s:%02s", strings.TrimSuffix(text, ":00"), rest)
+	case strings.Contains(text, ":"):
+		return text + " " + rest
+	}
+	return text // a morning or an afternoon sample, with no time of day
+}
+
+func (s *sheet) dateAndClock(r *row, t timeColumns) string {
 	date := r.cell(t.date)
 	if t.clock == absent && s.book == nil {
 		return date
