@@ -47,14 +47,18 @@ func parseDuration(text string) (time.Duration, bool) {
 	}
 }
 
-// FormatDuration writes d as a config would, in the largest unit that divides it.
+// FormatDuration writes d as a config would: 15m, 1d12h or 0.5s.
 func FormatDuration(d time.Duration) string {
-	for _, name := range []string{"d", "h", "m", "s"} {
-		if unit := durationUnits[name]; d != 0 && d%unit == 0 {
-			return strconv.FormatInt(int64(d/unit), 10) + name
+	text := ""
+	for _, name := range []string{"d", "h", "m"} {
+		if unit := durationUnits[name]; d >= unit {
+			text, d = text+strconv.FormatInt(int64(d/unit), 10)+name, d%unit
 		}
 	}
-	return strconv.FormatFloat(d.Seconds(), 'f', -1, 64) + "s"
+	if d != 0 || text == "" {
+		text += strconv.FormatFloat(d.Seconds(), 'f', -1, 64) + "s"
+	}
+	return text
 }
 
 func (f field) duration(fallback, least, most time.Duration) time.Duration {

@@ -93,15 +93,12 @@ func readRunning(s *section, inputs []sensor.Input) *sensor.Condition {
 
 func readMaintenance(f field, zone *time.Location) []sensor.Period {
 	var periods []sensor.Period
+	parser := timestamp.Parser{Location: zone}
 	for s := range f.sections(maxListLength) {
 		from, to := s.need("from", "2027-03-01 06:00"), s.need("to", "2027-03-02 18:00")
-		p := sensor.Period{From: from.time(zone), To: to.time(zone)}
+		p := sensor.Period{From: from.time(parser.Parse), To: to.time(parser.ParseEnd)}
 		if p.From.IsZero() || p.To.IsZero() {
 			continue
-		}
-		// Whoever writes a bare date as the end means all of that day.
-		if end := p.To.In(zone); end.Hour() == 0 && end.Minute() == 0 && !strings.Contains(to.node.Value, ":") {
-			p.To = end.AddDate(0, 0, 1).UTC()
 		}
 		if !p.To.After(p.From) {
 			to.fail("the period ends before it begins; correct from or to")
@@ -112,12 +109,12 @@ func readMaintenance(f field, zone *time.Location) []sensor.Period {
 }
 
 // time reads a time, or returns the zero time.
-func (f field) time(zone *time.Location) time.Time {
+func (f field) time(parse func(string) (time.Time, error)) time.Time {
 	text, ok := f.scalar()
 	if !ok {
 		return time.Time{}
 	}
-	at, err := timestamp.Parser{Location: zone}.Parse(text)
+	at, err := parse(text)
 	if f.check(err) {
 		return at
 	}

@@ -97,11 +97,16 @@ func printable(text string) string {
 }
 
 // timeFlag reads a flag's time in the plant's zone; an empty one gives the zero time.
+// A bare date after --to takes in that whole day.
 func timeFlag(cfg *config.Config, name, text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	t, err := timestamp.Parser{Location: cfg.Sensor.Location, Order: cfg.Table.DateOrder}.Parse(text)
+	parse := timestamp.Parser.Parse
+	if name == "to" {
+		parse = timestamp.Parser.ParseEnd
+	}
+	t, err := parse(timestamp.Parser{Location: cfg.Sensor.Location, Order: cfg.Table.DateOrder}, text)
 	if err != nil {
 		return t, usagef("--%s: %v", name, err)
 	}

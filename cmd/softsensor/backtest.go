@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -153,6 +155,9 @@ func printScores(out io.Writer, b *replay.Backtest) error {
 		if s.Labs > 0 && !math.IsNaN(s.Coverage) {
 			fmt.Fprintf(w, "  Coverage: %.1f%% of labs fell inside the %.0f%% interval.\n", 100*s.Coverage, 100*b.Settings.Model.Coverage)
 		}
+		if held := heldResults(t.Results); len(held) > 0 {
+			fmt.Fprintf(w, "  Left out as likely typos: %d, the first %s sampled at %s.\n", len(held), figure(held[0].Value), utc(held[0].SampledAt))
+		}
 		fmt.Fprintf(w, "  %s\n  %s\n", qualityShares(t.Estimates), status.ScoreOf(s).Summary)
 	}
 	return w.Flush()
@@ -176,11 +181,34 @@ func qualityShares(estimates []sensor.Estimate) string {
 		return "There is no estimate: " + estimates[len(estimates)-1].Reason + "."
 	}
 	shares := map[sensor.Quality]float64{}
+	reasons, each := map[string]int{}, 100/float64(len(estimates)-first)
 	for _, e := range estimates[first:] {
-		shares[e.Quality] += 100 / float64(len(estimates)-first)
+		shares[e.Quality] += each
+		reasons[e.Reason]++
 	}
-	return fmt.Sprintf("From the first estimate at %s: %.1f%% good, %.1f%% uncertain, %.1f%% bad.",
+	text := fmt.Sprintf("From the first estimate at %s: %.1f%% good, %.1f%% uncertain, %.1f%% bad.",
 		utc(estimates[first].Time), shares[sensor.Good], shares[sensor.Uncertain], shares[sensor.Bad])
+	if cause, n := commonestCause(reasons); n > 0 {
+		text += fmt.Sprintf("\n  The commonest reason, in %.1f%% of them: %s.", each*float64(n), cause)
+	}
+	return text
+}
+
+// commonestCause splits reasons into their causes, leaving out details such as a count of labs.
+func commonestCause(reasons map[string]int) (commonest string, n int) {
+	causes := map[string]int{}
+	for reason, count := range reasons {
+		for cause := range strings.SplitSeq(reason, "; ") {
+			cause, _, _ = strings.Cut(cause, ", ")
+			causes[cause] += count
+		}
+	}
+	for _, cause := range slices.Sorted(maps.Keys(causes)) {
+		if cause != "" && causes[cause] > n {
+			commonest, n = cause, causes[cause]
+		}
+	}
+	return commonest, n
 }
 
 func writeEstimates(path string, b *replay.Backtest) error {

@@ -64,7 +64,7 @@ func newExportOf(name, what string, write func(exporting) error) *cobra.Command 
 			return write(x)
 		})
 	cmd.Flags().StringVar(&from, "from", "", "leave out what is before this `time`, in the plant's time zone")
-	cmd.Flags().StringVar(&to, "to", "", "leave out what is after this `time`")
+	cmd.Flags().StringVar(&to, "to", "", "leave out what is after this `time`; a bare date means the midnight that ends it")
 	return cmd
 }
 

@@ -67,6 +67,17 @@ sampled_at,reported_at,target,value,status
 	contains(t, s.run("import -c plant.yaml --readings ambiguous.csv --date-order mdy --timezone Asia/Tokyo"), "2024-01-01T15:00:00Z")
 }
 
+func TestImportAndBacktestNameTheLabsThatDoNotCount(t *testing.T) {
+	s, h := newSite(t), simulatedHistory(20)
+	h.install(s, "timezone: UTC\nmodel: {method: pls}\n")
+	s.write("typo.csv", "time,cod\n2024-03-19 23:00,61200\n")
+	const files = " -c plant.yaml --readings readings.csv --labs labs.csv --labs typo.csv"
+	contains(t, s.run("backtest"+files), "likely typos: 1, the first 61200 sampled at 2024-03-19T23:00:00Z", "of them: still learning.")
+	contains(t, s.run("import"+files), "cod: held as likely typos: 1.")
+	s.run("lab add cod 61.2 -c plant.yaml --sampled-at 2024-03-19T23:00")
+	contains(t, s.run("import"+files), "Nothing changed", "cod: corrected or voided in the store, and left so: 1, the first sampled at 2024-03-19T23:00:00Z")
+}
+
 func TestExportsImportToTheSameStore(t *testing.T) {
 	first, second := newSite(t), newSite(t)
 	for _, s := range []*site{first, second} {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -9,6 +10,7 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/daemon"
+	"softsensor/sensor/store"
 )
 
 func init() { register(newFitCommand) }
@@ -28,6 +30,9 @@ is pinned. The daemon refits by itself, so this is seldom needed.`,
 		targets, err := namedTargets(cfg, args)
 		if err != nil {
 			return err
+		}
+		if last, err := admin.LastFrame(store.Forever); err != nil || last.IsZero() {
+			return cmp.Or(err, errors.New("a fit needs readings as well as labs, and none are stored: load them with 'softsensor import --readings'"))
 		}
 		var faults []error
 		for _, t := range targets {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"runtime/debug"
 	"slices"
@@ -91,6 +92,35 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 	}
 	if done.NewFrames+done.ChangedFrames+done.NewLabs == 0 {
 		fmt.Fprintln(out, "Nothing changed.")
+	}
+	return reviewLabs(out, plant, cfg.Sensor.Targets, h.labs)
+}
+
+// reviewLabs names the imported results that do not count as the file has them.
+func reviewLabs(out io.Writer, plant *daemon.Admin, targets []sensor.Target, labs []sensor.Lab) error {
+	all, err := plant.Labs()
+	if err != nil {
+		return err
+	}
+	for _, t := range targets {
+		stored := map[int64][]sensor.Result{}
+		for _, r := range sensor.Results(all, t.Name) {
+			stored[r.SampledAt.UnixNano()] = append(stored[r.SampledAt.UnixNano()], r)
+		}
+		var overruled, held []sensor.Result
+		for _, r := range sensor.Results(labs, t.Name) {
+			same := sensor.Revised(stored[r.SampledAt.UnixNano()], r.Lab)
+			if held = append(held, heldResults(same)...); r.Status != sensor.LabVoid && !stands(same, r.Lab) {
+				overruled = append(overruled, r)
+			}
+		}
+		if len(overruled) > 0 {
+			fmt.Fprintf(out, "%s: corrected or voided in the store, and left so: %d, the first sampled at %s. 'softsensor lab add' overrules that.\n",
+				t.Name, len(overruled), utc(overruled[0].SampledAt))
+		}
+		if len(held) > 0 {
+			fmt.Fprintf(out, "%s: held as likely typos: %d. 'softsensor lab list --held' shows them.\n", t.Name, len(held))
+		}
 	}
 	return nil
 }

@@ -66,11 +66,14 @@ func newLabAddCommand() *cobra.Command {
 		Long: `Add enters a lab result. To correct one, add it again with the same sample time or id.
 
 Give the time at which the sample was taken, not that of the analysis. Quote a
-result under the detection limit, as in '<5'.`,
+result under the detection limit, as in '<5'. Put a negative result last, after --.`,
 		Example: `  softsensor lab add cod 61.2 --sampled-at "2027-01-02 07:30"
   softsensor lab add cod '<5' --sampled-from "2027-01-01 08:00" --sampled-at "2027-01-02 08:00"`,
 		Args: takes(1, 2),
 	}, daemon.Open, func(cmd *cobra.Command, args []string, cfg *config.Config, admin *daemon.Admin) error {
+		if len(args) == 1 && cfg.Sensor.TargetIndex(args[0]) >= 0 {
+			return usagef("give the result after the target, as in: lab add %s 61.2", args[0])
+		}
 		l, err := sample.read(cfg, args[:len(args)-1])
 		if err != nil {
 			return err
@@ -135,9 +138,18 @@ func submitLab(cmd *cobra.Command, admin *daemon.Admin, l sensor.Lab) error {
 	if err != nil {
 		return err
 	}
-	return printResults(cmd, slices.DeleteFunc(results, func(r sensor.Result) bool {
-		return !r.SampledAt.Equal(l.SampledAt) && (l.ID == "" || r.ID != l.ID)
-	}))
+	results = sensor.Revised(results, l)
+	if l.Action == sensor.Report && !stands(results, l) {
+		fmt.Fprintln(cmd.ErrOrStderr(), "A revision with a later report time still counts. To replace it, leave out --reported-at.")
+	}
+	return printResults(cmd, results)
+}
+
+// stands reports whether a reported value is the one that counts for its sample.
+func stands(results []sensor.Result, l sensor.Lab) bool {
+	return slices.ContainsFunc(results, func(r sensor.Result) bool {
+		return r.Value == l.Value && r.Bound == l.Bound && r.Status != sensor.LabVoid
+	})
 }
 
 func newLabListCommand() *cobra.Command {
@@ -152,7 +164,9 @@ func newLabListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		results = slices.DeleteFunc(results, func(r sensor.Result) bool { return held && r.Status != sensor.LabHeld })
+		if held {
+			results = heldResults(results)
+		}
 		if last > 0 {
 			results = results[max(0, len(results)-last):]
 		}
@@ -161,6 +175,10 @@ func newLabListCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&held, "held", false, "list only the results that wait for review")
 	cmd.Flags().IntVarP(&last, "last", "n", 0, "list only this `number` of the newest")
 	return cmd
+}
+
+func heldResults(results []sensor.Result) []sensor.Result {
+	return slices.DeleteFunc(slices.Clone(results), func(r sensor.Result) bool { return r.Status != sensor.LabHeld })
 }
 
 func printResults(cmd *cobra.Command, results []sensor.Result) error {

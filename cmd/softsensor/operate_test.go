@@ -38,6 +38,8 @@ func TestReadingCommandsShowAnEmptyPlantAndCreateNothing(t *testing.T) {
 	if slices.Contains(s.files(), "state") {
 		t.Error("the state folder was created")
 	}
+	s.run("import -c plant.yaml --labs labs.csv")
+	contains(t, fails(s, 1, "fit -c plant.yaml"), "import --readings")
 }
 
 func TestLabIsEnteredHeldCorrectedVoidedAndAccepted(t *testing.T) {
@@ -57,12 +59,15 @@ func TestLabIsEnteredHeldCorrectedVoidedAndAccepted(t *testing.T) {
 			t.Errorf("after %s:\n%s", c.line, exported)
 		}
 	}
+	contains(t, fails(s, 0, "lab add cod 50 -c plant.yaml --sampled-at "+sampled+" --reported-at 2024-03-21"), "later report time still counts")
+	contains(t, s.run("export labs -c plant.yaml --from 2024-03-20 --to 2024-03-20"), sampled)
 	before := s.run("lab list -c plant.yaml")
 	for _, c := range []struct {
 		code        int
 		line, words string
 	}{
 		{2, "lab add 61 --sampled-at now", "name the target"},
+		{2, "lab add cod --sampled-at now", "give the result"},
 		{2, "lab add cod 61", "--sampled-at"},
 		{2, "lab add cod 61 --id new", "--sampled-at"},
 		{2, "lab add cod high --sampled-at now", `"high"`},

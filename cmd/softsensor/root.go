@@ -61,7 +61,7 @@ func refuseStrayArguments(cmd *cobra.Command) {
 		refuseStrayArguments(sub)
 	}
 	if len(names) > 0 && !cmd.Runnable() {
-		cmd.Args = cobra.ArbitraryArgs
+		cmd.Args, cmd.FParseErrWhitelist.UnknownFlags = cobra.ArbitraryArgs, true // the flags are the missing subcommand's
 		cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 			return usagef("%s needs one of: %s", cmd.Name(), strings.Join(names, ", "))
 		}

@@ -65,9 +65,17 @@ func printStatus(out io.Writer, s status.Snapshot) error {
 	for _, t := range s.Targets {
 		printTarget(w, t)
 	}
-	fmt.Fprintln(w, "\nINPUT\tVALUE\tSTATE\tLAST READING")
+	if s.Running {
+		fmt.Fprintln(w, "\nINPUT\tVALUE\tSTATE\tLAST READING")
+	} else {
+		fmt.Fprintln(w, "\nINPUT\tLAST STORED\tSTATE THEN")
+	}
 	for _, in := range s.Inputs {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", in.Name, amount(in.Value, in.Unit), in.State, strings.TrimSpace(ago(in.AgeSeconds)+"  "+in.Note))
+		fmt.Fprintf(w, "%s\t%s\t%s", in.Name, amount(in.Value, in.Unit), in.State)
+		if s.Running {
+			fmt.Fprint(w, "\t", strings.TrimSpace(ago(in.AgeSeconds)+"  "+printable(in.Note)))
+		}
+		fmt.Fprintln(w)
 	}
 	fmt.Fprintln(w)
 	if s.Running {

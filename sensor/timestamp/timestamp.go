@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -49,6 +50,16 @@ func (p Parser) Parse(text string) (time.Time, error) {
 			first.In(p.zone()).Format(time.RFC3339), second.In(p.zone()).Format(time.RFC3339))
 	}
 	return first, err
+}
+
+// ParseEnd is Parse for the end of a period: whoever writes a bare date there
+// means all of that day, so it gives the next midnight.
+func (p Parser) ParseEnd(text string) (time.Time, error) {
+	t, err := p.Parse(text)
+	if local := t.In(p.zone()); err == nil && local.Hour()+local.Minute() == 0 && !strings.Contains(text, ":") {
+		return local.AddDate(0, 0, 1).UTC(), nil
+	}
+	return t, err
 }
 
 // ParseNear is Parse for a time known to be close to near, such as a message's
