@@ -154,6 +154,8 @@ func (s *server) refusal(response *http.Response) *Error {
 		mend = "put a token with access to the bucket in token_file (user:password for InfluxDB 1)"
 	case status == http.StatusNotFound || strings.Contains(e.reply, "retention policy not found"):
 		mend = fmt.Sprintf("create the bucket or database %q, or correct url, org and bucket", s.settings.Bucket)
+	case status == http.StatusRequestEntityTooLarge:
+		mend = "let it, and any proxy before it, take larger requests"
 	case status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
 		mend, e.Configuration = "see its log if this goes on", false
 	default:

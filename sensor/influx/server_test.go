@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/testbed"
 )
 
 // fake stands in for replies that InfluxDB 1.8 cannot give: those of InfluxDB 2 and 3, and of proxies.
@@ -38,6 +39,7 @@ func TestRepliesThatKeepThePoints(t *testing.T) {
 		{status: 400, body: `{"code":"invalid","message":"Please provide either orgID or org"}`, configuration: true, says: "orgID"},
 		{status: 401, body: `{"code":"unauthorized","message":"token hunter2 has expired"}`, configuration: true, says: "token *** has expired"},
 		{status: 404, body: `{"code":"not found","message":"bucket \"effluent\" not found"}`, configuration: true, says: "create the bucket"},
+		{status: 413, configuration: true, says: "larger requests"},
 		{status: 429, retryAfter: "30", says: "429", wait: 30 * time.Second},
 		{status: 503, retryAfter: "Fri, 01 Jan 2100 00:00:00 GMT", says: "503", wait: MaxRetryAfter},
 		{status: 502, body: "Authorization: Token edge:hunter2", retryAfter: "soon", says: "502"},
@@ -75,6 +77,26 @@ func TestOutageDuringBisectionSettlesOnlyWhatCameBefore(t *testing.T) {
 		receipt, err := writerFor(t, s).Write(t.Context(), estimates(8))
 		if err == nil || receipt.Settled != 4 || len(receipt.Refused) != 1 || receipt.Refused[0].Index != 2 {
 			t.Errorf("%d: got %+v, %v", status, receipt, err)
+		}
+	}
+}
+
+func TestRefusalInUnknownWordsBlocksNothing(t *testing.T) {
+	for _, status := range []int{400, 413} {
+		w := writerFor(t, fake(t, func(w http.ResponseWriter, _ *http.Request, body string) {
+			if strings.Contains(body, "value=2,") {
+				http.Error(w, "no", status)
+				return
+			}
+			w.WriteHeader(http.StatusNoContent)
+		}))
+		var receipt Receipt
+		testbed.Eventually(t, "a try that gets through", func() bool {
+			receipt, _ = w.Write(t.Context(), estimates(8))
+			return receipt.Settled > 0
+		})
+		if receipt.Settled != 8 || len(receipt.Refused) != 1 || receipt.Refused[0].Index != 2 {
+			t.Errorf("%d: got %+v", status, receipt)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"slices"
@@ -63,7 +64,7 @@ func (w *Writer) Write(ctx context.Context, points []Point) (Receipt, error) {
 	var lines []string
 	flush := func() error {
 		defer func() { lines = lines[:0] }()
-		return w.deliver(ctx, lines, &receipt)
+		return w.deliver(ctx, lines, &receipt, false)
 	}
 	for i, p := range points {
 		line, fault := p.line(&encoder, w.plant)
@@ -82,7 +83,7 @@ func (w *Writer) Write(ctx context.Context, points []Point) (Receipt, error) {
 		}
 		kept, err := w.erase(ctx, p)
 		if err == nil {
-			err = w.deliver(ctx, []string{line}, &receipt)
+			err = w.deliver(ctx, []string{line}, &receipt, false)
 		}
 		if err != nil {
 			return receipt, err
@@ -101,24 +102,30 @@ func (r *Receipt) refuse(line, reason string) {
 }
 
 // deliver halves a refused batch until single lines are to blame: the reply
-// does not say which lines were stored.
-func (w *Writer) deliver(ctx context.Context, lines []string, receipt *Receipt) error {
+// does not say which lines were stored. With sound set, the request is known not to be at fault.
+func (w *Writer) deliver(ctx context.Context, lines []string, receipt *Receipt, sound bool) error {
 	if len(lines) == 0 {
 		return nil
 	}
 	failure := w.post(ctx, lines)
-	switch {
-	case failure == nil:
+	if failure == nil {
 		receipt.Settled += len(lines)
-	case !failure.blamesLines():
+		return nil
+	}
+	if failure.mayBlameLines() && !sound && len(lines) > 1 {
+		// Any line will do, and each retry tries another.
+		sound = w.post(ctx, lines[rand.IntN(len(lines)):][:1]) == nil
+	}
+	switch {
+	case !failure.blamesLines() && (!failure.mayBlameLines() || !sound):
 		return failure
 	case len(lines) == 1:
 		receipt.refuse(lines[0], fmt.Sprintf("%d %s", failure.Status, failure.reply))
 	default:
-		if err := w.deliver(ctx, lines[:len(lines)/2], receipt); err != nil {
+		if err := w.deliver(ctx, lines[:len(lines)/2], receipt, sound); err != nil {
 			return err
 		}
-		return w.deliver(ctx, lines[len(lines)/2:], receipt)
+		return w.deliver(ctx, lines[len(lines)/2:], receipt, sound)
 	}
 	return nil
 }
@@ -129,12 +136,17 @@ func (w *Writer) deliver(ctx context.Context, lines []string, receipt *Receipt) 
 func (e *Error) blamesLines() bool {
 	says := func(phrase string) bool { return strings.Contains(strings.ToLower(e.reply), phrase) }
 	switch e.Status {
-	case http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+	case http.StatusUnprocessableEntity:
 		return true
 	case http.StatusBadRequest:
 		return slices.ContainsFunc([]string{"partial write", "pars", "conflict", "line", "retention", "schema", "column"}, says)
 	}
 	return says("beyond retention policy")
+}
+
+// mayBlameLines reports a refusal that blames the lines only if the server takes some other line.
+func (e *Error) mayBlameLines() bool {
+	return e.Status == http.StatusRequestEntityTooLarge || e.Status == http.StatusBadRequest && !e.blamesLines()
 }
 
 // post tries the other endpoint after a 404, so that it follows a server that
