@@ -74,7 +74,28 @@ func TestLongBacklogOfBareNumbersLeavesOnlyItsLast(t *testing.T) {
 	if got := *s.Inputs[simulate.FlowIn].Value; got != 1000 {
 		t.Errorf("the frame has %v", got)
 	}
+	r.awaitProblem("2 readings without a time")
 }
+
+// A crash before the commit would make the estimate anew, from other readings.
+func TestPublishedEstimateIsStoredWithoutLingering(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.options.Clock = lingeringClock{r.clock}
+	r.start()
+	for i := 1; i <= 3; i++ {
+		testbed.Eventually(t, "a frame", func() bool {
+			r.clock.set(r.clock.Now().Add(r.settings.Sensor.Step))
+			return r.status().Counters.Frames >= int64(i)
+		})
+		testbed.Eventually(t, "its estimates in the store", func() bool { return len(r.stored()) >= 2*i })
+	}
+}
+
+// lingeringClock makes every wait for a time endless.
+type lingeringClock struct{ *handClock }
+
+func (lingeringClock) Until(time.Time) time.Duration { return 365 * day }
 
 func TestReadingsOfAnOpenFrameSurviveARestart(t *testing.T) {
 	t.Parallel()

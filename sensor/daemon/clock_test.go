@@ -41,7 +41,6 @@ func TestWrongClockGivesBadThenRecoversWithHistoryIntact(t *testing.T) {
 					r.start()
 				}
 				r.awaitClockDoubt(c.words)
-				r.peer.Publish("in/flow_in", "99999")
 				r.peer.Publish("lab/cod", fmt.Sprintf(`{"sampled_at":%q,"value":61}`, before.Time.Format(time.RFC3339)))
 				r.await("the lab", func(s status.Snapshot) bool { return s.Counters.Labs == 1 })
 
@@ -56,6 +55,53 @@ func TestWrongClockGivesBadThenRecoversWithHistoryIntact(t *testing.T) {
 					t.Errorf("the lab is stored as %+v", l)
 				}
 			})
+		}
+	}
+}
+
+func TestBareNumbersWaitForTheClock(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.clock.set(time.Unix(20, 0))
+	r.start().peer.Publish("in/flow_in", "1000")
+	r.peer.Publish("in/flow_in", "junk")
+	r.await("the reading", func(s status.Snapshot) bool { return s.Counters.Malformed == 1 })
+	r.clock.set(epoch.Add(10 * time.Minute))
+	r.await("its time", func(s status.Snapshot) bool { return s.Counters.Readings == 1 })
+	r.clock.set(epoch.Add(16 * time.Minute))
+	if v := r.await("its frame", func(s status.Snapshot) bool { return s.Counters.Frames == 1 }).Inputs[0].Value; v == nil || *v != 1000 {
+		t.Errorf("the frame has %v", v)
+	}
+}
+
+func TestLabThatCameDuringALeapCountsOnceItIsUndone(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed().start()
+	at := r.tick().Time
+	r.clock.set(at.Add(10 * day))
+	r.awaitEstimate("a bad estimate", func(p published) bool { return p.Quality == "bad" })
+	r.peer.Publish("lab/cod", fmt.Sprintf(`{"sampled_at":%q,"value":61}`, at.Format(time.RFC3339)))
+	r.await("the lab", func(s status.Snapshot) bool { return s.Counters.Labs == 1 })
+	r.clock.set(at.Add(2 * time.Minute))
+	r.awaitEstimate("the right estimate", func(p published) bool { return p.Time.Equal(at) })
+	r.awaitSubscribed()
+	r.wantNumber(r.tick())
+	r.stop()
+	labs, err := r.admin().Labs()
+	must(t, err)
+	if l := labs[len(labs)-1]; l.Value != 61 || l.ReportedAt.Sub(at) > time.Hour {
+		t.Errorf("the lab is stored as %+v", l)
+	}
+}
+
+func TestLongBacklogIsAwaitedWhileItBringsOldReadings(t *testing.T) {
+	for _, c := range []struct {
+		behind, silent time.Duration
+		want           bool
+	}{{day, -time.Hour, true}, {day, backlogSilence, false}, {time.Second, -time.Hour, false}} {
+		k := timekeeper{guard: clockGuard{trusted: epoch}, data: epoch.Add(-c.behind), dataMoved: time.Now().Add(-c.silent)}
+		if !k.awaitsBacklog(0, time.Minute) || k.awaitsBacklog(backlogHold, time.Minute) != c.want {
+			t.Errorf("wrong for %+v", c)
 		}
 	}
 }

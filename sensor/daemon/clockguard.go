@@ -25,14 +25,18 @@ type clockGuard struct {
 	doubted time.Time
 }
 
+func (g *clockGuard) undoes(now time.Time) bool {
+	return !now.Before(g.leaptFrom) && now.Before(g.leaptTo)
+}
+
 // doubt says why now cannot be believed, given the last closed frame, or nothing.
 func (g *clockGuard) doubt(now, closed time.Time) string {
 	const mend = ": set this machine's clock"
 	var why string
-	switch undone := !now.Before(g.leaptFrom) && now.Before(g.leaptTo); {
+	switch {
 	case now.Year() < firstYear || now.Year() > lastYear:
 		return fmt.Sprintf("the clock shows the year %d", now.Year()) + mend
-	case now.Before(closed) && !undone:
+	case now.Before(closed) && !g.undoes(now):
 		why = "the clock has gone back to before the last estimate, made at " + closed.Format(time.RFC3339) + mend
 	case !g.trusted.IsZero() && now.Sub(g.trusted) > longestLeap:
 		why = fmt.Sprintf("the clock has jumped from %s to the year %d", g.trusted.UTC().Format(time.RFC3339), now.Year()) + mend

@@ -40,6 +40,8 @@ type committer struct {
 	// What the last seal held: the Aligner as of closed, the subscriptions, any fit.
 	closed           time.Time
 	subscribed, fits bool
+	// published is set by an estimate that a crash must not make anew, and perhaps differently.
+	published bool
 
 	lastArrival, ackedAfterSilence, eagerUntil time.Time
 }
@@ -66,7 +68,7 @@ func (e *engine) commitIfDue() time.Duration {
 	switch {
 	case c.fault != nil:
 		pause = retryCommit
-	case len(c.owed) >= windowFull || pending.Precious || !pending.Any || time.Now().Before(c.eagerUntil) || e.broker.Draining():
+	case len(c.owed) >= windowFull || c.published || pending.Precious || !pending.Any || time.Now().Before(c.eagerUntil) || e.broker.Draining():
 	case e.settings.DataClock:
 		pause = replayLinger
 	default:
@@ -100,7 +102,7 @@ func (e *engine) seal() {
 		c.subscribed = true
 		keep(store.Subscriptions)(json.Marshal(e.decoder.Filters()))
 	}
-	c.fits = e.journal.Pending().Fits > 0
+	c.fits, c.published = e.journal.Pending().Fits > 0, false
 	e.journal.Seal()
 	c.sealed, c.owed = append(c.sealed, c.owed...), nil
 	c.busy, c.began = true, time.Now()
@@ -120,6 +122,7 @@ func (e *engine) committed(err error) {
 	c := &e.commits
 	failing := c.fault != nil
 	c.busy, c.fault = false, err
+	e.exporter.wake()
 	switch {
 	case errors.Is(err, store.ErrCorrupt) || errors.Is(err, store.ErrReplaced):
 		e.end(err)
@@ -139,7 +142,6 @@ func (e *engine) committed(err error) {
 		c.ackedAfterSilence = time.Now()
 	}
 	c.sealed = nil
-	e.exporter.wake()
 	if c.fits {
 		e.keeper.changed.raise()
 	}

@@ -34,6 +34,8 @@ type exporter struct {
 	news    signal
 	// stuckSince belongs to the loop, which counts on the plant's clock.
 	stuckSince time.Time
+	// unsavedTo is the last frame whose estimates were written from memory.
+	unsavedTo time.Time
 
 	mu       sync.Mutex
 	progress exportProgress
@@ -125,10 +127,14 @@ func (x *exporter) drain(ctx context.Context) error {
 		if err == nil {
 			err = x.exportLabs(ctx, sent.Labs)
 		}
+		unsaved := x.journal.Unsaved(x.unsavedTo, influx.BatchSize)
+		if err == nil {
+			err = x.exportUnsaved(ctx, unsaved)
+		}
 		if err != nil {
 			return err
 		}
-		more = max(len(estimates), len(alarms)) == influx.BatchSize
+		more = max(len(estimates), len(alarms), len(unsaved)) >= influx.BatchSize
 	}
 	x.update(func(p *exportProgress) { p.Error = "" })
 	return nil
@@ -140,6 +146,23 @@ func exportQueued[T sensor.Estimate | sensor.Alarm](ctx context.Context, x *expo
 		points[i] = point(q.Item)
 	}
 	return x.write(ctx, points, func(c *store.Cursor, settled int) { *position(c) = queued[settled-1].Position })
+}
+
+// exportUnsaved keeps InfluxDB current while the disk is full. The estimates
+// are sent again once they are stored, and only then counted or given up.
+func (x *exporter) exportUnsaved(ctx context.Context, estimates []sensor.Estimate) error {
+	if len(estimates) == 0 {
+		return nil
+	}
+	points := make([]influx.Point, len(estimates))
+	for i, e := range estimates {
+		points[i] = influx.EstimatePoint(e)
+	}
+	_, err := x.writer.Write(ctx, points)
+	if err == nil {
+		x.unsavedTo = estimates[len(estimates)-1].Time
+	}
+	return err
 }
 
 // write sends one batch, and has advance move the cursor if any point was settled.

@@ -19,9 +19,7 @@ type intake struct {
 	// live is when one last came that had not.
 	backlog bool
 	live    time.Time
-	// undated holds each input's last reading in a long backlog of bare numbers.
-	// The earlier ones are of unknown age, and would pass for the present.
-	undated map[int]sensor.Reading
+	undated undated
 	// malformed is the latest refusal of a message, at malformedAt.
 	malformed   error
 	malformedAt time.Time
@@ -39,7 +37,7 @@ type heard struct {
 }
 
 func newIntake(plant sensor.Settings) intake {
-	return intake{inputs: make([]heard, len(plant.Inputs)), undated: map[int]sensor.Reading{}, complaints: rate.NewLimiter(rate.Every(time.Minute), 10)}
+	return intake{inputs: make([]heard, len(plant.Inputs)), undated: undated{queued: map[int]sensor.Reading{}}, complaints: rate.NewLimiter(rate.Every(time.Minute), 10)}
 }
 
 // complain logs at a limited rate, so that a chattering gateway cannot flood the journal.
@@ -165,13 +163,8 @@ func (e *engine) learn(l sensor.Lab) {
 
 func (e *engine) takeReading(r sensor.Reading, m payload.Message) {
 	if offset := r.Time.Sub(m.Arrived); offset >= 0 && offset < time.Millisecond { // it has no time of its own
-		at := e.readingTime(m.Arrived)
-		if at.IsZero() {
-			return // the estimates say that the clock is in doubt
-		}
-		r.Time = at.Add(offset)
-		if e.intake.backlog && r.Kind == sensor.Measured && !e.settings.DataClock && m.Arrived.Sub(e.intake.live) > e.plant.Step {
-			e.intake.undated[r.Input] = r
+		var known bool
+		if r, known = e.takeUndated(r, m.Arrived); !known {
 			return
 		}
 	}
@@ -181,17 +174,10 @@ func (e *engine) takeReading(r sensor.Reading, m payload.Message) {
 	}
 	input := &e.intake.inputs[r.Input]
 	live := !e.settings.DataClock && e.time.doubt == "" && !e.intake.backlog && !m.Retained && !m.Redelivered
+	// In a replay a second delivery was taken the first time, and its frame must stay the backtest's.
+	e.file(r, fate, !m.Retained && (!e.settings.DataClock || !m.Redelivered))
 	switch fate {
-	case sensor.Taken:
-		e.keep(r)
-	case sensor.Duplicate:
-		e.counters.Duplicates++
 	case sensor.Late:
-		e.counters.Late++
-		// In a replay a second delivery was taken the first time, and its frame must stay the backtest's.
-		if !e.settings.DataClock || !m.Redelivered {
-			e.journal.AddLate(r)
-		}
 		if live {
 			input.skew = r.Time.Sub(m.Arrived)
 		}
@@ -213,14 +199,28 @@ func (e *engine) align(r sensor.Reading, arrived time.Time) sensor.Fate {
 	return e.aligner.Receive(r, arrived)
 }
 
-func (e *engine) keep(r sensor.Reading) {
-	e.counters.Readings++
-	e.journal.AddReading(r)
-	e.noteTaken(r)
+// file counts a reading and stores it. A late one is stored if it may repair the
+// history, and is not so old that its gateway's clock must be wrong.
+func (e *engine) file(r sensor.Reading, fate sensor.Fate, repairs bool) {
+	switch fate {
+	case sensor.Taken:
+		e.counters.Readings++
+		e.journal.AddReading(r)
+		e.noteTaken(r)
+	case sensor.Duplicate:
+		e.counters.Duplicates++
+	case sensor.Late:
+		e.counters.Late++
+		if repairs && e.now().Sub(r.Time) <= longestLeap {
+			e.journal.AddLate(r)
+		}
+	}
 }
 
 func (e *engine) noteTaken(r sensor.Reading) {
-	e.time.data = later(e.time.data, r.Time)
+	if r.Time.After(e.time.data) {
+		e.time.data, e.time.dataMoved = r.Time, time.Now()
+	}
 	if input := &e.intake.inputs[r.Input]; r.Kind == sensor.Measured {
 		*input = heard{at: later(input.at, r.Time)}
 	}
@@ -228,11 +228,6 @@ func (e *engine) noteTaken(r sensor.Reading) {
 
 // advance queues the frames that have closed by now.
 func (e *engine) advance(now time.Time) {
-	for input, r := range e.intake.undated {
-		delete(e.intake.undated, input)
-		if e.aligner.Add(r) == sensor.Taken {
-			e.keep(r)
-		}
-	}
+	e.releaseUndated()
 	e.aligner.Advance(now, func(f sensor.Frame) { e.ready = append(e.ready, cloneFrame(f)) })
 }

@@ -27,18 +27,29 @@ func fillDisk(t *testing.T) (free func()) {
 	return free
 }
 
+// ownProcess reports whether the test runs alone, and otherwise runs it so.
+// The limit on files would also hit those of go test.
+func ownProcess(t *testing.T) bool {
+	if os.Getenv("SOFTSENSOR_OWN_PROCESS") != "" {
+		return true
+	}
+	t.Parallel()
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), "SOFTSENSOR_OWN_PROCESS=1")
+	if output, err := child.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return false
+}
+
 func TestFullDiskStopsAcknowledgingButNotEstimating(t *testing.T) {
-	if os.Getenv("SOFTSENSOR_OWN_PROCESS") == "" { // the limit would also hit the files of go test
-		t.Parallel()
-		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-		child.Env = append(os.Environ(), "SOFTSENSOR_OWN_PROCESS=1")
-		if output, err := child.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
+	if !ownProcess(t) {
 		return
 	}
 	for _, restart := range []bool{false, true} {
-		r := newRig(t).seed().start()
+		r := newRig(t)
+		db := r.withInflux()
+		r.seed().start()
 		at := r.tick().Time
 		labs := r.status().Targets[0].Labs
 		free := fillDisk(t)
@@ -47,6 +58,7 @@ func TestFullDiskStopsAcknowledgingButNotEstimating(t *testing.T) {
 			t.Errorf("the disk's error is %q", s.Disk.Error)
 		}
 		r.tickPastTheWindow()
+		awaitCount(t, db, `SELECT count(value) FROM effluent_estimate`, 2*7)
 		if restart { // all that is in memory is lost, so the broker must still have it
 			r.stop()
 			free()
@@ -60,6 +72,28 @@ func TestFullDiskStopsAcknowledgingButNotEstimating(t *testing.T) {
 		if all := r.stored(); got != labs+1 || len(all) != 2*8 || numbers(all) != len(all) {
 			t.Errorf("restart %t: %d new labs, %d estimates with %d numbers", restart, got-labs, len(all), numbers(all))
 		}
+	}
+}
+
+func TestRestartOnAFullDiskSparesWhatInfluxDBWasSent(t *testing.T) {
+	if !ownProcess(t) {
+		return
+	}
+	r := newRig(t)
+	db := r.withInflux()
+	r.seed().start().tick()
+	free := fillDisk(t)
+	r.tickPastTheWindow()
+	awaitCount(t, db, `SELECT count(value) FROM effluent_estimate`, 2*7)
+	r.stop()
+	free()
+	r.broker.Kill() // and with it go the readings
+	r.broker.Start()
+	r.reconnect()
+	r.start().tick()
+	awaitCount(t, db, `SELECT count(value) FROM effluent_estimate`, 2*8)
+	if rows := db.Query(`SELECT quality FROM effluent_estimate WHERE reason =~ /missing/`); len(rows) > 0 {
+		t.Errorf("rewritten: %v", rows)
 	}
 }
 

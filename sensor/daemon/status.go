@@ -14,7 +14,7 @@ import (
 
 const (
 	shownFits = 10
-	// A malformed message stays among the problems for an hour, and a recovery for a week.
+	// A malformed message stays among the problems for an hour, and a recovery or a loss for a week.
 	malformedShown = time.Hour
 	recoveryShown  = 7 * 24 * time.Hour
 )
@@ -104,6 +104,9 @@ func (e *engine) problems() (problems []string) {
 	}
 	if shed := e.shed + e.journal.Pending().Shed; shed > 0 {
 		add("%d frames and their estimates were given up while nothing could be stored", shed)
+	}
+	if u := e.intake.undated; u.lost > 0 && time.Since(u.lostAt) < recoveryShown {
+		add("%d %s", u.lost, undatedLoss)
 	}
 	if fault := e.keeper.fault.Load(); fault != nil {
 		add("the automatic backup is out of date: %v", *fault)

@@ -47,6 +47,7 @@ func (e *engine) step(f sensor.Frame) {
 	e.journal.AddFrame(f)
 	if !e.settings.DataClock {
 		e.journal.SetWallClock(e.now())
+		e.commits.published = true
 	}
 	e.last, e.unpublished = f, true
 	e.askForFits()

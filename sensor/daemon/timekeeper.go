@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"softsensor/sensor"
@@ -14,20 +15,23 @@ const (
 	firstConnectHold = 2 * time.Second
 	reconnectHold    = 30 * time.Second
 	backlogHold      = 2 * time.Minute
+	// A longer backlog is waited for while its readings are old, and come no further apart than this.
+	backlogSilence = 10 * time.Second
 )
 
 // timekeeper is the engine's sense of time.
 type timekeeper struct {
 	// data is the newest reading's time, which is the time under the data clock.
-	data time.Time
+	data, dataMoved time.Time
 
 	guard clockGuard
 	// doubt is why the wall clock is not believed, and doubtShown when that was last published.
 	doubt      string
 	doubtShown time.Time
 
-	began time.Time
-	// since is the start of a daemon that found no earlier one's frames, and else zero.
+	// brokerDue is when the wait for a first connection ends.
+	brokerDue time.Time
+	// since is the start of a daemon that cannot know which estimates were made before it, and else zero.
 	since time.Time
 }
 
@@ -37,13 +41,17 @@ var noArrival = time.Date(lastYear+1, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func (e *engine) resumeTime(p store.Progress) error {
 	t := &e.time
-	t.began, t.guard.trusted, t.data = time.Now(), p.WallClock, e.aligner.Closed()
+	t.brokerDue, t.guard.trusted, t.data = time.Now().Add(reconnectHold), p.WallClock, e.aligner.Closed()
 	e.intake.live = e.aligner.Closed().Add(e.plant.Step)
-	if now := e.Clock.Now(); p.Live.IsZero() && !e.settings.DataClock {
-		t.since = now
+	switch now := e.Clock.Now(); {
+	case e.settings.DataClock:
+	case p.Live.IsZero():
+		t.since, t.brokerDue = now, time.Now().Add(firstConnectHold)
 		if now.Before(e.aligner.Closed()) { // imported history that runs into the future
 			e.aligner = sensor.NewAligner(e.plant)
 		}
+	case p.Unsaved:
+		t.since = now
 	}
 	err := e.db.OpenReadings(func(r sensor.Reading) {
 		if e.aligner.Add(r) == sensor.Taken {
@@ -114,7 +122,7 @@ func (e *engine) checkClock() {
 		return
 	}
 	t, now := &e.time, e.Clock.Now()
-	before := t.doubt
+	before, undone := t.doubt, t.guard.undoes(now)
 	t.doubt = t.guard.doubt(now, e.aligner.Closed())
 	if t.doubt != "" {
 		if t.doubt != before {
@@ -127,10 +135,13 @@ func (e *engine) checkClock() {
 	}
 	setBack := now.Before(e.aligner.Closed())
 	if setBack {
+		if undone {
+			e.undoLeap(now)
+		}
 		last := e.plant.FrameEnd(now).Add(-e.plant.Step)
 		e.aligner.Rewind(last)
 		e.journal.Rewind(last)
-		e.ready, e.last = nil, sensor.Frame{}
+		e.ready, e.last, t.data = nil, sensor.Frame{}, last
 		clear(e.intake.inputs)
 	}
 	if setBack || before != "" {
@@ -142,16 +153,25 @@ func (e *engine) checkClock() {
 	}
 }
 
+func (e *engine) undoLeap(now time.Time) {
+	e.journal.UndoLeap(now, e.aligner.Closed())
+	if slices.ContainsFunc(e.labs.All(), func(l sensor.Lab) bool { return l.ReportedAt.After(now) }) {
+		e.end(errResume) // to read them again, with their new times
+	}
+}
+
 // held reports whether wall time stands still for a backlog.
 func (e *engine) held() bool {
 	link := e.broker.State()
-	switch {
-	case link.Connections == 0 && e.time.since.IsZero():
-		return time.Since(e.time.began) < reconnectHold
-	case link.Connections == 0:
-		return time.Since(e.time.began) < firstConnectHold
+	if link.Connections == 0 {
+		return time.Now().Before(e.time.brokerDue)
 	}
-	return link.Draining && time.Since(link.Since) < backlogHold && e.commits.fault == nil
+	return link.Draining && e.commits.fault == nil && e.time.awaitsBacklog(time.Since(link.Since), e.plant.Step+e.plant.Lateness)
+}
+
+// awaitsBacklog reports whether a backlog that has been coming for so long is worth more waiting.
+func (t *timekeeper) awaitsBacklog(coming, current time.Duration) bool {
+	return coming < backlogHold || time.Since(t.dataMoved) < backlogSilence && t.guard.trusted.Sub(t.data) > current
 }
 
 // advanceWallClock queues the frames that are due, and reports whether there are any.
@@ -176,6 +196,9 @@ func (e *engine) untilNextFrame() time.Duration {
 	if e.settings.DataClock || e.time.doubt != "" {
 		return math.MaxInt64
 	}
-	closes := e.plant.FrameEnd(e.time.guard.trusted.Add(-e.plant.Lateness)).Add(e.plant.Lateness + 1)
-	return e.Clock.Until(closes)
+	return e.Clock.Until(e.nextClose())
+}
+
+func (e *engine) nextClose() time.Time {
+	return e.plant.FrameEnd(e.time.guard.trusted.Add(-e.plant.Lateness)).Add(e.plant.Lateness + 1)
 }

@@ -7,6 +7,10 @@ import (
 	"softsensor/sensor/store"
 )
 
+// loadTime allows for loading the largest models on a slow box. A load that a
+// command asks for waits for any estimate that is due sooner.
+const loadTime = 10 * time.Second
+
 // loadTargets makes every estimator anew from the store and the journal.
 func (e *engine) loadTargets() error {
 	revision, err := e.db.Revision()
@@ -100,6 +104,9 @@ func (e *engine) followStore() error {
 	// A fit that is not stored yet would be forgotten.
 	if err != nil || revision.Imports == e.seen.Imports && revision.Models == e.seen.Models || e.journal.Pending().Fits > 0 {
 		return err
+	}
+	if !e.settings.DataClock && e.time.doubt == "" && e.nextClose().Sub(e.now()) < min(loadTime, e.plant.Step/2) {
+		return nil
 	}
 	e.Log.Info("the history or the models have been changed by a command")
 	if revision.Imports != e.seen.Imports {

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"maps"
 	"slices"
+	"time"
 
 	"softsensor/sensor"
 )
@@ -21,6 +23,8 @@ type batch struct {
 	marks          map[mark]int64
 	// rewound drops the readings that were stored before this batch.
 	rewound bool
+	// undone is the time to which a leap of the clock was undone, if one was.
+	undone time.Time
 }
 
 func newBatch() *batch { return &batch{states: map[StateName][]byte{}, marks: map[mark]int64{}} }
@@ -35,6 +39,7 @@ func (b *batch) absorb(later *batch) {
 	if later.rewound {
 		b.rewound, b.readings = true, nil
 	}
+	b.undone = cmp.Or(later.undone, b.undone)
 	b.readings, b.late = append(b.readings, later.readings...), append(b.late, later.late...)
 	b.frames, b.estimates = append(b.frames, later.frames...), append(b.estimates, later.estimates...)
 	b.labs, b.fits = append(b.labs, later.labs...), append(b.fits, later.fits...)
@@ -61,12 +66,19 @@ func (b *batch) shed(limit int) (dropped int) {
 	return max(dropped, 0)
 }
 
-func (s *Store) write(tx *sql.Tx, b *batch) error {
+func (s *Store) write(tx *sql.Tx, b *batch, fillings []filling) error {
+	ahead, err := single[int64](tx, `SELECT value FROM marks WHERE name = ?`, string(markAhead))
+	if err != nil {
+		return err
+	}
+	ahead = max(ahead, b.marks[markAhead])
 	for _, part := range []func() error{
 		func() error { return s.writeReadings(tx, b) },
-		func() error { return s.writeFrames(tx, b) },
-		func() error { return putEstimates(tx, b.estimates) },
+		func() error { return s.writeFrames(tx, b.frames, ahead) },
+		func() error { return s.repair(tx, b.late, fillings) },
+		func() error { return putEstimates(tx, b.estimates, ahead) },
 		func() error { return putLabs(tx, b.labs) },
+		func() error { return recallLabs(tx, b.undone) },
 		func() error { return putAlarms(tx, b.alarms) },
 		func() error { return putDeadLetters(tx, b.deadLetters) },
 	} {
@@ -102,15 +114,21 @@ func (s *Store) writeReadings(tx *sql.Tx, b *batch) error {
 	return s.putReadings(tx, b.readings)
 }
 
-func (s *Store) writeFrames(tx *sql.Tx, b *batch) error {
-	w := frameWriter{store: s, tx: tx}
-	for _, f := range b.frames {
+func (s *Store) writeFrames(tx *sql.Tx, frames []sensor.Frame, ahead int64) error {
+	w := frameWriter{store: s, tx: tx, overwrite: len(frames) > 0 && nanos(frames[0].Time) <= ahead}
+	for _, f := range frames {
 		if err := w.add(f); err != nil {
 			return err
 		}
 	}
-	if err := w.flush(); err != nil {
-		return err
+	return w.flush()
+}
+
+// recallLabs makes the labs count, in their order, that came while the clock was ahead.
+func recallLabs(tx *sql.Tx, now time.Time) error {
+	if now.IsZero() {
+		return nil
 	}
-	return s.repair(tx, b.late)
+	_, err := tx.Exec(`UPDATE labs SET reported_at = ?1 + seq WHERE reported_at > ?1 AND sampled_at <= ?1`, nanos(now))
+	return err
 }

@@ -26,6 +26,8 @@ const (
 	markLive mark = "live"
 	// markWallClock is the last time on the wall clock that a daemon trusted.
 	markWallClock mark = "wall clock"
+	// markAhead is the last frame made on a clock whose leap has been undone.
+	markAhead mark = "ahead"
 
 	// The export's cursor.
 	markEstimatesSent mark = "estimates sent"

@@ -79,14 +79,15 @@ func (s *Store) Extremes(target string, after, until time.Time, visit func(senso
 	return single[int](s.readers, `SELECT sum(n) FROM (`+hours+`)`, args...)
 }
 
-// putEstimates never rewrites a number. Only a clock that was wrong brings a
-// time round again, and then a number may take the place of a bad estimate.
-func putEstimates(tx *sql.Tx, estimates []sensor.Estimate) error {
+// putEstimates never rewrites a number, except up to the time that a wrong clock
+// ran ahead to. Only such a clock brings a time round again, and then a number
+// may take the place of a bad estimate.
+func putEstimates(tx *sql.Tx, estimates []sensor.Estimate, ahead int64) error {
 	return execEach(tx, `INSERT INTO estimates (`+estimateColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET seq = (SELECT max(seq) + 1 FROM estimates),
 			(value, lower, upper, exceedance, spread, quality, reason, model) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
-		WHERE value IS NULL AND excluded.value IS NOT NULL`,
+		WHERE (value IS NULL OR time <= ?11) AND excluded.value IS NOT NULL`,
 		estimates, func(e sensor.Estimate) []any {
-			return []any{nanos(e.Time), e.Target, e.Value, e.Lower, e.Upper, e.Exceedance, e.Spread, string(e.Quality), e.Reason, e.Model}
+			return []any{nanos(e.Time), e.Target, e.Value, e.Lower, e.Upper, e.Exceedance, e.Spread, string(e.Quality), e.Reason, e.Model, ahead}
 		})
 }

@@ -20,6 +20,7 @@ const (
 	damagedFile  = "damaged.db"
 	stagedFile   = "staged.db"
 	reserveFile  = "reserve"
+	unsavedFile  = "unsaved"
 	lockFile     = "daemon.lock"
 )
 

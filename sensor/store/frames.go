@@ -134,32 +134,3 @@ func (w *frameWriter) flush() error {
 	}
 	return putFrames(w.tx, step, w.dirty)
 }
-
-// repair folds late readings into those of their frames that are stored on today's step.
-func (s *Store) repair(tx *sql.Tx, late []sensor.Reading) error {
-	byFrame := map[time.Time][]sensor.Reading{}
-	for _, r := range late {
-		end := s.plant.FrameEnd(r.Time)
-		byFrame[end] = append(byFrame[end], r)
-	}
-	var repaired []sensor.Frame
-	var f sensor.Frame
-	for end, readings := range byFrame {
-		data, err := single[[]byte](tx, `SELECT data FROM frames WHERE time = ?`, nanos(end))
-		if err != nil {
-			return err
-		}
-		wide := sensor.Frame{Time: end}
-		if step, ok := decodeFrame(data, &wide); !ok || step != s.plant.Step {
-			continue
-		}
-		s.narrow(wide, &f)
-		for _, r := range readings {
-			s.plant.Repair(f, r)
-		}
-		if s.merge(&wide, f, true) {
-			repaired = append(repaired, wide)
-		}
-	}
-	return putFrames(tx, s.plant.Step, repaired)
-}

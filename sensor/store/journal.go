@@ -3,6 +3,8 @@ package store
 import (
 	"bytes"
 	"database/sql"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -19,12 +21,16 @@ type Journal struct {
 	generation int64
 	// exporting keeps unsent estimates from retention.
 	exporting bool
+	// fillings belongs to Commit.
+	fillings []filling
 
 	mu           sync.Mutex
 	open, sealed *batch
 	// states holds the last blob of each name, to skip writing it again.
 	states map[StateName][]byte
 	shed   int
+	// failed is set while the latest commit has failed.
+	failed bool
 }
 
 // unsavedBytes bounds the memory for frames and estimates that cannot be committed.
@@ -36,7 +42,7 @@ func (s *Store) NewJournal(exporting bool) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Journal{store: s, generation: revision.Generation, exporting: exporting,
+	return &Journal{store: s, generation: revision.Generation, exporting: exporting, fillings: make([]filling, len(s.plant.Inputs)),
 		open: newBatch(), sealed: newBatch(), states: map[StateName][]byte{}}, nil
 }
 
@@ -100,6 +106,12 @@ func (j *Journal) Rewind(last time.Time) {
 	j.add(func(b *batch) { b.rewound, b.readings, b.marks[markLive] = true, nil, nanos(last) })
 }
 
+// UndoLeap follows a Rewind to now from a clock that had leapt and run on to ahead.
+// What is made up to then replaces what that clock made, and its labs count from now.
+func (j *Journal) UndoLeap(now, ahead time.Time) {
+	j.add(func(b *batch) { b.undone, b.marks[markAhead] = now, nanos(ahead) })
+}
+
 // Pending is what a Journal has not committed.
 type Pending struct {
 	Any bool
@@ -142,6 +154,7 @@ func (j *Journal) Commit() (err error) {
 	if j.sealed.empty() {
 		return nil
 	}
+	fillings := slices.Clone(j.fillings)
 	err = s.transact(func(tx *sql.Tx) error {
 		generation, err := single[int64](tx, `SELECT value FROM marks WHERE name = ?`, string(markGeneration))
 		if err != nil {
@@ -150,20 +163,43 @@ func (j *Journal) Commit() (err error) {
 		if generation != j.generation {
 			return ErrReplaced
 		}
-		if err := s.write(tx, j.sealed); err != nil || len(j.sealed.frames) == 0 {
+		if err := s.write(tx, j.sealed, fillings); err != nil || len(j.sealed.frames) == 0 {
 			return err
 		}
 		return s.trim(tx, j.exporting)
 	})
-	if err != nil {
+	switch unsaved := filepath.Join(s.settings.Dir, unsavedFile); {
+	case err != nil:
 		// On a full disk, emptying the log lets the next commit reuse its room.
 		_, _ = s.writer.Exec(`PRAGMA wal_checkpoint(PASSIVE)`)
-		return err
+		if j.exporting {
+			_ = createOwned(unsaved) // a full disk seldom refuses an empty file
+		}
+	case len(j.sealed.frames) > 0:
+		_ = os.Remove(unsaved)
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.sealed = newBatch()
-	return nil
+	if j.failed = err != nil; !j.failed {
+		j.sealed, j.fillings = newBatch(), fillings
+	}
+	return err
+}
+
+// Unsaved returns the first estimates after a time that the latest commit failed to store.
+// The last frame's are whole, even past the limit.
+func (j *Journal) Unsaved(after time.Time, limit int) (estimates []sensor.Estimate) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, e := range j.sealed.estimates {
+		if !j.failed || len(estimates) >= limit && e.Time.After(estimates[len(estimates)-1].Time) {
+			break
+		}
+		if e.Time.After(after) {
+			estimates = append(estimates, e)
+		}
+	}
+	return estimates
 }
 
 // uncommitted returns a copy of the waiting items that match. Taken before the

@@ -57,6 +57,41 @@ func TestANumberIsNeverRewritten(t *testing.T) {
 	equal(t, "queued again after the bad one was sent", len(queued), 1)
 }
 
+func TestWhatAClockThatLeaptMadeGivesWay(t *testing.T) {
+	db := newStore(t, plantOf(time.Hour, "a"))
+	j := journalOf(t, db, true)
+	live := func(after time.Duration, value float64) {
+		j.AddFrame(frame(after, value))
+		j.AddEstimate(estimate(epoch.Add(after), value))
+		commit(t, j)
+	}
+	live(day, 1)
+	j.Rewind(epoch)
+	j.UndoLeap(epoch, epoch.Add(day))
+	commit(t, j)
+	j = journalOf(t, db, true)
+	live(day, 2)
+	live(2*day, 3)
+	live(2*day, 4)
+	equal(t, "frames", framesOf(t, db), []sensor.Frame{frame(day, 2), frame(2*day, 3)})
+	equal(t, "estimates", estimatesOf(t, db), []sensor.Estimate{estimate(epoch.Add(day), 2), estimate(epoch.Add(2*day), 3)})
+}
+
+func TestLateReadingsGiveTheirMeanEvenWhereNoFrameWasStored(t *testing.T) {
+	db := newStore(t, plantOf(time.Hour, "a", "b"))
+	j := journalOf(t, db, false)
+	j.AddFrame(frame(time.Hour, none, 7))
+	for _, minutes := range [][]time.Duration{{20, 10}, {20, 60}, {-30, -10}, {60}} {
+		for _, m := range minutes {
+			for input := range 2 {
+				j.AddLate(sensor.Reading{Input: input, Time: epoch.Add(m * time.Minute), Value: float64(m)})
+			}
+		}
+		commit(t, j)
+	}
+	equal(t, "frames", framesOf(t, db), []sensor.Frame{frame(0, -20, -20), frame(time.Hour, 30, 7)})
+}
+
 func TestExtremesKeepEachHoursPeaksAndGap(t *testing.T) {
 	db := newStore(t, plantOf(time.Minute, "a"))
 	j := journalOf(t, db, false)

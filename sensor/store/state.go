@@ -2,6 +2,8 @@ package store
 
 import (
 	"database/sql"
+	"os"
+	"path/filepath"
 	"time"
 )
 
@@ -35,6 +37,8 @@ type Progress struct {
 	// WallClock is the last time on the wall clock that it trusted, or zero.
 	WallClock time.Time
 	Sent      Cursor
+	// Unsaved is set if it may have exported estimates that it could not store.
+	Unsaved bool
 }
 
 // Progress returns what Journals have noted.
@@ -48,5 +52,7 @@ func (s *Store) Progress() (p Progress, err error) {
 		p.WallClock = timeAt(ns)
 	}
 	p.Sent = Cursor{Estimates: marks[markEstimatesSent], Labs: marks[markLabsSent], Alarms: marks[markAlarmsSent]}
+	_, absent := os.Lstat(filepath.Join(s.settings.Dir, unsavedFile))
+	p.Unsaved = absent == nil
 	return p, err
 }

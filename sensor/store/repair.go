@@ -1,0 +1,58 @@
+package store
+
+import (
+	"database/sql"
+	"slices"
+	"time"
+
+	"softsensor/sensor"
+)
+
+// filling is what late readings have made of one input in one frame. A stored
+// frame does not know its readings, so this lets the next ones join their mean.
+type filling struct {
+	frame, newest time.Time
+	sum, count    float64
+}
+
+// repair folds late readings into their frames, and makes any frame that was
+// never stored. It leaves alone those of another step. Fillings is by input.
+func (s *Store) repair(tx *sql.Tx, late []sensor.Reading, fillings []filling) error {
+	late = slices.Clone(late)
+	slices.SortStableFunc(late, func(a, b sensor.Reading) int { return a.Time.Compare(b.Time) })
+	var repaired []sensor.Frame
+	var f sensor.Frame
+	for step := s.plant.Step; len(late) > 0; {
+		wide := sensor.Frame{Time: s.plant.FrameEnd(late[0].Time)}
+		foreign, err := wideFrames(tx, step, nanos(wide.Time)-int64(step), nanos(wide.Time), func(stored sensor.Frame) { copyFrame(&wide, stored) })
+		if err != nil {
+			return err
+		}
+		s.narrow(wide, &f)
+		for ; len(late) > 0 && !late[0].Time.After(wide.Time); late = late[1:] {
+			fillings[late[0].Input].add(s.plant, f, late[0])
+		}
+		if !foreign && s.merge(&wide, f, true) {
+			repaired = append(repaired, wide)
+		}
+	}
+	return putFrames(tx, s.plant.Step, repaired)
+}
+
+// add repairs the frame with a reading. One no newer than the last may be a repeat, and is left out of the mean.
+func (l *filling) add(plant sensor.Settings, f sensor.Frame, r sensor.Reading) {
+	state := f.States[r.Input]
+	joins := l.frame.Equal(f.Time) && r.Time.After(l.newest) && !plant.Inputs[r.Input].ByException
+	if joins {
+		f.States[r.Input] = sensor.Missing
+	}
+	switch {
+	case !plant.Repair(f, r):
+		f.States[r.Input] = state
+	case joins:
+		l.newest, l.sum, l.count = r.Time, l.sum+r.Value, l.count+1
+		f.Values[r.Input] = l.sum / l.count
+	default:
+		*l = filling{f.Time, r.Time, r.Value, 1}
+	}
+}
