@@ -54,7 +54,7 @@ func (e *Estimator) DueFit(now time.Time) *FitRequest {
 	return nil
 }
 
-// ForceFit returns a fit on every lab known at now.
+// ForceFit returns a fit on every lab known at now, in which the learners search for their settings afresh.
 func (e *Estimator) ForceFit(now time.Time) (*FitRequest, error) {
 	if err := e.admit(now); err != nil {
 		return nil, err
@@ -62,7 +62,9 @@ func (e *Estimator) ForceFit(now time.Time) (*FitRequest, error) {
 	if len(e.samples) < MinLabs {
 		return nil, errors.New(e.tooFewLabs())
 	}
-	return e.request(now, "asked for"), nil
+	r := e.request(now, "asked for")
+	r.search = true
+	return r, nil
 }
 
 func (e *Estimator) request(asOf time.Time, trigger string) *FitRequest {
