@@ -29,6 +29,8 @@ type ensemble struct {
 	blend   *blend.Blend
 	// trail is the training stream of features, as far as the last lab.
 	trail *bank
+	// latest is the time of the newest sample, in lab intervals.
+	latest float64
 	// shift corrects the blend after a step change, until the members have caught up.
 	shift float64
 	said  []float64
@@ -166,6 +168,10 @@ const catchUpFrames = 100_000
 // spreadFade is how much of the recent error each lab leaves in the spread.
 const spreadFade = 0.97
 
+// outdated is the age, in lab intervals behind the newest sample, from which a
+// lab that comes late says nothing about how well the members do now.
+const outdated = 30
+
 // enter scores the next sample's forecasts, which may be nil, and learns from them.
 func (e *ensemble) enter(forecasts []float64) {
 	i := len(e.ledger)
@@ -173,7 +179,8 @@ func (e *ensemble) enter(forecasts []float64) {
 	entry := ledgerEntry{value: math.NaN(), after: e.state(i)}
 	after := &entry.after
 	after.low, after.high, after.mean = min(after.low, s.y), max(after.high, s.y), after.mean+(s.y-after.mean)/float64(i+1)
-	if known := knownBy(e.samples, s.To); len(forecasts) > 0 && known > 0 {
+	e.latest = max(e.latest, e.rows.T[i])
+	if known := knownBy(e.samples, s.To); len(forecasts) > 0 && known > 0 && e.latest-e.rows.T[i] < outdated {
 		entry.forecasts = forecasts
 		entry.value, entry.spread = e.state(known).combine(forecasts)
 		e.blend.Observe(forecasts, s.y)

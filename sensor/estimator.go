@@ -195,7 +195,7 @@ func (e *Estimator) collectSamples() error {
 	// A running fit still reads the old samples.
 	e.samples, e.counted, e.entries = make([]sample, 0, len(all)), e.counted[:0], e.entries[:0]
 	for _, j := range all {
-		if e.counted = append(e.counted, j.sample); j.entry.Usable() {
+		if e.counted = append(e.counted, j.sample); j.entry.teaches() {
 			e.samples, e.entries = append(e.samples, j.sample), append(e.entries, j.entry)
 		}
 	}

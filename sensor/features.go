@@ -91,7 +91,9 @@ func (b *bank) restart(f Frame) {
 }
 
 // settling is the most frames for which a gap casts doubt.
-func (b *bank) settling() int { return int(b.recipe.LabInterval / b.recipe.Step) }
+func (b *bank) settling() int {
+	return int(min(int64(b.recipe.LabInterval), b.recipe.warmUp()/2) / int64(b.recipe.Step))
+}
 
 func (b *bank) advance(f Frame) {
 	r := b.recipe

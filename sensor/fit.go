@@ -99,7 +99,7 @@ func (r *FitRequest) run(ctx context.Context) (fit Fit, err error) {
 func (r *FitRequest) fitMembers(ctx context.Context, m *Model, t *training, parent *Model) error {
 	// Searching for settings costs far more than a fit, and they change slowly.
 	m.Searched = parent.Searched
-	retune := r.search || float64(r.labs-m.Searched) >= 0.5*float64(min(m.Searched, len(t.samples)))
+	retune := r.search || r.labs < m.Searched || float64(r.labs-m.Searched) >= 0.5*float64(min(m.Searched, len(t.samples)))
 	if retune {
 		m.Searched = r.labs
 	}

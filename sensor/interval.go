@@ -13,6 +13,10 @@ const (
 	calibrationLabs, quantileLabs = 300, 150
 	// adaptation is how far one miss moves the level of the quantile.
 	adaptation = 0.015
+	// After a run of equal labs the spread is near zero, and a score could be anything. These bound the width.
+	minScore, maxScore = 0.1, 10
+	// censoredLabs is how many labs a detection limit is remembered for.
+	censoredLabs = 10
 )
 
 // conformalWidth returns the multiple of the spread that should hold the given
@@ -50,11 +54,16 @@ var errorShape = distuv.StudentsT{Sigma: 1, Nu: 4}
 type calibration struct {
 	// width is the interval's half-width in spreads, or NaN; reach is the same point of errorShape.
 	width, reach float64
+	// detection is the limit of a recent censored result, or NaN. Below it labs tell nothing apart.
+	detection float64
 }
 
 func (c calibration) apply(e *Estimate, limit *float64, nonNegative bool) {
 	half := c.width * e.Spread
 	e.Lower, e.Upper = e.Value-half, e.Value+half
+	if e.Value < c.detection {
+		e.Lower, e.Upper = min(e.Lower, 0), max(e.Upper, c.detection)
+	}
 	if nonNegative {
 		e.Lower = max(e.Lower, 0)
 	}
@@ -80,8 +89,15 @@ func (e *Estimator) calibrate() {
 		if math.IsNaN(value) || slices.ContainsFunc(tainted, func(w window) bool { return w.From < at && at <= w.To }) {
 			value, spread = ledger[i].value, ledger[i].spread
 		}
-		if score := math.Abs(entry.nearest(value)-value) / spread; !math.IsNaN(score) {
-			scores = append(scores, score)
+		// An estimate within a censored result's bound has an unknown error, not none.
+		if score := math.Abs(entry.nearest(value)-value) / spread; score > 0 || score == 0 && entry.Bound == Exact {
+			scores = append(scores, min(max(score, minScore), maxScore))
+		}
+	}
+	e.calibration.detection = math.NaN()
+	for _, entry := range newest(e.entries, censoredLabs) {
+		if entry.Bound == Below {
+			e.calibration.detection = entry.Value
 		}
 	}
 	e.calibration.width = conformalWidth(scores, e.settings.Model.Coverage)

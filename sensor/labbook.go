@@ -21,11 +21,15 @@ type labBook struct {
 type labEntry struct {
 	Result
 	voided, accepted bool
+	// vague marks a bound that every usual result meets, as a diluted sample gives. It says nothing.
+	vague bool
 	// revised is when the result last changed after its first report.
 	revised time.Time
 	// join is filled in by the Estimator, on first use.
 	join *labJoin
 }
+
+func (e *labEntry) teaches() bool { return e.Usable() && !e.vague }
 
 func byReport(a, b Lab) int {
 	return cmp.Or(a.ReportedAt.Compare(b.ReportedAt), a.SampledAt.Compare(b.SampledAt))

@@ -30,7 +30,9 @@ func TestLabStatuses(t *testing.T) {
 		"a slipped point":         {dailyLabs(450, 45, 4.5, 45), []LabStatus{LabHeld, LabOK, LabHeld, LabOK}},
 		"a stray minus":           {dailyLabs(-45), []LabStatus{LabHeld}},
 		"an upset":                {dailyLabs(450, 380, 900, 45), []LabStatus{LabOK, LabOK, LabOK, LabOK}},
-		"an upset that builds":    {dailyLabs(120, 450), []LabStatus{LabOK, LabOK}},
+		"an upset that builds":    {dailyLabs(130, 450), []LabStatus{LabOK, LabOK}},
+		"a typo beside an upset":  {dailyLabs(110, 999999, 110), []LabStatus{LabOK, LabHeld, LabOK}},
+		"spikes that recur":       {dailyLabs(450, 45, 500, 45, 380, 45, 420), slices.Repeat([]LabStatus{LabOK}, 7)},
 		"opposite slips":          {dailyLabs(450, 4.5), []LabStatus{LabHeld, LabHeld}},
 		"accepted":                {revise(dailyLabs(450), 20, Accept, 0), []LabStatus{LabOK}},
 		"corrected":               {revise(dailyLabs(450), 20, Report, 45), []LabStatus{LabOK}},
@@ -66,5 +68,15 @@ func TestAnIDNamesTheSample(t *testing.T) {
 	got := Results(append(labs, twin, moved), "cod")
 	if len(got) != 2 || got[0].Lab != twin || got[1].Lab != moved || got[1].FirstReported != labs[0].ReportedAt {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestAnEarlyTypoIsHeldOnceThereIsEvidence(t *testing.T) {
+	labs := dailyLabs(450)
+	labs[3].Value *= 10
+	for i, r := range Results(labs, "cod") {
+		if (r.Status == LabHeld) != (i == 3 || i == 20) {
+			t.Errorf("result %d is %+v", i, r)
+		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -108,6 +107,8 @@ type biased struct {
 	rows      *drift.Rows
 	// plain holds the predictor's output for each row, and bias[k] the bias after k rows.
 	plain, bias []float64
+	// latest is the time of the newest of those rows.
+	latest float64
 }
 
 func (b *biased) unbiased(x []float64) float64 {
@@ -122,14 +123,16 @@ func (b *biased) Absorb() {
 		b.plain = append(b.plain, b.unbiased(b.rows.Row(i)))
 	}
 	if b.bias == nil {
-		b.bias = []float64{0}
+		b.bias, b.latest = []float64{0}, math.Inf(-1)
 	}
 	for i := len(b.bias) - 1; i < len(b.plain); i++ {
 		gain := max(b.gain, 1/float64(i+1))
 		// A lab that comes out of order counts as little as it would by now had it come in time.
-		for _, t := range slices.Backward(b.rows.T[max(i-20, 0):i]) {
-			if t > b.rows.T[i] {
-				gain *= 1 - b.gain
+		if b.latest = max(b.latest, b.rows.T[i]); b.rows.T[i] < b.latest {
+			for _, t := range b.rows.T[:i] {
+				if t > b.rows.T[i] {
+					gain *= 1 - b.gain
+				}
 			}
 		}
 		b.bias = append(b.bias, b.bias[i]+gain*(b.rows.Y[i]-b.plain[i]-b.bias[i]))

@@ -35,7 +35,7 @@ func (e *Estimator) DueFit(now time.Time) *FitRequest {
 		}
 		return e.request(now, "the history changed")
 	}
-	fresh, wanted := len(e.counted)-last.Labs, m.RefitLabs
+	fresh, wanted := len(e.counted)-e.countedBy(last.Time), m.RefitLabs
 	if wanted == 0 {
 		wanted = max(int(float64(last.Rows)*m.Method.growth()), 2)
 	}
@@ -105,7 +105,7 @@ func (e *Estimator) tooFewLabs() string {
 		reason = "needs 1 more lab result"
 	}
 	if e.unjoined > 0 {
-		reason += fmt.Sprintf(" (%d cannot be used: at their sample time the plant was not running or most inputs had no data)", e.unjoined)
+		reason += fmt.Sprintf(" (%d cannot be used: at their sample time the plant was not running or no input had data)", e.unjoined)
 	}
 	return reason
 }

@@ -68,7 +68,7 @@ func digest(b []byte) string {
 // labJoin is what history holds for a lab's window.
 type labJoin struct {
 	window window
-	// trainable is set when the plant was running and most inputs were measured.
+	// trainable is set when the plant was running and some input was measured.
 	trainable bool
 	// published is the flow-weighted mean of the estimates; its Value is NaN without any.
 	published Estimate
@@ -116,14 +116,5 @@ func (s Settings) joinLab(h History, l Lab) (*labJoin, error) {
 
 func (s Settings) trainable(f Frame) bool {
 	operating, _ := s.Operating(f)
-	return operating && 2*soundInputs(f) >= len(f.States)
-}
-
-func soundInputs(f Frame) (n int) {
-	for _, state := range f.States {
-		if state.Sound() {
-			n++
-		}
-	}
-	return n
+	return operating && slices.ContainsFunc(f.States, InputState.Sound)
 }

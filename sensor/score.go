@@ -84,12 +84,14 @@ func Summarise(comparisons []Comparison) Score {
 
 	// With few labs a model can look better or worse by chance, so the margin is wider.
 	margin := max(0.03, 0.6/math.Sqrt(float64(score.Labs)))
-	switch {
-	case score.Labs < verdictLabs:
+	if score.Labs < verdictLabs {
 		score.Verdict = TooFewLabs
-	case score.Model.RMSE > (1+2*margin)*score.LastLab.RMSE:
+		return score
+	}
+	switch rounding := 1e-6*math.Abs(comparisons[0].MeanLab) + 1e-12; {
+	case score.Model.RMSE > (1+2*margin)*score.LastLab.RMSE+rounding:
 		score.Verdict = Losing
-	case score.Model.RMSE < (1-margin)*min(score.LastLab.RMSE, score.MeanRMSE):
+	case score.Model.RMSE < (1-margin)*min(score.LastLab.RMSE, score.MeanRMSE)-rounding:
 		score.Verdict = Skilled
 	default:
 		score.Verdict = NoSkill

@@ -13,6 +13,9 @@ const (
 	learningLabs = 30
 	// doubtFactor widens the interval of an estimate made from missing or unfamiliar inputs.
 	doubtFactor = 1.3
+	// overdueLabs is how many usual lab intervals may pass without a lab before
+	// estimates are uncertain. Their interval then widens, by at most maxDriftFactor.
+	overdueLabs, maxDriftFactor = 10, 5
 	// namedInputs is how many failed inputs a reason lists.
 	namedInputs = 5
 )
@@ -51,7 +54,7 @@ func (e *Estimator) step(f Frame) (estimate Estimate, err error) {
 		return estimate, nil
 	}
 	estimate.Model = e.model.Record.ID
-	if sound := soundInputs(f); 3*sound < len(f.States) {
+	if !e.enoughInputs(f) {
 		estimate.Reason = "too few inputs: " + e.failedInputs(f)
 		return estimate, nil
 	}
@@ -66,6 +69,11 @@ func (e *Estimator) step(f Frame) (estimate Estimate, err error) {
 	if len(reasons) > 0 {
 		spread *= doubtFactor
 	}
+	if silence := time.Duration(t - e.samples[len(e.samples)-1].known); silence > e.labPatience() {
+		// Drift that no lab corrects grows like a random walk.
+		spread *= min(math.Sqrt(float64(silence)/float64(e.labPatience())), maxDriftFactor)
+		reasons = append(reasons, "no usable lab result since "+f.Time.Add(-silence).UTC().Format(time.DateOnly))
+	}
 	if len(e.samples) < learningLabs {
 		reasons = append(reasons, fmt.Sprintf("still learning, from only %d labs", len(e.samples)))
 	}
@@ -75,6 +83,23 @@ func (e *Estimator) step(f Frame) (estimate Estimate, err error) {
 	}
 	e.calibration.apply(&estimate, e.target.Limit, e.working.now().low >= 0)
 	return estimate, nil
+}
+
+func (e *Estimator) labPatience() time.Duration {
+	return max(overdueLabs*e.model.Recipe.LabInterval, 24*time.Hour)
+}
+
+// enoughInputs reports whether a third of the inputs that the model makes use of are measured.
+func (e *Estimator) enoughInputs(f Frame) bool {
+	r, used, sound := e.model.Recipe, 0, 0
+	for i, source := range e.live.source {
+		if r.Gain[i*r.levels()] > 0 {
+			if used++; f.States[source].Sound() {
+				sound++
+			}
+		}
+	}
+	return 3*sound >= used && slices.ContainsFunc(f.States, InputState.Sound)
 }
 
 // catchUp brings the filters of a model that has just taken over up to the frame before this one.

@@ -14,63 +14,118 @@ const (
 	minTypoRatio, maxTypoRatio = 4.0, 7.0
 	// typoMargin is how far a suspect must also lie beyond every recent result.
 	typoMargin = 1.5
+	// recurring is how many like results held within the window show that they are real.
+	recurring = 4
 )
 
 // screenLab sets the status of the last entry from those before it. A result
-// far outside them is held, unless its neighbour is out on the same side: two
-// in a row are a real upset, and the second releases the first.
+// far outside them is held. It is real after all, and releases its like, if its
+// neighbour is also well out on that side or if such results keep coming.
 func screenLab(entries []*labEntry) {
 	e := entries[len(entries)-1]
-	e.Status, e.Note = LabOK, ""
-	switch {
-	case e.voided:
+	e.Status, e.Note, e.vague = LabOK, "", false
+	if e.voided {
 		e.Status = LabVoid
 		return
-	case e.Bound != Exact:
+	} else if e.Bound != Exact {
 		e.Status = LabCensored
-		return
 	}
 	var previous *labEntry
-	recent := make([]float64, 0, typoWindow)
+	var held []*labEntry
+	usable := make([]*labEntry, 0, typoWindow)
 	for _, earlier := range slices.Backward(entries[:len(entries)-1]) {
 		if previous == nil && !earlier.voided {
 			previous = earlier
 		}
-		if earlier.Usable() {
-			if recent = append(recent, earlier.working()); len(recent) == typoWindow {
+		if earlier.Status == LabHeld && alike(earlier, e) {
+			held = append(held, earlier)
+		} else if earlier.teaches() {
+			if usable = append(usable, earlier); len(usable) == typoWindow {
 				break
 			}
 		}
 	}
-	if len(recent) < typoEvidence {
+	if len(usable) < typoEvidence {
 		return
 	}
-	slices.Sort(recent)
-	n := len(recent)
-	low, median, high := recent[0], recent[n/2], recent[n-1]
-	if low < 0 || recent[n/4] <= 0 {
-		return // ratios say nothing about a quantity that is often zero or negative
-	}
-	// The quartile ratio to the power 3.3 is about 4.5 standard deviations of a log-normal.
-	ratio := min(max(math.Pow(recent[3*n/4]/recent[n/4], 3.3), minTypoRatio), maxTypoRatio)
-	side := func(v, ratio float64) int {
-		switch {
-		case v > median*ratio:
-			return 1
-		case v < median/ratio:
-			return -1
+	if len(usable) == typoEvidence {
+		// The first results had nothing to be judged by, until now.
+		for i, early := range usable {
+			usualOf(slices.Concat(usable[:i], usable[i+1:])).judge(early)
 		}
-		return 0
+		usable = slices.DeleteFunc(usable, func(e *labEntry) bool { return !e.teaches() })
 	}
-	if run := side(e.Value, math.Sqrt(ratio)); run != 0 && run == side(previous.working(), math.Sqrt(ratio)) {
-		if previous.Status == LabHeld {
-			previous.Status, previous.Note = LabOK, ""
+	u := usualOf(usable)
+	u.judge(e)
+	if len(entries) <= typoWindow/2 {
+		// What was held on thin evidence gets a second look as the range fills in.
+		for _, early := range entries {
+			if early.Status == LabHeld {
+				release(early)
+				u.judge(early)
+			}
 		}
-		return
 	}
-	if !e.accepted && side(e.Value, ratio) != 0 && (e.Value > high*typoMargin || e.Value < low/typoMargin) {
+	if side := u.side(e, math.Sqrt(u.ratio)); side != 0 && side == u.side(previous, math.Sqrt(u.ratio)) && alike(previous, e) {
+		release(e, previous)
+	} else if len(held)+1 >= recurring {
+		release(append(held, e)...)
+	}
+}
+
+// alike tells two results of one upset from a real result and a typo.
+func alike(a, b *labEntry) bool {
+	return math.Abs(a.working()-b.working()) <= (minTypoRatio-1)*min(math.Abs(a.working()), math.Abs(b.working()))
+}
+
+func release(entries ...*labEntry) {
+	for _, e := range entries {
+		if e.Status == LabHeld {
+			e.Status, e.Note = LabOK, ""
+		}
+	}
+}
+
+// usualResults describes recent results.
+type usualResults struct {
+	low, median, high float64
+	// ratio to the median makes a result suspect. It is NaN for a quantity that
+	// is often zero or negative, of which ratios say nothing.
+	ratio float64
+}
+
+func usualOf(entries []*labEntry) usualResults {
+	values := make([]float64, len(entries))
+	for i, e := range entries {
+		values[i] = e.working()
+	}
+	slices.Sort(values)
+	n := len(values)
+	u := usualResults{values[0], values[n/2], values[n-1], math.NaN()}
+	if u.low >= 0 && values[n/4] > 0 {
+		// The quartile ratio to the power 3.3 is about 4.5 standard deviations of a log-normal.
+		u.ratio = min(max(math.Pow(values[3*n/4]/values[n/4], 3.3), minTypoRatio), maxTypoRatio)
+	}
+	return u
+}
+
+func (u usualResults) side(e *labEntry, ratio float64) int {
+	switch v := e.working(); {
+	case v > u.median*ratio:
+		return 1
+	case v < u.median/ratio:
+		return -1
+	}
+	return 0
+}
+
+func (u usualResults) judge(e *labEntry) {
+	switch v := e.working(); {
+	case e.Bound != Exact:
+		e.vague = e.Bound == Below && v > u.high || e.Bound == Above && v < u.low
+	case !e.accepted && u.side(e, u.ratio) != 0 && (v > u.high*typoMargin || v < u.low/typoMargin):
 		e.Status = LabHeld
-		e.Note = fmt.Sprintf("%g is far from the recent results (%g to %g): correct it, or accept it if it is real", e.Value, low, high)
+		e.Note = fmt.Sprintf("%g is far from the other results (%g to %g): correct it, or accept it if it is real", v, u.low, u.high)
 	}
 }
 
