@@ -45,7 +45,7 @@ func (s *Store) refreshBackup(ctx context.Context, path string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(explained(err, "write", path), backup.Close()) }()
-	if _, err := backup.writer.Exec(`ATTACH ? AS store`, address(s.path, "mode=ro")); err != nil {
+	if _, err := backup.writer.Exec(`ATTACH ? AS store; PRAGMA store.`+smallCache, address(s.path, "mode=ro")); err != nil {
 		return err
 	}
 	if err := backup.transact(copyRecords); err != nil {

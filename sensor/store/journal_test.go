@@ -2,6 +2,8 @@ package store
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -178,4 +180,20 @@ func TestModelsAreBoundedButThoseInServiceStay(t *testing.T) {
 	}
 	must(t, db.Unpin("cod", Author{}))
 	serving("promoted")
+}
+
+func TestLargeModelIsStoredInPartsAndBackedUpWhole(t *testing.T) {
+	db := newStore(t, plantOf(time.Hour, "a"))
+	fit := fitOf("large", sensor.Promoted, "")
+	for _, size := range []int{3 * partBytes, partBytes} { // a repeated fit may be shorter
+		fit.Model.Unit = strings.Repeat("0123456", size/7)
+		must(t, db.AddFit(fit, Author{}))
+	}
+	must(t, db.RefreshBackup(t.Context()))
+	backup, err := open(filepath.Join(db.settings.Dir, backupFile), db.settings, db.plant, false)
+	must(t, err)
+	defer backup.Close()
+	m, _, err := backup.Serving("cod")
+	must(t, err)
+	equal(t, "unit", m.Unit, fit.Model.Unit)
 }

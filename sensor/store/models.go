@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"softsensor/sensor"
 )
@@ -12,13 +13,24 @@ import (
 // keptModels is how many of a target's newest models are kept, beside the serving one.
 const keptModels = 10
 
+// partBytes is the most of a model in one row. SQLite copies a whole row
+// several times, and its allocator keeps what those copies took.
+const partBytes = 60_000
+
 // ErrUnreadableModel marks a stored model that cannot be loaded.
 var ErrUnreadableModel = errors.New("the stored model cannot be loaded")
 
 // Model implements sensor.History.
 func (s *Store) Model(id string) (_ *sensor.Model, err error) {
 	defer s.explain(&err, "read model "+id+" from")
-	data, err := single[[]byte](s.readers, `SELECT data FROM models WHERE id = ?`, id)
+	var data []byte
+	err = each(s.readers, func(rows *sql.Rows) error {
+		var size int
+		var part sql.RawBytes
+		err := rows.Scan(&size, &part)
+		data = append(slices.Grow(data, max(0, size-len(data))), part...)
+		return err
+	}, `SELECT (SELECT sum(length(data)) FROM models WHERE id = ?1), data FROM models WHERE id = ?1 ORDER BY target, part`, id)
 	if err != nil || data == nil {
 		return nil, err
 	}
@@ -81,15 +93,19 @@ func putFit(tx *sql.Tx, fit sensor.Fit) error {
 	if err != nil || fit.Model == nil {
 		return err
 	}
-	data, err := fit.Model.MarshalBinary()
-	if err != nil {
+	// A repeated fit has the same ID, and that model may be serving.
+	kept, err := single[bool](tx, `SELECT true FROM models WHERE id = ? AND target = ?`, r.ID, r.Target)
+	if err != nil || kept && r.Outcome != sensor.Promoted {
 		return err
 	}
-	conflict := "REPLACE"
-	if r.Outcome != sensor.Promoted {
-		conflict = "IGNORE" // a repeated fit has the same ID, and that model may be serving
+	data, err := fit.Model.MarshalBinary()
+	if err == nil {
+		_, err = tx.Exec(`DELETE FROM models WHERE id = ? AND target = ?`, r.ID, r.Target)
 	}
-	if _, err := tx.Exec(`INSERT OR `+conflict+` INTO models VALUES (?, ?, ?, ?)`, r.Target, r.ID, fit.Model.Parent, data); err != nil {
+	for at := 0; err == nil && at < len(data); at += partBytes {
+		_, err = tx.Exec(`INSERT INTO models VALUES (?, ?, ?, ?, ?)`, r.Target, r.ID, fit.Model.Parent, at/partBytes, data[at:min(at+partBytes, len(data))])
+	}
+	if err != nil {
 		return err
 	}
 	return pruneModels(tx, keptModels)
@@ -102,11 +118,12 @@ const inService = `(id IS (SELECT id FROM pins WHERE target = m.target) OR
 // pruneModels keeps each target's newest models, those in service, and the
 // three ancestors of those, from which a fit may start.
 func pruneModels(tx *sql.Tx, newest int) error {
-	_, err := tx.Exec(`WITH RECURSIVE line (id, parent, age) AS (
-			SELECT id, parent, 0 FROM models AS m WHERE `+inService+`
-			UNION SELECT m.id, m.parent, age + 1 FROM line JOIN models AS m ON m.id = line.parent WHERE age < min(3, ?1))
-		DELETE FROM models AS m WHERE id NOT IN (SELECT id FROM line)
-		AND rowid NOT IN (SELECT rowid FROM models WHERE target = m.target ORDER BY rowid DESC LIMIT ?1)`, newest)
+	_, err := tx.Exec(`WITH RECURSIVE
+		kept AS (SELECT id, target, parent, row_number() OVER (PARTITION BY target ORDER BY rowid DESC) AS rank FROM models WHERE part = 0),
+		line (id, parent, age) AS (
+			SELECT id, parent, 0 FROM kept AS m WHERE `+inService+`
+			UNION SELECT m.id, m.parent, age + 1 FROM line JOIN kept AS m ON m.id = line.parent WHERE age < min(3, ?1))
+		DELETE FROM models WHERE id NOT IN (SELECT id FROM line UNION SELECT id FROM kept WHERE rank <= ?1)`, newest)
 	return err
 }
 
@@ -133,7 +150,7 @@ func (s *Store) AddFit(fit sensor.Fit, by Author) error {
 // Pin makes a kept model serve its target until Unpin.
 func (s *Store) Pin(target, id string, by Author) error {
 	return s.changeModels(by, fmt.Sprintf("pinned %s model %s", target, id), func(tx *sql.Tx) error {
-		pinned, err := single[bool](tx, `INSERT OR REPLACE INTO pins SELECT target, id FROM models WHERE target = ? AND id = ? RETURNING true`, target, id)
+		pinned, err := single[bool](tx, `INSERT OR REPLACE INTO pins SELECT target, id FROM models WHERE target = ? AND id = ? AND part = 0 RETURNING true`, target, id)
 		if err == nil && !pinned {
 			err = fmt.Errorf("the %s model %s is not kept", target, id)
 		}

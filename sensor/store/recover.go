@@ -69,7 +69,7 @@ func rewindCursor(tx *sql.Tx) error {
 
 func describeRecovery(tx *sql.Tx, aside, backedUp string, gone []string) (string, error) {
 	var labs, models, frames, estimates int
-	err := tx.QueryRow(`SELECT (SELECT count(*) FROM labs), (SELECT count(*) FROM models),
+	err := tx.QueryRow(`SELECT (SELECT count(*) FROM labs), (SELECT count(DISTINCT id) FROM models),
 		(SELECT count(*) FROM frames), (SELECT count(*) FROM estimates)`).Scan(&labs, &models, &frames, &estimates)
 	report := fmt.Sprintf("the database was damaged and is set aside as %s; %s; restored %d labs, %d models, %d frames and %d estimates",
 		aside, backedUp, labs, models, frames, estimates)

@@ -127,9 +127,11 @@ func address(path, options string) string {
 	return (&url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: options}).String()
 }
 
+// smallCache will do for each connection, since the system caches the file.
+const smallCache = "cache_size(-256)"
+
 func connect(path, options string) *sql.DB {
-	// A small cache for each connection will do, since the system caches the file.
-	options = fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=temp_store(MEMORY)&_pragma=cache_size(-512)&%s", lockWait.Milliseconds(), options)
+	options = fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=temp_store(MEMORY)&_pragma=%s&%s", lockWait.Milliseconds(), smallCache, options)
 	db, _ := sql.Open("sqlite", address(path, options)) // fails only for an unknown driver
 	return db
 }
