@@ -48,6 +48,7 @@ func (r *labReader) read(d *Decoder) {
 var labKeys = map[string]string{
 	"value": "value", "id": "id", "target": "target", "action": "action", "void": "void", "accept": "accept",
 	"sampledat": "sampled_at", "sampledfrom": "sampled_from", "reportedat": "reported_at", "time": "time", "timestamp": "time",
+	"qualifier": "qualifier", "bound": "qualifier", "censored": "censored", "status": "status",
 }
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
@@ -79,7 +80,7 @@ func (r *labReader) readEntry(d *Decoder, entry gjson.Result) error {
 	lab.Target, faults[0] = r.target(fields["target"].String())
 	lab.Action, faults[1] = labAction(fields)
 	if lab.Action == sensor.Report {
-		lab.Value, lab.Bound, faults[2] = labValue(fields["value"])
+		lab.Value, lab.Bound, faults[2] = labValue(fields)
 	}
 	lab.SampledAt, faults[3] = r.time(fields, "sampled_at")
 	lab.SampledFrom, faults[4] = r.time(fields, "sampled_from")
@@ -89,7 +90,7 @@ func (r *labReader) readEntry(d *Decoder, entry gjson.Result) error {
 	}
 	// Only a value alone was sampled now. Beside another key, the time is more
 	// likely misspelt, or left out of a correction.
-	if lab.SampledAt.IsZero() && lab.Action == sensor.Report && !others && !slices.ContainsFunc([]string{"id", "sampled_from", "reported_at"},
+	if lab.SampledAt.IsZero() && lab.Action == sensor.Report && !others && !slices.ContainsFunc([]string{"id", "sampled_from", "reported_at", "status"},
 		func(key string) bool { return fields[key].Exists() }) {
 		if d.message.Retained {
 			d.note(retainedNote)
@@ -132,7 +133,7 @@ func (r *labReader) target(named string) (string, error) {
 func labAction(fields map[string]gjson.Result) (sensor.LabAction, error) {
 	named := strings.ToLower(strings.TrimSpace(fields["action"].String()))
 	for _, action := range []sensor.LabAction{sensor.Void, sensor.Accept} {
-		if named == string(action) || fields[string(action)].Bool() {
+		if named == string(action) || strings.EqualFold(fields["status"].String(), string(action)) || fields[string(action)].Bool() {
 			return action, nil
 		}
 	}
@@ -142,14 +143,20 @@ func labAction(fields map[string]gjson.Result) (sensor.LabAction, error) {
 	return sensor.Report, nil
 }
 
-func labValue(value gjson.Result) (float64, sensor.Bound, error) {
-	switch {
-	case !value.Exists():
+func labValue(fields map[string]gjson.Result) (value float64, bound sensor.Bound, err error) {
+	switch sent := fields["value"]; {
+	case !sent.Exists():
 		return 0, "", errors.New(`the lab has no value: add one, as in "value": 61.2, or withdraw a result with "action": "void"`)
-	case value.Type == gjson.Number:
-		return value.Num, sensor.Exact, nil
+	case sent.Type == gjson.Number:
+		value = sent.Num
+	default:
+		value, bound, err = sensor.ParseLabValue(sent.String())
 	}
-	return sensor.ParseLabValue(value.String())
+	qualifier, _ := sensor.CutBound(fields["qualifier"].String())
+	if bound = cmp.Or(bound, qualifier); bound == sensor.Exact && (fields["censored"].Bool() || fields["status"].String() == string(sensor.LabCensored)) {
+		err = cmp.Or(err, errors.New(`the lab is censored, but not on which side: write its value like "<5" or ">400"`))
+	}
+	return value, bound, err
 }
 
 func (r *labReader) time(fields map[string]gjson.Result, key string) (time.Time, error) {
