@@ -25,6 +25,9 @@ type entry struct{ key, value *yaml.Node }
 
 type requirement struct{ key, example string }
 
+// mainKeys names the key that a lone value in a section's place was meant for.
+var mainKeys = map[string]string{"inputs": "name", "targets": "name", "model": "method", "http": "listen", "mqtt": "broker", "influxdb": "url"}
+
 // section reads f as keys and values. An absent or empty one has no entries.
 func (f field) section() *section {
 	s := &section{field: f, problemsBefore: len(f.doc.problems)}
@@ -33,7 +36,11 @@ func (f field) section() *section {
 	case !f.given() || isNull(f.node):
 		s.node = nil
 	case f.node.Kind != yaml.MappingNode:
-		f.fail("expected keys with values; write each as key: value, with a space after the colon")
+		if key := mainKeys[f.path]; key != "" && f.node.Kind == yaml.ScalarNode && !strings.HasPrefix(f.node.Value, key+":") {
+			f.fail("expected keys with values; write it as {%s: %s}", key, quote(f.node.Value))
+		} else {
+			f.fail("expected keys with values; write each as key: value, with a space after the colon")
+		}
 		s.node = nil
 	default:
 		s.collect(f.node, map[string]bool{})

@@ -8,10 +8,8 @@ import (
 	"os"
 	"os/user"
 	"strconv"
-	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -84,16 +82,6 @@ func utc(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 func figure(v float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', 4, 64), 64) // it was a number a moment ago
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
-}
-
-// printable keeps text from the network from driving the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }
 
 // timeFlag reads a flag's time in the plant's zone; an empty one gives the zero time.

@@ -13,6 +13,7 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/daemon"
+	"softsensor/sensor/table"
 )
 
 func init() { register(newLabCommand) }
@@ -190,7 +191,7 @@ func printResults(cmd *cobra.Command, results []sensor.Result) error {
 			note = strings.TrimSuffix("composite from "+utc(r.SampledFrom)+"; "+note, "; ")
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s%s\t%s\t%s\t%s\n", utc(r.SampledAt), utc(r.ReportedAt), r.Target,
-			r.Bound, strconv.FormatFloat(r.Value, 'f', -1, 64), r.Status, printable(r.ID), note)
+			r.Bound, strconv.FormatFloat(r.Value, 'f', -1, 64), r.Status, table.Printable(r.ID), note)
 	}
 	return w.Flush()
 }

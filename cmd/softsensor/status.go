@@ -15,6 +15,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/daemon"
 	"softsensor/sensor/status"
+	"softsensor/sensor/table"
 )
 
 func init() { register(newStatusCommand) }
@@ -55,7 +56,7 @@ func printStatus(out io.Writer, s status.Snapshot) error {
 	}
 	fmt.Fprintf(w, "Plant %s: %s\n", s.Plant, state)
 	for _, problem := range s.Problems {
-		fmt.Fprintln(w, "Problem:", printable(problem))
+		fmt.Fprintln(w, "Problem:", table.Printable(problem))
 	}
 	for _, alarm := range s.Alarms {
 		if alarm.Active {
@@ -73,7 +74,7 @@ func printStatus(out io.Writer, s status.Snapshot) error {
 	for _, in := range s.Inputs {
 		fmt.Fprintf(w, "%s\t%s\t%s", in.Name, amount(in.Value, in.Unit), in.State)
 		if s.Running {
-			fmt.Fprint(w, "\t", strings.TrimSpace(ago(in.AgeSeconds)+"  "+printable(in.Note)))
+			fmt.Fprint(w, "\t", strings.TrimSpace(ago(in.AgeSeconds)+"  "+table.Printable(in.Note)))
 		}
 		fmt.Fprintln(w)
 	}

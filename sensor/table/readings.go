@@ -19,7 +19,7 @@ func (r Reader) Readings(ctx context.Context, files ...File) ([]sensor.Series, S
 		inputs[i] = wanted{in.Name, r.Settings.InputColumns[in.Name]}
 	}
 	parts := make([][]sensor.Series, len(inputs))
-	summary, err := r.readAll(ctx, files, sheet{names: newDirectory(inputs)}, func(s *sheet) error {
+	summary, err := r.readAll(ctx, files, sheet{names: newDirectory(inputs), inputs: r.Plant.Inputs}, func(s *sheet) error {
 		return s.finishReadings(func(c *column) {
 			parts[c.want] = append(parts[c.want], sensor.Series{Times: c.times, Values: c.values})
 		})
@@ -54,7 +54,11 @@ func (s *sheet) finishReadings(keep func(*column)) error {
 			c.times = s.times
 		}
 		c.values = reorder(c.values, order)
-		s.summarise(c, c.dropUnusable(s.settings.Sentinels[s.names.wanted[c.want].name]))
+		var in sensor.Input
+		if !s.survey {
+			in = s.inputs[c.want]
+		}
+		s.summarise(c, c.dropUnusable(in, s.settings.Sentinels[in.Name]))
 		keep(c)
 	}
 	return nil
@@ -64,7 +68,7 @@ func (s *sheet) finishReadings(keep func(*column)) error {
 var earliest = time.Date(1971, time.January, 1, 0, 0, 0, 0, time.UTC).UnixNano()
 
 // dropUnusable blanks the values that cannot be used, and describes the rest.
-func (c *column) dropUnusable(sentinels []float64) (sum ColumnSummary) {
+func (c *column) dropUnusable(in sensor.Input, sentinels []float64) (sum ColumnSummary) {
 	last := absent
 	for i, value := range c.values {
 		switch {
@@ -76,6 +80,9 @@ func (c *column) dropUnusable(sentinels []float64) (sum ColumnSummary) {
 			c.skipped.add("dated before 1971", 0)
 		case last == absent || c.times[i] != c.times[last]:
 			sum.count(c.times[i], value)
+			if in.Min != nil && value < *in.Min || in.Max != nil && value > *in.Max {
+				sum.OutOfRange++ // passed on, so that the Aligner marks the probe as it does live
+			}
 			last = i
 			continue
 		case value == c.values[last]:

@@ -173,6 +173,16 @@ func TestSkippedCellsAreAccountedFor(t *testing.T) {
 	}
 }
 
+func TestValuesOutOfRangeAreCountedAndPassedOn(t *testing.T) {
+	ranged := sensor.Settings{Inputs: []sensor.Input{{Name: "ph", Min: new(0.0), Max: new(14.0)}}}
+	series, summary, err := Reader{Plant: ranged}.Readings(t.Context(), text("time,ph\n2024-03-01,-9999\n2024-03-02,14\n2024-03-03,15\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantEqual(t, show(series), "Mar1T00:00=-9999 Mar2T00:00=14 Mar3T00:00=15")
+	wantSaid(t, summary, "2 outside the config's min and max")
+}
+
 func TestFilesMerge(t *testing.T) {
 	got, summary := readings(t, Settings{}, text("time,flow\n2024-03-13 14:30,980\n"), text("ph;time\n7,125;2024-03-01 08:00\n-6,9;2024-03-13 14:30\n"),
 		text("time,tag,value\n2024-03-01 08:00,flow,1234.5\n2024-03-01 08:00,flwo,3\n"))

@@ -24,6 +24,7 @@ type sheet struct {
 	*layout
 	settings Settings
 	names    *directory
+	inputs   []sensor.Input
 	labs     bool
 	// survey makes every column or tag wanted.
 	survey bool

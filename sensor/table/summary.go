@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -49,6 +50,8 @@ type ColumnSummary struct {
 	first, last   int64
 	Min, Max, Sum float64
 	Skipped       []Skip
+	// OutOfRange counts the values outside the input's min and max.
+	OutOfRange int
 	// Bounds, Voids and Corrections count the labs that are such. AssumedDelay is
 	// the one given to labs without a report time.
 	Bounds, Voids, Corrections int
@@ -211,7 +214,10 @@ func (c ColumnSummary) skipNote() string {
 
 func (c ColumnSummary) notes() string {
 	notes := []string{c.skipNote()}
-	for _, kind := range [...]Skip{{Why: "given as < or >", Count: c.Bounds}, {Why: "void", Count: c.Voids}, {Why: "correcting an earlier row", Count: c.Corrections}} {
+	for _, kind := range [...]Skip{
+		{Why: "outside the config's min and max, and not used", Count: c.OutOfRange},
+		{Why: "given as < or >", Count: c.Bounds}, {Why: "void", Count: c.Voids}, {Why: "correcting an earlier row", Count: c.Corrections},
+	} {
 		if kind.Count > 0 {
 			notes = append(notes, fmt.Sprintf("%d %s", kind.Count, kind.Why))
 		}
@@ -271,7 +277,7 @@ func (f FileSummary) columnTable(kind string) string {
 		if c.Values > 0 {
 			figures = fmt.Sprintf("%.6g\t%.6g\t%.6g", c.Min, c.Sum/float64(c.Values), c.Max)
 		}
-		lines = append(lines, fmt.Sprintf("  %s\t%s\t%d\t%s\t%s", printable(c.Name), printable(c.Column), c.Values, figures, c.notes()))
+		lines = append(lines, fmt.Sprintf("  %s\t%s\t%d\t%s\t%s", Printable(c.Name), Printable(c.Column), c.Values, figures, c.notes()))
 	}
 	var aligned, trimmed strings.Builder
 	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
@@ -283,10 +289,10 @@ func (f FileSummary) columnTable(kind string) string {
 	return trimmed.String()
 }
 
-// printable keeps a file's control characters away from the terminal.
-func printable(text string) string {
+// Printable keeps the control characters in text from a file or the network away from the terminal.
+func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r < ' ' || (r >= 0x7f && r < 0xa0) {
+		if unicode.IsControl(r) {
 			return ' '
 		}
 		return r

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 )
 
@@ -55,11 +54,10 @@ func (p Parser) Parse(text string) (time.Time, error) {
 // ParseEnd is Parse for the end of a period: whoever writes a bare date there
 // means all of that day, so it gives the next midnight.
 func (p Parser) ParseEnd(text string) (time.Time, error) {
-	t, err := p.Parse(text)
-	if local := t.In(p.zone()); err == nil && local.Hour()+local.Minute() == 0 && !strings.Contains(text, ":") {
-		return local.AddDate(0, 0, 1).UTC(), nil
+	if end, err := p.Parse(text + " 23:59:59"); err == nil {
+		return end.Add(time.Second), nil
 	}
-	return t, err
+	return p.Parse(text)
 }
 
 // ParseNear is Parse for a time known to be close to near, such as a message's

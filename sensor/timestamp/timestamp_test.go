@@ -138,3 +138,14 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyABareDateEndsAtTheNextMidnight(t *testing.T) {
+	for text, want := range map[string]string{
+		"2024-03-01": "2024-03-02T00:00:00Z", "20240301": "2024-03-02T00:00:00Z", "1 March 2024": "2024-03-02T00:00:00Z",
+		"2024-03-01 00:00": "2024-03-01T00:00:00Z", "1709251200": "2024-03-01T00:00:00Z", "20240301T000000Z": "2024-03-01T00:00:00Z",
+	} {
+		if got, err := (Parser{}).ParseEnd(text); err != nil || got.Format(time.RFC3339) != want {
+			t.Errorf("%s ends at %v, %v; want %s", text, got, err, want)
+		}
+	}
+}
