@@ -97,7 +97,7 @@ result under the detection limit, as in '<5'. Put a negative result last, after 
 				l.SampledFrom = known.SampledFrom
 			}
 		} else if l.SampledAt.IsZero() {
-			return usagef("sample %q is new, so say when it was taken with --sampled-at", l.ID)
+			return usagef("no single sample has the id %q, so say when it was taken with --sampled-at", l.ID)
 		}
 		return submitLab(cmd, admin, l)
 	})
