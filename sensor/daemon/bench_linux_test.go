@@ -115,6 +115,27 @@ func BenchmarkBacklogIntakeOnSlowFlash(b *testing.B) {
 	}
 }
 
+// The figure is the highest rate, in steps of 250, that a running daemon keeps up with for 5 s.
+func BenchmarkLiveIntakeFromAStockBrokerOnSlowFlash(b *testing.B) {
+	r := wideRig(b, time.Second, "max_queued_messages 1000")
+	r.options.commitDelay = 10 * time.Millisecond
+	r.start()
+	for rate := 500; ; rate += 250 {
+		want, began := r.status().Counters.Messages+int64(5*rate), time.Now()
+		for i := range 5 * rate / 50 {
+			time.Sleep(time.Until(began.Add(time.Duration(50*i) * time.Second / time.Duration(rate))))
+			r.send(waves(time.Now()), 0)
+		}
+		r.peer.Flush()
+		time.Sleep(100 * time.Millisecond) // too short to work off a queue
+		if r.status().Counters.Messages < want {
+			b.ReportMetric(0, "ns/op")
+			return
+		}
+		b.ReportMetric(float64(rate), "messages/s")
+	}
+}
+
 func bytesWritten(b *testing.B) (n float64) {
 	text, err := os.ReadFile("/proc/self/io")
 	must(b, err)

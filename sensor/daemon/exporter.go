@@ -16,7 +16,7 @@ import (
 
 const (
 	firstRetry = 250 * time.Millisecond
-	lastRetry  = 30 * time.Second
+	lastRetry  = 10 * time.Second
 	// exportPause gathers the commits of a backlog into fewer requests.
 	exportPause = 50 * time.Millisecond
 )

@@ -123,6 +123,11 @@ func TestBackupAndRestoreWhileRunning(t *testing.T) {
 	r.seed().start().tick()
 	a, file := r.admin(), filepath.Join(t.TempDir(), "copy.db")
 	testbed.Eventually(t, "a stored estimate", func() bool { return len(r.stored()) == 2 })
+	r.peer.Publish("in/flow_in", "1000")
+	testbed.Eventually(t, "a stored reading", func() (found bool) {
+		must(t, a.OpenReadings(func(x sensor.Reading) { found = found || x.Value == 1000 }))
+		return found
+	})
 	must(t, a.Backup(t.Context(), file))
 	labs := r.status().Targets[0].Labs
 
@@ -133,6 +138,8 @@ func TestBackupAndRestoreWhileRunning(t *testing.T) {
 	_, err := a.SubmitLabs(t.Context(), []sensor.Lab{{Target: "cod", SampledAt: last.Time, Value: 61}}, "test")
 	must(t, err)
 	awaitCount(t, db, `SELECT count(value) FROM effluent_estimate`, 2*21)
+	const made = `SELECT * FROM effluent_estimate LIMIT 42`
+	before := fmt.Sprint(db.Query(made))
 	_, err = store.Restore(t.Context(), r.settings.Store, file, store.Author{Time: r.clock.Now()})
 	must(t, err)
 
@@ -143,6 +150,9 @@ func TestBackupAndRestoreWhileRunning(t *testing.T) {
 	}
 	r.wantNumber(r.tick())
 	awaitCount(t, db, `SELECT count(quality) FROM effluent_estimate WHERE quality != 'bad'`, 2*22)
+	if fmt.Sprint(db.Query(made)) != before {
+		t.Error("an estimate in InfluxDB was rewritten")
+	}
 }
 
 func TestRunningDaemonFollowsTheCommands(t *testing.T) {

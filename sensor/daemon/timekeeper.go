@@ -54,7 +54,10 @@ func (e *engine) resumeTime(p store.Progress) error {
 		t.since = now
 	}
 	err := e.db.OpenReadings(func(r sensor.Reading) {
-		if e.aligner.Add(r) == sensor.Taken {
+		// A backup holds a part of a frame whose estimate was made from the whole.
+		if p.Restored && p.Live.IsZero() && e.plant.FrameEnd(r.Time).Add(e.plant.Lateness).Before(t.since) {
+			e.journal.AddLate(r)
+		} else if e.aligner.Add(r) == sensor.Taken {
 			e.noteTaken(r)
 		}
 	})

@@ -3,7 +3,9 @@ package mqtt
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
+	"net"
 	"strings"
 	"sync"
 	"time"
@@ -24,6 +26,8 @@ type Options struct {
 const (
 	firstRetry = 200 * time.Millisecond
 	lastRetry  = 10 * time.Second
+	// A broker that comes back without our session keeps nothing until we subscribe.
+	absentRetry = time.Second
 	// A rival with the same id comes back within its own longest retry.
 	briefConnection = 3 * lastRetry
 	flappingAfter   = 3
@@ -74,6 +78,9 @@ func (c *Client) Run(ctx context.Context) {
 		c.disconnected(lasted, err)
 		if lasted >= briefConnection {
 			retry = firstRetry
+		}
+		if absent := new(net.OpError); errors.As(err, &absent) && absent.Op == "dial" {
+			retry = min(retry, absentRetry)
 		}
 		select {
 		case <-ctx.Done():

@@ -39,6 +39,8 @@ type Progress struct {
 	Sent      Cursor
 	// Unsaved is set if it may have exported estimates that it could not store.
 	Unsaved bool
+	// Restored is set if the database came from a backup.
+	Restored bool
 }
 
 // Progress returns what Journals have noted.
@@ -53,6 +55,6 @@ func (s *Store) Progress() (p Progress, err error) {
 	}
 	p.Sent = Cursor{Estimates: marks[markEstimatesSent], Labs: marks[markLabsSent], Alarms: marks[markAlarmsSent]}
 	_, absent := os.Lstat(filepath.Join(s.settings.Dir, unsavedFile))
-	p.Unsaved = absent == nil
+	p.Unsaved, p.Restored = absent == nil, marks[markGeneration] != 0
 	return p, err
 }
