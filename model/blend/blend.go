@@ -18,7 +18,7 @@ import (
 const (
 	forgetting = 0.99
 	// priorLabs is how many labs' worth of evidence the prior counts for.
-	priorLabs = 8
+	priorLabs = 15
 	// A miss counts as no more than outlier typical misses, or one upset would set the weights for months.
 	outlier = 3.0
 	// surprise is the size, in typical misses, of those that begin a run.

@@ -17,8 +17,8 @@ const (
 
 // priors holds the median and the standard deviation of the logarithm of each, for a standardised target.
 var priors = [globals]struct{ median, std float64 }{
-	pCurved: {0.5, 1.5}, pDistance: {0.9, 1.5}, pAgeing: {1.0 / (400 * 400), 2.5}, pSlope: {0.2, 1.5},
-	pFast: {0.1, 1.5}, pFastTime: {4, 1}, pSlow: {0.1, 1.5}, pNoise: {0.2, 1.5},
+	pCurved: {0.25, 1.5}, pDistance: {0.9, 1.5}, pAgeing: {1.0 / (400 * 400), 2.5}, pSlope: {0.1, 1.5},
+	pFast: {0.15, 1}, pFastTime: {3, 1}, pSlow: {0.1, 1.5}, pNoise: {0.4, 1.5},
 }
 
 const (
