@@ -6,9 +6,7 @@ import (
 )
 
 // Lab is one revision of a lab result. Revisions are only ever appended: of
-// those for the same sample, the one reported last counts. Two revisions are
-// for the same sample when their targets match and so do their IDs or, where
-// either has no ID, their sample times.
+// those for the same sample, the one reported last counts.
 type Lab struct {
 	Target string
 	// ID is the laboratory's own name for the sample, if it has one.
@@ -20,6 +18,19 @@ type Lab struct {
 	Value       float64
 	Bound       Bound
 	Action      LabAction
+}
+
+// idSpan is how far a correction may move a sample's time. Laboratories start
+// their numbering again each year or month, so further off an ID names another sample.
+const idSpan = 14 * 24 * time.Hour
+
+// SameSample reports whether two revisions of one target are for the same
+// sample: by their IDs or, where either has none, by their sample times.
+func (l Lab) SameSample(other Lab) bool {
+	if l.ID == "" || other.ID == "" {
+		return l.SampledAt.Equal(other.SampledAt)
+	}
+	return l.ID == other.ID && (l.SampledAt.IsZero() || other.SampledAt.IsZero() || l.SampledAt.Sub(other.SampledAt).Abs() <= idSpan)
 }
 
 // Bound marks a result outside the method's range, whose Value is only a limit.

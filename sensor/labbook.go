@@ -14,7 +14,7 @@ type labBook struct {
 	applied int
 	// entries is in order of first report.
 	entries []*labEntry
-	byID    map[string]*labEntry
+	byID    map[string][]*labEntry
 	byTime  map[int64][]*labEntry
 }
 
@@ -40,7 +40,7 @@ func (b *labBook) add(labs ...Lab) {
 	b.revisions = append(b.revisions, labs...)
 	if b.byID == nil || !slices.IsSortedFunc(b.revisions[max(b.applied-1, 0):], byReport) {
 		slices.SortStableFunc(b.revisions, byReport)
-		*b = labBook{revisions: b.revisions, byID: map[string]*labEntry{}, byTime: map[int64][]*labEntry{}}
+		*b = labBook{revisions: b.revisions, byID: map[string][]*labEntry{}, byTime: map[int64][]*labEntry{}}
 	}
 	screened := len(b.entries)
 	for _, l := range b.revisions[b.applied:] {
@@ -55,12 +55,11 @@ func (b *labBook) add(labs ...Lab) {
 }
 
 func (b *labBook) find(l Lab) *labEntry {
-	if e := b.byID[l.ID]; e != nil {
-		return e
-	}
-	for _, e := range slices.Backward(b.byTime[l.SampledAt.UnixNano()]) {
-		if sameSampleTime(e.Lab, l) {
-			return e
+	for _, entries := range [...][]*labEntry{b.byID[l.ID], b.byTime[l.SampledAt.UnixNano()]} {
+		for _, e := range slices.Backward(entries) {
+			if e.SameSample(l) {
+				return e
+			}
 		}
 	}
 	return nil
@@ -93,8 +92,8 @@ func (b *labBook) apply(l Lab) bool {
 }
 
 func (b *labBook) index(e *labEntry) {
-	if e.ID != "" {
-		b.byID[e.ID] = e
+	if e.ID != "" && !slices.Contains(b.byID[e.ID], e) {
+		b.byID[e.ID] = append(b.byID[e.ID], e)
 	}
 	at := e.SampledAt.UnixNano()
 	b.byTime[at] = append(b.byTime[at], e)
@@ -116,15 +115,15 @@ func Results(labs []Lab, target string) []Result {
 	return b.results()
 }
 
-// Revised returns the results that a revision could be for: the one with its
-// ID or else, where either has no ID, those with its sample time.
-func Revised(results []Result, l Lab) []Result {
-	if i := slices.IndexFunc(results, func(r Result) bool { return l.ID != "" && r.ID == l.ID }); i >= 0 {
-		return results[i : i+1]
+// Revised returns the results that a revision could be for: those with its ID, if there are any.
+func Revised(results []Result, l Lab) (same []Result) {
+	for _, r := range results {
+		if r.SameSample(l) {
+			same = append(same, r)
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return !sameSampleTime(r.Lab, l) })
-}
-
-func sameSampleTime(a, b Lab) bool {
-	return a.SampledAt.Equal(b.SampledAt) && (a.ID == "" || b.ID == "")
+	if l.ID != "" && slices.ContainsFunc(same, func(r Result) bool { return r.ID != "" }) {
+		return slices.DeleteFunc(same, func(r Result) bool { return r.ID == "" })
+	}
+	return same
 }

@@ -80,3 +80,21 @@ func TestAnEarlyTypoIsHeldOnceThereIsEvidence(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIDUsedAgainNextYearNamesAnotherSample(t *testing.T) {
+	first := dailyLabs()[0]
+	first.ID = "17"
+	second := first
+	second.SampledAt, second.ReportedAt, second.Value = first.SampledAt.AddDate(1, 0, 0), first.ReportedAt.AddDate(1, 0, 0), 50
+	corrected := first
+	corrected.ReportedAt, corrected.Value = second.ReportedAt.Add(time.Hour), 46
+	void := Lab{Target: "cod", ID: "17", ReportedAt: corrected.ReportedAt.Add(time.Hour), Action: Void}
+	got := Results([]Lab{first, second}, "cod")
+	if len(got) != 2 || len(Revised(got, corrected)) != 1 || len(Revised(got, void)) != 2 {
+		t.Fatalf("%+v", got)
+	}
+	got = Results([]Lab{first, second, corrected, void}, "cod")
+	if len(got) != 2 || got[0].Lab != corrected || got[0].Status != LabOK || got[1].Lab != second || got[1].Status != LabVoid {
+		t.Errorf("a correction must find its own year, and a bare ID the newest sample: %+v", got)
+	}
+}

@@ -78,6 +78,18 @@ func TestImportAndBacktestNameTheLabsThatDoNotCount(t *testing.T) {
 	contains(t, s.run("import"+files), "Nothing changed", "cod: corrected or voided in the store, and left so: 1, the first sampled at 2024-03-19T23:00:00Z")
 }
 
+func TestSampleNumbersMayStartAgainEachYear(t *testing.T) {
+	s := newSite(t)
+	s.write("plant.yaml", twoInputs)
+	for year, value := range map[string]string{"2023": "50", "2024": "60"} {
+		s.write("labs.csv", "Sample no,Date,COD\n17,"+year+"-01-17 08:00,"+value+"\n")
+		s.run("import -c plant.yaml --labs labs.csv")
+	}
+	contains(t, fails(s, 1, "lab void cod --id 17 -c plant.yaml"), "more than one")
+	s.run("lab void cod --id 17 --sampled-at 2023-01-17T08:00 -c plant.yaml")
+	contains(t, s.run("export labs -c plant.yaml"), "cod,50,void,17", "cod,60,ok,17")
+}
+
 func TestExportsImportToTheSameStore(t *testing.T) {
 	first, second := newSite(t), newSite(t)
 	for _, s := range []*site{first, second} {

@@ -111,7 +111,7 @@ func (a *Admin) FindResult(l sensor.Lab) (sensor.Result, error) {
 	case 1:
 		return results[0], nil
 	}
-	return sensor.Result{}, refusef("there is more than one %s: name it by its id", describeSample(l))
+	return sensor.Result{}, refusef("there is more than one %s: give both its id and its sample time", describeSample(l))
 }
 
 func describeSample(l sensor.Lab) string {

@@ -87,7 +87,7 @@ func (b *LabBook) revisions(l sensor.Lab) []int {
 	var found []int
 	for _, key := range keysOf(l) {
 		for _, i := range b.bySample[key] {
-			if id := b.all[i].ID; id == l.ID || id == "" || l.ID == "" {
+			if b.all[i].SameSample(l) {
 				found = append(found, i)
 			}
 		}
