@@ -31,6 +31,8 @@ type ensemble struct {
 	trail *bank
 	// latest is the time of the newest sample, in lab intervals.
 	latest float64
+	// unfamiliar counts the labs since the fit whose inputs lay outside its experience.
+	unfamiliar int
 	// shift corrects the blend after a step change, until the members have caught up.
 	shift float64
 	said  []float64
@@ -155,6 +157,13 @@ func (e *ensemble) appendFromHistory(s sample) error {
 	rows, err := b.gather(e.history, after, s.To, []window{s.window}, func(Frame) {})
 	if err != nil {
 		return err
+	}
+	values := make([]float64, 3*len(r.Inputs))
+	for i := range r.Inputs {
+		values[i] = rows[0][i*r.levels()]
+	}
+	if i, _ := e.model.Experience.novelty(values[:len(r.Inputs)], values[len(r.Inputs):]); i >= 0 {
+		e.unfamiliar++
 	}
 	r.standardise(rows[0])
 	e.append(s, rows[0])

@@ -26,7 +26,7 @@ func judge(candidate *ensemble, past []ledgerEntry, incumbent bool, recent [][]f
 		}
 	}
 	if !incumbent {
-		return Promoted, "no earlier model was fitted on these labs and settings"
+		return Promoted, "it is the first model of these labs and settings"
 	}
 	var fresh, old, n float64
 	for back := 1; back <= min(trialLabs, len(candidate.ledger), len(past)); back++ {

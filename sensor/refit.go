@@ -11,6 +11,9 @@ import (
 // MinLabs is how many labs with sensor data a first model needs.
 const MinLabs = 8
 
+// unfamiliarLabs is how many labs from outside a model's experience make it worth widening.
+const unfamiliarLabs = 3
+
 // DueFit returns the fit that is due at now, or nil.
 func (e *Estimator) DueFit(now time.Time) *FitRequest {
 	if e.admit(now) != nil || len(e.samples) < MinLabs {
@@ -46,6 +49,8 @@ func (e *Estimator) DueFit(now time.Time) *FitRequest {
 		return e.request(now, "no model is serving")
 	case fresh > blend.ShiftLabs && e.working.blend.Shifted():
 		return e.request(now, "the labs have shifted")
+	case m.RefitLabs == 0 && fresh >= unfamiliarLabs && e.working.unfamiliar >= unfamiliarLabs:
+		return e.request(now, "labs were taken under unfamiliar conditions")
 	case fresh > 0 && m.RefitEvery > 0 && now.Sub(last.Time) >= m.RefitEvery:
 		return e.request(now, "the period has passed")
 	case e.model == nil && last.Outcome == Promoted:

@@ -75,3 +75,16 @@ func TestMaintenanceTeachesNothing(t *testing.T) {
 	same(t, p.run(t).Estimates, want)
 	expect(t, want[24*42], sensor.Uncertain, "maintenance")
 }
+
+func TestANewOperatingPointBecomesFamiliar(t *testing.T) {
+	p := newPlant(4, 140).sampleDaily(1)
+	// Just after a refit, so that the next regular one is weeks away.
+	fits := p.run(t).Fits
+	change := 24 * (fits[len(fits)-2].Labs + 1)
+	for i := change; i < len(p.truth); i++ {
+		p.series[3].Values[i] += 10
+	}
+	e := p.run(t).Estimates
+	expect(t, e[change+24], sensor.Uncertain, "idle is higher")
+	expect(t, e[change+24*5], sensor.Good, "")
+}
