@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"softsensor/sensor"
@@ -14,9 +15,16 @@ import (
 type Admin struct {
 	*store.Store
 	settings Settings
-	clock    Clock
+	clock    clock
 	// Absent is store.ErrNoStore, with its advice, if OpenToRead found no store.
 	Absent error
+
+	// known holds each target's results as of a revision. Screening years of labs takes a while.
+	known struct {
+		sync.Mutex
+		revision store.Revision
+		results  map[string][]sensor.Result
+	}
 }
 
 // Open prepares to change a plant, and creates its store if need be.

@@ -49,13 +49,31 @@ func (a *Admin) Results(target string) ([]sensor.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	labs, err := a.Labs()
+	known, err := a.allResults()
 	var results []sensor.Result
 	for _, t := range targets {
-		results = append(results, sensor.Results(labs, t.Name)...)
+		results = append(results, known[t.Name]...)
 	}
 	slices.SortStableFunc(results, func(a, b sensor.Result) int { return a.SampledAt.Compare(b.SampledAt) })
 	return results, err
+}
+
+func (a *Admin) allResults() (map[string][]sensor.Result, error) {
+	a.known.Lock()
+	defer a.known.Unlock()
+	revision, err := a.Revision()
+	if err != nil || revision == a.known.revision {
+		return a.known.results, err
+	}
+	labs, err := a.Labs()
+	if err != nil {
+		return nil, err
+	}
+	a.known.revision, a.known.results = revision, map[string][]sensor.Result{}
+	for _, t := range a.settings.Sensor.Targets {
+		a.known.results[t.Name] = sensor.Results(labs, t.Name)
+	}
+	return a.known.results, nil
 }
 
 // SubmitLabs stores revisions that a person has entered, all or none, and

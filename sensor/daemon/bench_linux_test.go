@@ -20,6 +20,20 @@ import (
 	"softsensor/sensor/store"
 )
 
+// fastClock runs speed times as fast as the real clock.
+type fastClock struct {
+	start, began time.Time
+	speed        float64
+}
+
+func (c fastClock) Now() time.Time {
+	return c.start.Add(time.Duration(float64(time.Since(c.began)) * c.speed)).Round(0)
+}
+
+func (c fastClock) Until(t time.Time) time.Duration {
+	return time.Duration(float64(t.Sub(c.Now())) / c.speed)
+}
+
 // wideRig has 50 inputs and 4 targets, on the real clock.
 func wideRig(b *testing.B, step time.Duration, brokerConfig ...string) *rig {
 	r := newRig(b, brokerConfig...)
@@ -32,7 +46,7 @@ func wideRig(b *testing.B, step time.Duration, brokerConfig ...string) *rig {
 	}
 	broker := r.settings.MQTT
 	r.settings = settingsFor(b, plant)
-	r.settings.MQTT, r.options.Clock = broker, nil
+	r.settings.MQTT, r.options.clock = broker, nil
 	return r
 }
 
@@ -155,8 +169,8 @@ func BenchmarkDiskWrites(b *testing.B) {
 			r.settings.Sensor.Model.Method = sensor.PLS
 			r.storeWaves(1000*step, 25*step, false)
 			r.withInflux()
-			clock := FastClock(time.Now(), 10)
-			r.options.Clock = clock
+			clock := fastClock{time.Now(), time.Now(), 10}
+			r.options.clock = clock
 			r.start()
 			before, began := bytesWritten(b), clock.Now()
 			for i := range int(length / (200 * time.Millisecond)) {
@@ -183,7 +197,7 @@ func BenchmarkStartToFirstEstimateWithFiveYearsStored(b *testing.B) {
 		r.stop()
 		r.reconnect()
 		end = end.Add(plant.Step)
-		r.options.Clock = FastClock(end.Add(plant.Lateness), 1)
+		r.options.clock = fastClock{end.Add(plant.Lateness), time.Now(), 1}
 		b.StartTimer()
 		r.launch()
 		r.awaitEstimate("the estimate", func(p published) bool { return p.Time.Equal(end) })
@@ -228,8 +242,8 @@ func BenchmarkFrameCloseToSubscriber(b *testing.B) {
 					return fit
 				}
 			}
-			clock := FastClock(time.Now(), float64(plant.Step/(50*time.Millisecond)))
-			r.options.Clock = clock
+			clock := fastClock{time.Now(), time.Now(), float64(plant.Step / (50 * time.Millisecond))}
+			r.options.clock = clock
 			ctx, cancel := context.WithCancel(b.Context())
 			var delays []float64
 			var listening sync.WaitGroup

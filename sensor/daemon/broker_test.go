@@ -31,6 +31,23 @@ func TestEstimatesFlowAndSilenceTurnsThemBad(t *testing.T) {
 	r.peer.Await("softsensor/mill/status", func(body string) bool { return body == "offline" })
 }
 
+func TestRemovedTargetLeavesNothingRetainedOrRaised(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	db := r.withInflux()
+	r.start().clock.set(r.tick().Time.Add(day))
+	gone := r.settings.Sensor.Targets[1].Name
+	alarm := "softsensor/mill/alarm/estimate_unavailable/" + gone
+	r.peer.Await(alarm, func(body string) bool { return strings.Contains(body, `"active":true`) })
+	r.stop()
+	r.settings.Sensor.Targets, r.settings.Payload.LabTopics = r.settings.Sensor.Targets[:1], r.settings.Payload.LabTopics[:1]
+	r.start()
+	for _, topic := range []string{alarm, "softsensor/mill/estimate/" + gone} {
+		r.peer.Await(topic, func(body string) bool { return body == "" })
+	}
+	awaitCount(t, db, `SELECT count(active) FROM effluent_alarm WHERE alarm = 'estimate_unavailable' AND active = false`, 1)
+}
+
 func TestBacklogFillsTheMissedFrames(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "set_tcp_nodelay true")
@@ -81,14 +98,15 @@ func TestLongBacklogOfBareNumbersLeavesOnlyItsLast(t *testing.T) {
 func TestPublishedEstimateIsStoredWithoutLingering(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.options.Clock = lingeringClock{r.clock}
+	r.options.clock = lingeringClock{r.clock}
 	r.start()
-	for i := 1; i <= 3; i++ {
+	for range 3 {
+		before := r.status().Counters.Frames
 		testbed.Eventually(t, "a frame", func() bool {
 			r.clock.set(r.clock.Now().Add(r.settings.Sensor.Step))
-			return r.status().Counters.Frames >= int64(i)
+			return r.status().Counters.Frames > before
 		})
-		testbed.Eventually(t, "its estimates in the store", func() bool { return len(r.stored()) >= 2*i })
+		testbed.Eventually(t, "its estimates in the store", func() bool { return int64(len(r.stored())) == 2*r.status().Counters.Frames })
 	}
 }
 
@@ -206,7 +224,7 @@ func TestSecondInstanceIsRefused(t *testing.T) {
 func TestBrokerWithAWindowOfOneIsKeptUpWith(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "max_inflight_messages 1", "set_tcp_nodelay true")
-	r.options.Clock = nil
+	r.options.clock = nil
 	r.start()
 	const sent = 100
 	for i := range sent {

@@ -23,7 +23,7 @@ const (
 	// A broker with a still smaller window shows itself by falling silent and then
 	// answering the acknowledgements at once. Commits then stop lingering for a while.
 	stallSilence = linger / 4
-	stallAnswer  = 60 * time.Millisecond
+	stallAnswer  = 250 * time.Millisecond
 	eagerFor     = linger
 )
 
@@ -72,7 +72,7 @@ func (e *engine) commitIfDue() time.Duration {
 	case e.settings.DataClock:
 		pause = replayLinger
 	default:
-		pause = e.Clock.Until(e.Clock.Now().Add(linger))
+		pause = e.clock.Until(e.clock.Now().Add(linger))
 	}
 	if wait := pause - time.Since(c.began); wait > 0 {
 		return wait

@@ -111,6 +111,7 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 	if err := e.resumeTime(progress); err != nil {
 		return nil, err
 	}
+	e.retire(alarms)
 	return e, e.loadTargets()
 }
 

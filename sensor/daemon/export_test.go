@@ -32,7 +32,7 @@ func awaitCount(t *testing.T, db *testbed.Influx, query string, want int) {
 func TestInfluxDBDownForThirtyDaysCatchesUp(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "max_inflight_messages 1000", "set_tcp_nodelay true")
-	r.settings.DataClock, r.options.Clock = true, nil
+	r.settings.DataClock, r.options.clock = true, nil
 	db := r.withInflux()
 	db.Stop()
 	r.start().awaitSubscribed()

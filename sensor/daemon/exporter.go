@@ -29,12 +29,15 @@ type exporter struct {
 	writer  *influx.Writer
 	targets []sensor.Target
 	log     *slog.Logger
-	clock   Clock
+	clock   clock
 	end     context.CancelCauseFunc
 	news    signal
 	// stuckSince belongs to the loop, which counts on the plant's clock.
 	stuckSince time.Time
-	// unsavedTo is the last frame whose estimates were written from memory.
+	// live is set under the wall clock. A replay waits for the disk.
+	live bool
+	// unsavedTo is the last frame whose estimates were written from memory. None up
+	// to it is sent again: after a restart it would be made anew, and might differ.
 	unsavedTo time.Time
 
 	mu       sync.Mutex
@@ -53,8 +56,8 @@ func newExporter(e *engine, sent store.Cursor) (*exporter, error) {
 		return nil, err
 	}
 	return &exporter{
-		db: e.db, journal: e.journal, writer: writer, targets: e.plant.Targets, log: e.Log, clock: e.Clock, end: e.end,
-		news: newSignal(), progress: exportProgress{sent: sent},
+		db: e.db, journal: e.journal, writer: writer, targets: e.plant.Targets, log: e.Log, clock: e.clock, end: e.end,
+		news: newSignal(), live: !e.settings.DataClock, unsavedTo: e.db.SentUnsaved(), progress: exportProgress{sent: sent},
 	}, nil
 }
 
@@ -113,9 +116,16 @@ func (x *exporter) run(ctx context.Context) {
 func (x *exporter) drain(ctx context.Context) error {
 	for more := true; more; {
 		sent := x.state().sent
+		var unsaved []sensor.Estimate
+		if x.live { // before the store is read, so that no stored one comes between
+			unsaved = x.journal.Unsaved(x.sentUnsaved(), influx.BatchSize)
+		}
 		estimates, err := x.db.EstimatesAfter(sent.Estimates, influx.BatchSize)
 		if err == nil {
-			err = exportQueued(ctx, x, estimates, influx.EstimatePoint, func(c *store.Cursor) *int64 { return &c.Estimates })
+			err = exportQueued(ctx, x, x.passOverSent(estimates), influx.EstimatePoint, func(c *store.Cursor) *int64 { return &c.Estimates })
+		}
+		if err == nil && len(estimates) == 0 {
+			err = x.exportUnsaved(ctx, unsaved)
 		}
 		if err != nil {
 			return err
@@ -127,14 +137,10 @@ func (x *exporter) drain(ctx context.Context) error {
 		if err == nil {
 			err = x.exportLabs(ctx, sent.Labs)
 		}
-		unsaved := x.journal.Unsaved(x.unsavedTo, influx.BatchSize)
-		if err == nil {
-			err = x.exportUnsaved(ctx, unsaved)
-		}
 		if err != nil {
 			return err
 		}
-		more = max(len(estimates), len(alarms), len(unsaved)) >= influx.BatchSize
+		more = max(len(estimates), len(alarms)) == influx.BatchSize || len(unsaved) > 0
 	}
 	x.update(func(p *exportProgress) { p.Error = "" })
 	return nil
@@ -146,23 +152,6 @@ func exportQueued[T sensor.Estimate | sensor.Alarm](ctx context.Context, x *expo
 		points[i] = point(q.Item)
 	}
 	return x.write(ctx, points, func(c *store.Cursor, settled int) { *position(c) = queued[settled-1].Position })
-}
-
-// exportUnsaved keeps InfluxDB current while the disk is full. The estimates
-// are sent again once they are stored, and only then counted or given up.
-func (x *exporter) exportUnsaved(ctx context.Context, estimates []sensor.Estimate) error {
-	if len(estimates) == 0 {
-		return nil
-	}
-	points := make([]influx.Point, len(estimates))
-	for i, e := range estimates {
-		points[i] = influx.EstimatePoint(e)
-	}
-	_, err := x.writer.Write(ctx, points)
-	if err == nil {
-		x.unsavedTo = estimates[len(estimates)-1].Time
-	}
-	return err
 }
 
 // write sends one batch, and has advance move the cursor if any point was settled.

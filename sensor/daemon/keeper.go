@@ -17,7 +17,7 @@ const (
 	checkEvery      = 7 * 24 * time.Hour
 
 	// The backup follows each lab and model within backupPause, and the frames within backupEvery.
-	backupPause = 5 * time.Second
+	backupPause = time.Second
 	backupEvery = time.Hour
 )
 

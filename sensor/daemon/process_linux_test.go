@@ -85,6 +85,8 @@ func TestRestartOnAFullDiskSparesWhatInfluxDBWasSent(t *testing.T) {
 	free := fillDisk(t)
 	r.tickPastTheWindow()
 	awaitCount(t, db, `SELECT count(value) FROM effluent_estimate`, 2*7)
+	const made = `SELECT * FROM effluent_estimate LIMIT 14`
+	before := fmt.Sprint(db.Query(made))
 	r.stop()
 	free()
 	r.broker.Kill() // and with it go the readings
@@ -92,8 +94,8 @@ func TestRestartOnAFullDiskSparesWhatInfluxDBWasSent(t *testing.T) {
 	r.reconnect()
 	r.start().tick()
 	awaitCount(t, db, `SELECT count(value) FROM effluent_estimate`, 2*8)
-	if rows := db.Query(`SELECT quality FROM effluent_estimate WHERE reason =~ /missing/`); len(rows) > 0 {
-		t.Errorf("rewritten: %v", rows)
+	if after := fmt.Sprint(db.Query(made)); after != before {
+		t.Errorf("rewritten:\n%s\nwere\n%s", after, before)
 	}
 }
 
@@ -123,12 +125,7 @@ func TestSystemdHearsOfReadinessAndOfEachTurnOfTheLoop(t *testing.T) {
 		next(time.Millisecond)
 		return len(stuck) > 0
 	})
-	for range 20 { // what was sent before
-		next(time.Millisecond)
-	}
-	if heard := next(500 * time.Millisecond); heard != "" {
-		t.Errorf("a hung loop said %q", heard)
-	}
+	testbed.Eventually(t, "silence from the hung loop", func() bool { return next(time.Second) == "" })
 	close(release)
 	if heard := next(testbed.Patience); heard != "WATCHDOG=1" {
 		t.Errorf("heard %q", heard)

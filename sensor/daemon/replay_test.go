@@ -27,7 +27,7 @@ func rows(h simulate.History) (all [][]sensor.Reading) {
 func TestReplayEqualsTheBacktestAcrossRestartsAndRepeats(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "max_inflight_messages 1000", "set_tcp_nodelay true")
-	r.settings.DataClock, r.settings.Sensor.Model.Method, r.options.Clock = true, sensor.Stack, nil
+	r.settings.DataClock, r.settings.Sensor.Model.Method, r.options.clock = true, sensor.Stack, nil
 	db := r.withInflux()
 	h := r.plant.Run(25 * day)
 	backtest, err := replay.Run(t.Context(), r.settings.Sensor, h.Series, h.Labs, nil)
@@ -79,7 +79,7 @@ func TestReplayEqualsTheBacktestAcrossRestartsAndRepeats(t *testing.T) {
 func TestLabSentAheadWaitsOutTheLabDelay(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.settings.DataClock, r.options.Clock = true, nil
+	r.settings.DataClock, r.options.clock = true, nil
 	r.start().peer.Publish("lab/cod", `{"sampled_at":"2026-03-02T08:00:00Z","value":61}`)
 	r.await("the lab", func(s status.Snapshot) bool { return s.Counters.Labs == 1 })
 	r.stop()
@@ -93,7 +93,7 @@ func TestLabSentAheadWaitsOutTheLabDelay(t *testing.T) {
 func TestOneStampFromTheFutureDoesNotEndAReplay(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.settings.DataClock, r.options.Clock = true, nil
+	r.settings.DataClock, r.options.clock = true, nil
 	r.start()
 	for i := range 4 {
 		readings := r.plant.Next().Readings

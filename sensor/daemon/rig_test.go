@@ -92,7 +92,7 @@ func newRig(t testing.TB, brokerConfig ...string) *rig {
 	r := &rig{t: t, settings: settingsFor(t, plant), clock: &handClock{}, plant: simulate.New(1, epoch), stop: func() {}}
 	r.broker = testbed.StartMosquitto(t, brokerConfig...)
 	r.settings.MQTT.Broker = r.broker.URL
-	r.options = Options{Clock: r.clock, Log: slog.New(slog.NewTextHandler(&r.log, nil))}
+	r.options = Options{clock: r.clock, Log: slog.New(slog.NewTextHandler(&r.log, nil))}
 	r.clock.set(epoch)
 	r.reconnect()
 	t.Cleanup(func() {

@@ -31,13 +31,13 @@ var errResume = errors.New("resuming from the store")
 func Run(ctx context.Context, s Settings, o Options) (err error) {
 	s.Payload.DataClock = s.DataClock
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	o.Clock = cmp.Or[Clock](o.Clock, wallClock{})
+	o.clock = cmp.Or[clock](o.clock, wallClock{})
 	unlock, err := store.Lock(s.Store.Dir)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
-	p := &process{settings: s, Options: o, systemd: newSystemd(), started: o.Clock.Now()}
+	p := &process{settings: s, Options: o, systemd: newSystemd(), started: o.clock.Now()}
 	o.Log.Info("starting", "plant", s.Plant, "version", o.Version, "state_dir", s.Store.Dir, "step", s.Sensor.Step)
 
 	var recovered time.Time
@@ -63,7 +63,7 @@ func Run(ctx context.Context, s Settings, o Options) (err error) {
 func (p *process) recoverStore(ctx context.Context, cause error) error {
 	p.Log.Error("recovering from the automatic backup", "cause", cause)
 	defer p.systemd.excuse()()
-	report, err := store.Recover(ctx, p.settings.Store, p.Clock.Now())
+	report, err := store.Recover(ctx, p.settings.Store, p.clock.Now())
 	if err == nil {
 		p.Log.Warn(report)
 	}
@@ -96,7 +96,7 @@ func (p *process) session(parent context.Context) (err error) {
 	if e.exporter != nil {
 		workers.Go(func() { e.exporter.run(ctx) })
 	}
-	page := newPage(e, &Admin{Store: db, settings: p.settings, clock: p.Clock})
+	page := newPage(e, &Admin{Store: db, settings: p.settings, clock: p.clock})
 	url := page.start(ctx, &workers)
 	p.announce.Do(func() {
 		p.systemd.ready()

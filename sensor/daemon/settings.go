@@ -41,8 +41,6 @@ type Settings struct {
 type Options struct {
 	Log     *slog.Logger
 	Version string
-	// Clock stands in for the wall clock.
-	Clock Clock
 	// Simulated marks the plant as the demo's.
 	Simulated bool
 	// Ready is called once estimating has begun, with the page's URL or, if there is no page, nothing.
@@ -50,6 +48,8 @@ type Options struct {
 	// Estimated is called from the estimating loop with each estimate, and must not block.
 	Estimated func(sensor.Estimate)
 
+	// clock stands in for the wall clock.
+	clock clock
 	// commitDelay stands for slow flash memory.
 	commitDelay time.Duration
 	// fit and fitTimeout stand in for FitRequest.Run and its time limit.

@@ -64,7 +64,7 @@ func newSnapshot(s Settings, now time.Time, targets []*target, labs []sensor.Lab
 
 // snapshot runs in the loop, and leaves the store's part to Admin.addStored.
 func (e *engine) snapshot() status.Snapshot {
-	now := e.Clock.Now()
+	now := e.clock.Now()
 	if e.settings.DataClock && !e.now().IsZero() {
 		now = e.now()
 	}

@@ -105,3 +105,20 @@ func (e *engine) raise(changes []sensor.Alarm) {
 		}
 	}
 }
+
+// retire withdraws the stored alarms, and their targets, that the config no longer has.
+func (e *engine) retire(stored []sensor.Alarm) {
+	current := e.alarms.All()
+	for _, old := range stored {
+		if slices.ContainsFunc(current, func(a sensor.Alarm) bool { return a.Name == old.Name && a.Target == old.Target }) {
+			continue
+		}
+		if old.Active {
+			e.journal.AddAlarm(sensor.Alarm{Name: old.Name, Target: old.Target, Since: later(e.now(), old.Since.Add(1))})
+		}
+		e.broker.WithdrawAlarm(old)
+		if old.Target != "" && e.plant.TargetIndex(old.Target) < 0 {
+			e.broker.WithdrawEstimate(old.Target)
+		}
+	}
+}

@@ -31,7 +31,7 @@ type timekeeper struct {
 
 	// brokerDue is when the wait for a first connection ends.
 	brokerDue time.Time
-	// since is the start of a daemon that cannot know which estimates were made before it, and else zero.
+	// since is the start of a daemon that found no earlier one's frames, and else zero.
 	since time.Time
 }
 
@@ -43,15 +43,11 @@ func (e *engine) resumeTime(p store.Progress) error {
 	t := &e.time
 	t.brokerDue, t.guard.trusted, t.data = time.Now().Add(reconnectHold), p.WallClock, e.aligner.Closed()
 	e.intake.live = e.aligner.Closed().Add(e.plant.Step)
-	switch now := e.Clock.Now(); {
-	case e.settings.DataClock:
-	case p.Live.IsZero():
+	if now := e.clock.Now(); p.Live.IsZero() && !e.settings.DataClock {
 		t.since, t.brokerDue = now, time.Now().Add(firstConnectHold)
 		if now.Before(e.aligner.Closed()) { // imported history that runs into the future
 			e.aligner = sensor.NewAligner(e.plant)
 		}
-	case p.Unsaved:
-		t.since = now
 	}
 	err := e.db.OpenReadings(func(r sensor.Reading) {
 		// A backup holds a part of a frame whose estimate was made from the whole.
@@ -82,7 +78,7 @@ func (e *engine) now() time.Time {
 
 // arrival stamps a message.
 func (e *engine) arrival() time.Time {
-	now := e.Clock.Now()
+	now := e.clock.Now()
 	// A jump since the turn began has not been judged yet.
 	if !e.settings.DataClock && now.Sub(e.time.guard.trusted).Abs() > time.Minute {
 		e.checkClock()
@@ -124,7 +120,7 @@ func (e *engine) checkClock() {
 	if e.settings.DataClock {
 		return
 	}
-	t, now := &e.time, e.Clock.Now()
+	t, now := &e.time, e.clock.Now()
 	before, undone := t.doubt, t.guard.undoes(now)
 	t.doubt = t.guard.doubt(now, e.aligner.Closed())
 	if t.doubt != "" {
@@ -169,7 +165,10 @@ func (e *engine) held() bool {
 	if link.Connections == 0 {
 		return time.Now().Before(e.time.brokerDue)
 	}
-	return link.Draining && e.commits.fault == nil && e.time.awaitsBacklog(time.Since(link.Since), e.plant.Step+e.plant.Lateness)
+	if e.commits.fault != nil { // only what the broker sends without an acknowledgement will come
+		return link.Draining && time.Since(link.Since) < firstConnectHold
+	}
+	return link.Draining && e.time.awaitsBacklog(time.Since(link.Since), e.plant.Step+e.plant.Lateness)
 }
 
 // awaitsBacklog reports whether a backlog that has been coming for so long is worth more waiting.
@@ -199,7 +198,7 @@ func (e *engine) untilNextFrame() time.Duration {
 	if e.settings.DataClock || e.time.doubt != "" {
 		return math.MaxInt64
 	}
-	return e.Clock.Until(e.nextClose())
+	return e.clock.Until(e.nextClose())
 }
 
 func (e *engine) nextClose() time.Time {

@@ -64,7 +64,7 @@ func (e *engine) loseUndated(n int) {
 func (e *engine) releaseUndated() {
 	u := &e.intake.undated
 	if len(u.unstamped) > 0 {
-		now, instant := e.Clock.Now(), time.Now()
+		now, instant := e.clock.Now(), time.Now()
 		for _, r := range u.unstamped {
 			r.Time = now.Add(r.Time.Sub(instant)).UTC()
 			e.file(r, e.aligner.Add(r), true)

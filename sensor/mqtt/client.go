@@ -61,7 +61,7 @@ func New(s Settings, o Options) (*Client, error) {
 		willQoS:  1,
 		inbox:    inbox{ready: newSignal(), room: newSignal()},
 		outbox:   outbox{changed: newSignal()},
-		state:    State{Broker: s.Address(), ClientID: s.ClientID, Since: time.Now(), Error: "not connected yet"},
+		state:    State{ClientID: s.ClientID, Since: time.Now(), Error: "not connected yet"},
 	}, nil
 }
 
@@ -92,7 +92,7 @@ func (c *Client) Run(ctx context.Context) {
 }
 
 func (c *Client) disconnected(lasted time.Duration, cause error) {
-	var news bool
+	var news, flapping bool
 	c.update(func(s *State) {
 		if s.Connected {
 			s.Since = time.Now()
@@ -107,9 +107,13 @@ func (c *Client) disconnected(lasted time.Duration, cause error) {
 		if c.briefConnections++; lasted == 0 || lasted >= briefConnection {
 			c.briefConnections = 0
 		}
+		flapping = cause != nil && c.briefConnections == flappingAfter
 	})
 	if news {
 		c.options.Log.Warn("no connection to the broker; retrying", "error", cause)
+	}
+	if flapping {
+		c.options.Log.Warn(State{Flapping: true, ClientID: c.settings.ClientID}.Warnings(time.Now())[0])
 	}
 }
 

@@ -3,7 +3,6 @@ package mqtt
 import (
 	"context"
 	"encoding/json"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/payload"
+	"softsensor/sensor/status"
 )
 
 // outbox holds only the newest publication of each topic, so no backlog can form.
@@ -99,7 +99,7 @@ func (c *Client) publishes(topic string) bool {
 // estimate only; one that has not left yet is replaced.
 func (c *Client) PublishEstimate(e sensor.Estimate, validUntil time.Time) {
 	c.retain("estimate/"+e.Target, estimateJSON{
-		Time: e.Time.UTC(), Value: number(e.Value), Lower: number(e.Lower), Upper: number(e.Upper), Exceedance: number(e.Exceedance),
+		Time: e.Time.UTC(), Value: status.Number(e.Value), Lower: status.Number(e.Lower), Upper: status.Number(e.Upper), Exceedance: status.Number(e.Exceedance),
 		Quality: e.Quality, Reason: e.Reason, Model: e.Model, ValidUntil: validUntil.UTC(),
 	})
 }
@@ -107,7 +107,21 @@ func (c *Client) PublishEstimate(e sensor.Estimate, validUntil time.Time) {
 // PublishAlarm retains the alarm's state under alarm/<name>, or alarm/<name>/<target>.
 func (c *Client) PublishAlarm(a sensor.Alarm) {
 	a.Since, a.Pending = a.Since.UTC(), time.Time{}
-	c.retain(strings.TrimSuffix("alarm/"+string(a.Name)+"/"+a.Target, "/"), a)
+	c.retain(alarmTopic(a), a)
+}
+
+func alarmTopic(a sensor.Alarm) string {
+	return strings.TrimSuffix("alarm/"+string(a.Name)+"/"+a.Target, "/")
+}
+
+// WithdrawAlarm has the broker forget an alarm that no longer exists.
+func (c *Client) WithdrawAlarm(a sensor.Alarm) {
+	c.outbox.put(publication{topic: c.topic(alarmTopic(a)), retained: true})
+}
+
+// WithdrawEstimate has the broker forget a target that no longer exists.
+func (c *Client) WithdrawEstimate(target string) {
+	c.outbox.put(publication{topic: c.topic("estimate/" + target), retained: true})
 }
 
 // Send publishes a command once, at QoS 0 and not retained, as Sparkplug prescribes.
@@ -134,11 +148,4 @@ func (c *Client) retain(topic string, content any) {
 		return
 	}
 	c.outbox.put(publication{topic: c.topic(topic), body: body, retained: true})
-}
-
-func number(x float64) *float64 {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return nil
-	}
-	return &x
 }

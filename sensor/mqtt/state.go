@@ -8,8 +8,8 @@ import (
 
 // State is the link to the broker at one moment. It holds no secret.
 type State struct {
-	Broker, ClientID string
-	Connected        bool
+	ClientID  string
+	Connected bool
 	// Since is when Connected last changed.
 	Since time.Time
 	// Error says why there is no connection, and what to do about it.

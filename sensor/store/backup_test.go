@@ -45,8 +45,8 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	if _, err := Restore(t.Context(), Settings{Dir: t.TempDir()}, db.path, Author{}); !errors.Is(err, ErrNewer) {
 		t.Errorf("restoring it gives: %v", err)
 	}
-	if !bytes.Equal(read(t, db.path), before) {
-		t.Error("the file has changed")
+	if logs, _ := filepath.Glob(db.path + "-*"); len(logs) > 0 || !bytes.Equal(read(t, db.path), before) {
+		t.Error("the file has changed, or has new ones beside it")
 	}
 }
 

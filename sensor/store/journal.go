@@ -3,8 +3,6 @@ package store
 import (
 	"bytes"
 	"database/sql"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -168,15 +166,9 @@ func (j *Journal) Commit() (err error) {
 		}
 		return s.trim(tx, j.exporting)
 	})
-	switch unsaved := filepath.Join(s.settings.Dir, unsavedFile); {
-	case err != nil:
+	if err != nil {
 		// On a full disk, emptying the log lets the next commit reuse its room.
 		_, _ = s.writer.Exec(`PRAGMA wal_checkpoint(PASSIVE)`)
-		if j.exporting {
-			_ = createOwned(unsaved) // a full disk seldom refuses an empty file
-		}
-	case len(j.sealed.frames) > 0:
-		_ = os.Remove(unsaved)
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()

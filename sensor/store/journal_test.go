@@ -83,10 +83,10 @@ func TestLateReadingsGiveTheirMeanEvenWhereNoFrameWasStored(t *testing.T) {
 	db := newStore(t, plantOf(time.Hour, "a", "b"))
 	j := journalOf(t, db, false)
 	j.AddFrame(frame(time.Hour, none, 7))
-	for _, minutes := range [][]time.Duration{{20, 10}, {20, 60}, {-30, -10}, {60}} {
+	for _, minutes := range [][]int{{20, 10}, {20, 60}, {-30, -10}, {60}} {
 		for _, m := range minutes {
 			for input := range 2 {
-				j.AddLate(sensor.Reading{Input: input, Time: epoch.Add(m * time.Minute), Value: float64(m)})
+				j.AddLate(sensor.Reading{Input: input, Time: epoch.Add(time.Duration(m) * time.Minute), Value: float64(m)})
 			}
 		}
 		commit(t, j)

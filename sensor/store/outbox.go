@@ -2,6 +2,9 @@ package store
 
 import (
 	"database/sql"
+	"errors"
+	"os"
+	"path/filepath"
 	"time"
 
 	"softsensor/sensor"
@@ -23,6 +26,21 @@ func (s *Store) EstimatesAfter(position int64, limit int) (_ []Queued[sensor.Est
 		q.Item, err = scanEstimate(rows, &q.Position)
 		return q, err
 	}, `SELECT seq, `+estimateColumns+` FROM estimates WHERE seq > ? ORDER BY seq LIMIT ?`, position, limit)
+}
+
+// SentUnsaved returns the time of the last estimate that was exported without being stored, or zero.
+func (s *Store) SentUnsaved() time.Time {
+	info, err := os.Stat(filepath.Join(s.settings.Dir, unsavedFile))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// SetSentUnsaved keeps that time as the date of an empty file, which a full disk seldom refuses.
+func (s *Store) SetSentUnsaved(t time.Time) error {
+	path := filepath.Join(s.settings.Dir, unsavedFile)
+	return errors.Join(createOwned(path), os.Chtimes(path, t, t))
 }
 
 // AlarmsAfter returns the next changes of alarms for export.

@@ -71,7 +71,12 @@ func formatOf(path string) (version int, err error) {
 	} else if err != nil {
 		return 0, err
 	}
-	db := connect(path, "mode=ro")
+	// Closing a writable connection empties a log into the file, and a read-only one leaves behind a log of its own.
+	mode := "mode=ro"
+	if _, err := os.Stat(path + "-wal"); err != nil {
+		mode = "mode=rw"
+	}
+	db := connect(path, mode)
 	defer func() { err = errors.Join(err, db.Close()) }()
 	var application, tables int
 	err = db.QueryRow(`SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version, pragma_application_id`).

@@ -2,8 +2,6 @@ package store
 
 import (
 	"database/sql"
-	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -37,8 +35,6 @@ type Progress struct {
 	// WallClock is the last time on the wall clock that it trusted, or zero.
 	WallClock time.Time
 	Sent      Cursor
-	// Unsaved is set if it may have exported estimates that it could not store.
-	Unsaved bool
 	// Restored is set if the database came from a backup.
 	Restored bool
 }
@@ -54,7 +50,6 @@ func (s *Store) Progress() (p Progress, err error) {
 		p.WallClock = timeAt(ns)
 	}
 	p.Sent = Cursor{Estimates: marks[markEstimatesSent], Labs: marks[markLabsSent], Alarms: marks[markAlarmsSent]}
-	_, absent := os.Lstat(filepath.Join(s.settings.Dir, unsavedFile))
-	p.Unsaved, p.Restored = absent == nil, marks[markGeneration] != 0
+	p.Restored = marks[markGeneration] != 0
 	return p, err
 }

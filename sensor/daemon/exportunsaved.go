@@ -1,0 +1,47 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/influx"
+	"softsensor/sensor/store"
+)
+
+// exportUnsaved keeps InfluxDB current while the disk is full.
+func (x *exporter) exportUnsaved(ctx context.Context, estimates []sensor.Estimate) error {
+	if len(estimates) == 0 {
+		return nil
+	}
+	points := make([]influx.Point, len(estimates))
+	for i, e := range estimates {
+		points[i] = influx.EstimatePoint(e)
+	}
+	if err := x.write(ctx, points, func(*store.Cursor, int) {}); err != nil {
+		return err
+	}
+	x.unsavedTo = estimates[len(estimates)-1].Time
+	_ = x.db.SetSentUnsaved(x.unsavedTo) // without it, a restart only sends them again
+	return nil
+}
+
+// sentUnsaved returns unsavedTo, and forgets it if the clock has gone back past it.
+func (x *exporter) sentUnsaved() time.Time {
+	if x.unsavedTo.After(x.clock.Now()) {
+		x.unsavedTo = time.Unix(0, 0)
+		_ = x.db.SetSentUnsaved(x.unsavedTo)
+	}
+	return x.unsavedTo
+}
+
+// passOverSent moves the cursor past the leading estimates that were written from memory, and returns the rest.
+func (x *exporter) passOverSent(queued []store.Queued[sensor.Estimate]) []store.Queued[sensor.Estimate] {
+	for ; x.live && len(queued) > 0 && !queued[0].Item.Time.After(x.unsavedTo); queued = queued[1:] {
+		x.update(func(p *exportProgress) {
+			p.sent.Estimates = queued[0].Position
+			x.journal.Sent(p.sent, nil)
+		})
+	}
+	return queued
+}
