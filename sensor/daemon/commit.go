@@ -66,9 +66,10 @@ func (e *engine) commitIfDue() time.Duration {
 	}
 	var pause time.Duration
 	switch {
+	case c.published:
 	case c.fault != nil:
 		pause = retryCommit
-	case len(c.owed) >= windowFull || c.published || pending.Precious || !pending.Any || time.Now().Before(c.eagerUntil) || e.broker.Draining():
+	case len(c.owed) >= windowFull || pending.Precious || !pending.Any || time.Now().Before(c.eagerUntil) || e.broker.Draining():
 	case e.settings.DataClock:
 		pause = replayLinger
 	default:
