@@ -68,6 +68,7 @@ linters:
           files: ["${base-path}/sensor/*/**", "!${base-path}/sensor/daemon/**", "!${base-path}/sensor/testbed/**", "!$test"]
           list-mode: lax
           allow:
+            - softsensor/model$
             - softsensor/sensor$
             - softsensor/sensor/endpoint
             - softsensor/sensor/payload

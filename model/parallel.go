@@ -12,6 +12,11 @@ import (
 // maxWorkers bounds a fit's memory on a machine with many cores.
 const maxWorkers = 4
 
+type oneCore struct{}
+
+// OnOneCore returns a context under which fits use one core, and so the least memory.
+func OnOneCore(ctx context.Context) context.Context { return context.WithValue(ctx, oneCore{}, true) }
+
 // Parallel returns task(0) to task(n-1), computed on several cores. The results
 // do not depend on how many. A task's panic comes back as an error.
 func Parallel[T any](ctx context.Context, n int, task func(i int) (T, error)) ([]T, error) {
@@ -33,7 +38,11 @@ func Parallel[T any](ctx context.Context, n int, task func(i int) (T, error)) ([
 		}
 	}
 	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0), runtime.NumCPU(), maxWorkers) - 1 {
+	cores := min(n, runtime.GOMAXPROCS(0), runtime.NumCPU(), maxWorkers)
+	if ctx.Value(oneCore{}) != nil {
+		cores = 1
+	}
+	for range cores - 1 {
 		workers.Go(work)
 	}
 	work()

@@ -105,11 +105,15 @@ func (r *FitRequest) fitMembers(ctx context.Context, m *Model, t *training, pare
 	}
 	specs := slices.DeleteFunc(slices.Clone(r.settings.Model.Method.members()), func(m memberSpec) bool { return len(t.samples) < m.rows })
 	failures := make([]error, len(specs))
+	each := ctx
+	if len(specs) > 1 {
+		each = model.OnOneCore(ctx) // the members already share the cores
+	}
 	fits, err := model.Parallel(ctx, len(specs), func(k int) (fit memberFit, _ error) {
 		if i := parent.memberIndex(specs[k].name); i >= 0 {
 			fit = parent.Members[i]
 		}
-		fit, failures[k] = specs[k].fit(ctx, t, fit, retune)
+		fit, failures[k] = specs[k].fit(each, t, fit, retune)
 		return fit, context.Cause(ctx)
 	})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"softsensor/model"
 	"softsensor/sensor"
 )
 
@@ -79,7 +80,8 @@ func (e *engine) runFit(ctx context.Context, target string, request *sensor.FitR
 	defer func() { _ = os.Remove(marker) }()
 
 	limit := cmp.Or(e.fitTimeout, fitTimeout)
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	// A background fit is in no hurry, and the box has other work.
+	ctx, cancel := context.WithTimeout(model.OnOneCore(ctx), limit)
 	defer cancel()
 	run := e.fit
 	if run == nil {

@@ -10,7 +10,7 @@ import (
 // the environment has set it, and returns a function that undoes that.
 func TuneRuntime() (undo func()) {
 	// The heap is mostly matrices, which hold no pointers: collecting early is cheap, and lowers the peak.
-	percent := debug.SetGCPercent(10)
+	percent := debug.SetGCPercent(12)
 	if os.Getenv("GOGC") != "" {
 		debug.SetGCPercent(percent)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"softsensor/model"
 	"softsensor/sensor"
 )
 
@@ -69,6 +70,9 @@ func Run(ctx context.Context, s sensor.Settings, series []sensor.Series, labs []
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	if len(s.Targets) >= runtime.GOMAXPROCS(0) {
+		ctx = model.OnOneCore(ctx) // the targets already fill the cores
+	}
 	for i, target := range s.Targets {
 		b.Targets[i].Name = target.Name
 		group.Go(func() error { return b.replay(ctx, &b.Targets[i], labs, advance) })
