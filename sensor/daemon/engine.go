@@ -221,17 +221,16 @@ func (e *engine) finish(sound bool) {
 	if e.exporter != nil {
 		defer e.exporter.writer.Close()
 	}
-	if !sound || len(e.ready) > 0 {
-		return
-	}
-	e.commitNow()
-	if e.exporter != nil && e.exporter.state().Error == "" {
+	switch {
+	case !sound: // the store is about to be replaced, without the last estimates
+		e.journal.Abandon()
+		e.exporter.flush()
+	case len(e.ready) == 0:
+		e.commitNow()
+		e.exporter.flush()
+		e.commitNow()
 		ctx, cancel := context.WithTimeout(context.Background(), farewell)
 		defer cancel()
-		_ = e.exporter.drain(ctx) // the rest waits in the store
-		e.commitNow()
+		e.keeper.backUp(ctx)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), farewell)
-	defer cancel()
-	e.keeper.backUp(ctx)
 }

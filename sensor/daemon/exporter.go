@@ -112,14 +112,20 @@ func (x *exporter) run(ctx context.Context) {
 	}
 }
 
+// flush makes a last try once run has ended, and may be called on nil. The rest waits in the store.
+func (x *exporter) flush() {
+	if x != nil && x.state().Error == "" {
+		ctx, cancel := context.WithTimeout(context.Background(), farewell)
+		defer cancel()
+		_ = x.drain(ctx)
+	}
+}
+
 // drain exports until nothing is left or something fails.
 func (x *exporter) drain(ctx context.Context) error {
 	for more := true; more; {
 		sent := x.state().sent
-		var unsaved []sensor.Estimate
-		if x.live { // before the store is read, so that no stored one comes between
-			unsaved = x.journal.Unsaved(x.sentUnsaved(), influx.BatchSize)
-		}
+		unsaved := x.unsaved() // first, so that no stored one comes between
 		estimates, err := x.db.EstimatesAfter(sent.Estimates, influx.BatchSize)
 		if err == nil {
 			err = exportQueued(ctx, x, x.passOverSent(estimates), influx.EstimatePoint, func(c *store.Cursor) *int64 { return &c.Estimates })

@@ -26,13 +26,16 @@ func (x *exporter) exportUnsaved(ctx context.Context, estimates []sensor.Estimat
 	return nil
 }
 
-// sentUnsaved returns unsavedTo, and forgets it if the clock has gone back past it.
-func (x *exporter) sentUnsaved() time.Time {
-	if x.unsavedTo.After(x.clock.Now()) {
+// unsaved returns the next estimates that could not be stored.
+func (x *exporter) unsaved() []sensor.Estimate {
+	if !x.live {
+		return nil
+	}
+	if x.unsavedTo.After(x.clock.Now()) { // the clock has gone back
 		x.unsavedTo = time.Unix(0, 0)
 		_ = x.db.SetSentUnsaved(x.unsavedTo)
 	}
-	return x.unsavedTo
+	return x.journal.Unsaved(x.unsavedTo, influx.BatchSize)
 }
 
 // passOverSent moves the cursor past the leading estimates that were written from memory, and returns the rest.

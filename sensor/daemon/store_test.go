@@ -155,6 +155,21 @@ func TestBackupAndRestoreWhileRunning(t *testing.T) {
 	}
 }
 
+func TestEstimateMadeDuringARestoreReachesInfluxDB(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	db := r.withInflux()
+	r.seed().start().tick()
+	awaitCount(t, db, `SELECT count(value) FROM effluent_estimate`, 2)
+	conn := r.sideDoor()
+	r.exec(conn, `BEGIN IMMEDIATE; DELETE FROM marks WHERE name = 'live'; INSERT INTO marks VALUES ('generation', 7)`)
+	at := r.plant.Next().Time
+	r.clock.set(at.Add(time.Minute))
+	r.wantNumber(r.awaitEstimate("the estimate", func(p published) bool { return p.Time.Equal(at) }))
+	r.exec(conn, "COMMIT")
+	awaitCount(t, db, `SELECT count(value) FROM effluent_estimate`, 4)
+}
+
 func TestRunningDaemonFollowsTheCommands(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).start()

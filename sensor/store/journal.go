@@ -178,6 +178,14 @@ func (j *Journal) Commit() (err error) {
 	return err
 }
 
+// Abandon treats all that waits as if its commit had failed.
+func (j *Journal) Abandon() {
+	j.Seal()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.failed = true
+}
+
 // Unsaved returns the first estimates after a time that the latest commit failed to store.
 // The last frame's are whole, even past the limit.
 func (j *Journal) Unsaved(after time.Time, limit int) (estimates []sensor.Estimate) {
