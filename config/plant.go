@@ -59,7 +59,7 @@ func readModel(s *section) sensor.ModelSettings {
 	m := sensor.DefaultModel
 	m.Method = choice(s.key("method"), m.Method, sensor.Methods...)
 	m.Coverage = s.key("coverage").number(m.Coverage, 0.5, 0.99)
-	m.MaxRows = s.key("max_rows").integer(m.MaxRows, 20, 2000)
+	m.MaxRows = s.key("max_rows").integer(m.MaxRows, 20, 1400)
 	m.RefitEvery = s.key("refit_every").duration(m.RefitEvery, time.Second, 10*year)
 	m.RefitLabs = s.key("refit_labs").integer(m.RefitLabs, 1, 10_000)
 	return m

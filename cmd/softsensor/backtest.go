@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -70,8 +69,6 @@ func (b *backtesting) run(cmd *cobra.Command, _ []string, cfg *config.Config) er
 	if err := checkOverlap(h, cfg.Sensor.Step); err != nil {
 		return err
 	}
-	// The fits leave large matrices behind, which are cheap to collect early.
-	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	result, err := replayWith(cmd, cfg.Sensor, h)
 	if err != nil {
 		return err

@@ -10,11 +10,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"softsensor/sensor/testbed"
 )
 
 // usage is what a whole process took.
@@ -23,17 +26,38 @@ type usage struct {
 	said               string
 }
 
+// transcript holds what a process says. It stops a daemon once that has logged four fits.
+type transcript struct {
+	strings.Builder
+	cmd     *exec.Cmd
+	stopped bool
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	n, err := t.Builder.Write(p)
+	if !t.stopped && t.cmd.Args[1] == "run" && strings.Count(t.String(), "msg=fitted") >= 4 {
+		t.stopped, err = true, t.cmd.Process.Signal(os.Interrupt)
+	}
+	return n, err
+}
+
 func measure(b *testing.B, dir, program string, args ...string) usage {
 	b.Helper()
 	cmd := exec.Command(program, args...)
 	cmd.Dir = dir
+	// A child starts with its parent's peak memory as its own, so that is reset first.
+	debug.FreeOSMemory()
+	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+		b.Fatal(err)
+	}
 	began := time.Now()
-	said, err := cmd.CombinedOutput()
-	if err != nil {
+	said := &transcript{cmd: cmd}
+	cmd.Stdout, cmd.Stderr = said, said
+	if err := cmd.Run(); err != nil {
 		b.Fatalf("%v: %v\n%s", cmd.Args, err, said)
 	}
 	resources, _ := cmd.ProcessState.SysUsage().(*syscall.Rusage)
-	return usage{time.Since(began).Seconds(), float64(resources.Maxrss) * 1024 / 1e6, string(said)}
+	return usage{time.Since(began).Seconds(), float64(resources.Maxrss) * 1024 / 1e6, said.String()}
 }
 
 // workshop returns a function that runs the program in a new folder, which holds the files and the store.
@@ -75,8 +99,16 @@ func BenchmarkCommands(b *testing.B) {
 	}
 }
 
-func BenchmarkImportAYearOfFiftyInputsByTheMinute(b *testing.B) {
-	path, config := filepath.Join(b.TempDir(), "year.csv"), "step: 1m\ntargets: [{name: y}]\ninputs:\n"
+var wideStart = time.Date(2023, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func wideWave(input int, at time.Time) float64 {
+	return 100 + 20*math.Sin(at.Sub(wideStart).Minutes()/float64(90+7*input))
+}
+
+// wideHistory writes the readings of 50 inputs to a file, and returns its path and their config.
+func wideHistory(b *testing.B, step time.Duration, rows int) (path, config string) {
+	b.Helper()
+	path, config = filepath.Join(b.TempDir(), "wide.csv"), fmt.Sprintf("step: %s\ninputs:\n", step)
 	file, err := os.Create(path)
 	if err != nil {
 		b.Fatal(err)
@@ -85,21 +117,48 @@ func BenchmarkImportAYearOfFiftyInputsByTheMinute(b *testing.B) {
 	fmt.Fprint(out, "time")
 	for i := range 50 {
 		fmt.Fprintf(out, ",x%d", i)
-		config += fmt.Sprintf("  - {name: x%d}\n", i)
+		config += fmt.Sprintf("  - {name: x%d, topic: in/%[1]d}\n", i)
 	}
-	for minute := range 365 * 24 * 60 {
-		fmt.Fprint(out, "\n", time.Date(2023, 1, 1, 0, minute, 0, 0, time.UTC).Format(time.RFC3339))
+	for row := range rows {
+		at := wideStart.Add(time.Duration(row) * step)
+		fmt.Fprint(out, "\n", at.Format(time.RFC3339))
 		for i := range 50 {
-			fmt.Fprintf(out, ",%.4f", 100+20*math.Sin(float64(minute)/float64(90+i))+random.NormFloat64())
+			fmt.Fprintf(out, ",%.4f", wideWave(i, at)+random.NormFloat64())
 		}
 	}
 	if err := cmp.Or(out.Flush(), file.Close()); err != nil {
 		b.Fatal(err)
 	}
+	return path, config
+}
+
+func BenchmarkImportAYearOfFiftyInputsByTheMinute(b *testing.B) {
+	path, config := wideHistory(b, time.Minute, 365*24*60)
 	for b.Loop() {
-		took := workshop(b, config, map[string]string{})("import --readings " + path)
+		took := workshop(b, config+"targets: [{name: y}]", map[string]string{})("import --readings " + path)
 		b.ReportMetric(took.seconds, "s")
 		b.ReportMetric(took.megabytes, "MB")
+	}
+}
+
+// BenchmarkDaemonMemory runs the daemon, with 50 inputs, until it has fitted four targets on the most rows allowed.
+func BenchmarkDaemonMemory(b *testing.B) {
+	const samples = 2100 // two a day
+	path, config := wideHistory(b, 15*time.Minute, samples*12*4)
+	labs, random := "sampled_at,target,value\n", rand.New(rand.NewPCG(2, 0))
+	for i := range 4 * samples {
+		at := wideStart.Add(time.Duration(i/4) * 12 * time.Hour)
+		labs += fmt.Sprintf("%s,y%d,%.2f\n", at.Format(time.RFC3339), i%4, wideWave(i%4, at)+5*random.NormFloat64())
+	}
+	config += "targets: [{name: y0}, {name: y1}, {name: y2}, {name: y3}]\nhttp: {listen: off}\nmqtt: {broker: \"" + testbed.StartEmbeddedBroker(b) + "\"}\n"
+	for _, rows := range []int{1000, 1400} {
+		b.Run(fmt.Sprint("max_rows ", rows), func(b *testing.B) {
+			for b.Loop() {
+				run := workshop(b, fmt.Sprintf("%smodel: {max_rows: %d}", config, rows), map[string]string{"l.csv": labs})
+				run("import --labs l.csv --readings " + path)
+				b.ReportMetric(run("run").megabytes, "MB")
+			}
+		})
 	}
 }
 

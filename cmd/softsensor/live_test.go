@@ -130,7 +130,7 @@ func TestShippedMosquittoHoldsEverythingWhileTheDaemonIsAway(t *testing.T) {
 // includes that of the test process from which the daemon was forked.
 func checkPeakMemory(t *testing.T, daemon *process) {
 	t.Helper()
-	const limit = 200e6 // the allowance for the largest plant
+	const limit = 100e6 // room above the usual 71 MB for a busy machine, whose collector lags
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", daemon.cmd.Process.Pid))
 	match := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)
 	if match == nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	_ "time/tzdata" // edge boxes often ship without a zone database
 
@@ -20,6 +21,10 @@ const (
 )
 
 func main() {
+	// Histories and fits are mostly arrays of numbers, which are cheap to collect early.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(30)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// The first signal asks for a clean stop; a second one ends the process at once.
 	context.AfterFunc(ctx, stop)

@@ -3,6 +3,7 @@ package replay
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"softsensor/sensor"
 )
@@ -20,12 +21,23 @@ func BenchmarkEstimate(b *testing.B) {
 	for _, p.settings.Model.Method = range sensor.Methods {
 		b.Run(string(p.settings.Model.Method), func(b *testing.B) {
 			i := importDays(p, 903)
-			e, f := i.restore(b, i.fit(b), false), i.live[0]
-			b.ReportAllocs()
+			fit := i.fit(b)
+			// Without labs the estimates would soon carry a reason, so each round starts afresh.
+			const round = 200
+			var took time.Duration
+			var allocations float64
 			for b.Loop() {
+				e, f := i.restore(b, fit, false), i.live[0]
 				e.Step(f)
-				f.Time = f.Time.Add(p.settings.Step)
+				began := time.Now()
+				allocations += testing.AllocsPerRun(round-1, func() {
+					f.Time = f.Time.Add(p.settings.Step)
+					e.Step(f)
+				})
+				took += time.Since(began)
 			}
+			b.ReportMetric(took.Seconds()*1e6/float64(b.N*round), "µs/estimate")
+			b.ReportMetric(allocations/float64(b.N), "allocs/estimate")
 		})
 	}
 }
