@@ -117,9 +117,19 @@ func (b *tab) waitFor(condition string) {
 	testbed.Eventually(b.t, condition, func() bool { return evaluate[bool](b, "Boolean("+condition+")") })
 }
 
+// click waits until a pointer could reach the element. It finds and clicks it in
+// one turn of the page's event loop, since a live update may replace it at any time.
 func (b *tab) click(selector string) {
 	b.t.Helper()
-	b.do(chromedp.Click(chromedp.CSS(selector)))
+	b.waitFor(fmt.Sprintf(`((e) => {
+		if (!e || e.disabled) return false;
+		e.scrollIntoView({block: "center", behavior: "instant"});
+		const box = e.getBoundingClientRect();
+		if (!e.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))) return false;
+		e.focus();
+		e.click();
+		return true;
+	})(document.querySelector(%q))`, selector))
 }
 
 // fill sets a field of the open dialog. Typing into a date field would depend on the browser's language.
@@ -148,6 +158,7 @@ func (b *tab) upload(path string) {
 // read-out, and checks that a lab's dot is painted under the cursor.
 func (b *tab) seeLabOnChart(readout string) {
 	b.t.Helper()
+	b.waitFor(`!document.querySelector("dialog[open]")`) // nothing behind a dialog takes the focus
 	testbed.Eventually(b.t, readout+" on the chart", func() bool {
 		b.do(chromedp.Blur(chromedp.CSS(".chart")), chromedp.Focus(chromedp.CSS(".chart")))
 		for range 30 {
