@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"softsensor/sensor"
 )
 
@@ -104,5 +106,39 @@ func TestRefitsGoOnAfterOldFramesAreDropped(t *testing.T) {
 	e := i.restore(t, fit, false)
 	if !slices.ContainsFunc(i.live[:24*12], func(f sensor.Frame) bool { e.Step(f); return e.DueFit(f.Time) != nil }) {
 		t.Error("twelve new labs on fifty bring no refit")
+	}
+}
+
+func TestAPinnedModelFollowsTheLabsFarPastItsRows(t *testing.T) {
+	p := newPlant(8, 300)
+	for i := range p.truth {
+		p.truth[i] += float64(i) / 300
+	}
+	p.sampleDaily(1).settings.Model.MaxRows = 40
+	i := importDays(p, 60)
+	e, result := i.restore(t, i.fit(t), true), Target{Estimates: make([]sensor.Estimate, 24*60)}
+	for _, f := range i.live {
+		result.Estimates = append(result.Estimates, e.Step(f))
+	}
+	if rmse := p.rmse(result, 24*200, len(p.truth)); !(rmse < 2.5) {
+		t.Errorf("RMSE %.1f, after a drift of 20", rmse)
+	}
+}
+
+func TestCompositesAcrossGapsInTheReadings(t *testing.T) {
+	p := newPlant(9, 120)
+	for end := 24; end < len(p.truth); end += 24 {
+		mean := stat.Mean(p.truth[end-23:end+1], p.series[0].Values[end-23:end+1])
+		p.labs = append(p.labs, sensor.Lab{Target: "y", SampledFrom: at(end - 24), SampledAt: at(end), ReportedAt: at(end + 6), Value: mean})
+	}
+	for day := 5; day < 100; day += 9 {
+		for hour := range day % 30 {
+			for _, s := range p.series {
+				s.Values[24*day+hour] = math.NaN()
+			}
+		}
+	}
+	if rmse := p.rmse(p.run(t), 24*105, len(p.truth)); !(rmse < 3) {
+		t.Errorf("RMSE %.1f", rmse)
 	}
 }
