@@ -97,13 +97,14 @@ func newEnsemble(s Settings, h History, m *Model, samples []sample) (*ensemble, 
 	return e, e.absorb(samples[fitted:])
 }
 
-// follow absorbs the samples that are new. It reports false if earlier ones have changed.
-func (e *ensemble) follow(samples []sample) (bool, error) {
-	samples = e.model.relevant(samples)
-	if len(samples) < len(e.samples) || !slices.Equal(samples[:len(e.samples)], e.samples) {
-		return false, nil
+// follow returns the model conditioned on the samples: e itself if it need only
+// absorb new ones, and otherwise an ensemble made afresh.
+func (e *ensemble) follow(samples []sample) (*ensemble, error) {
+	relevant, known := e.model.relevant(samples), len(e.samples)
+	if len(relevant) >= known && slices.Equal(relevant[:known], e.samples) && e.absorb(relevant[known:]) == nil {
+		return e, nil
 	}
-	return true, e.absorb(samples[len(e.samples):])
+	return newEnsemble(e.settings, e.history, e.model, samples)
 }
 
 func (e *ensemble) absorb(samples []sample) error {

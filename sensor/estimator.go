@@ -211,11 +211,10 @@ func (e *Estimator) condition() {
 	err := func() (err error) {
 		defer recoverAs(&err)
 		if e.working != nil {
-			if followed, err := e.working.follow(e.samples); followed && err == nil {
-				return nil
-			}
+			e.working, err = e.working.follow(e.samples)
+		} else {
+			e.working, err = newEnsemble(e.settings, e.history, e.model, e.samples)
 		}
-		e.working, err = newEnsemble(e.settings, e.history, e.model, e.samples)
 		return err
 	}()
 	if err != nil {

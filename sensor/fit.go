@@ -18,7 +18,8 @@ type FitRequest struct {
 	target   Target
 	asOf     time.Time
 	trigger  string
-	search   bool
+	// search makes the learners look for their settings afresh.
+	search bool
 	// samples are the usable labs known at asOf; labs also counts the held ones.
 	samples []sample
 	labs    int

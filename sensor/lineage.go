@@ -66,12 +66,11 @@ func (r *FitRequest) inherit(ctx context.Context) (past heritage, incumbent bool
 	if seed.Model == nil {
 		return none, false
 	}
-	if followed, err := seed.ready.follow(r.samples); err != nil || !followed {
-		if seed.ready, err = newEnsemble(r.settings, r.history, seed.Model, r.samples); err != nil {
-			return none, false
-		}
+	followed, err := seed.ready.follow(r.samples)
+	if err != nil {
+		return none, false
 	}
-	return seed.ready.heritage(), false
+	return followed.heritage(), false
 }
 
 // forecastsFor returns the forecasts of m's training labs, by m's members. A

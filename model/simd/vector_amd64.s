@@ -12,6 +12,9 @@ GLOBL lanes<>(SB), RODATA|NOPTR, $64
 	MOVQ CX, AX; ANDQ $3, AX; SUBQ AX, CX; NEGQ AX; \
 	LEAQ lanes<>+32(SB), R13; VMOVDQU (R13)(AX*8), Y15
 
+// SUM_LANES leaves the sum of Y0's four lanes in X0.
+#define SUM_LANES VEXTRACTF128 $1, Y0, X1; VADDPD X1, X0, X0; VHADDPD X0, X0, X0
+
 #define DOT4(offset, sum) VMOVUPD offset(SI)(AX*8), Y4; VFMADD231PD offset(DI)(AX*8), Y4, sum
 
 TEXT ·dot(SB), NOSPLIT, $0-56
@@ -52,10 +55,8 @@ sum:
 	VADDPD Y1, Y0, Y0
 	VADDPD Y3, Y2, Y2
 	VADDPD Y2, Y0, Y0
-	VEXTRACTF128 $1, Y0, X1
-	VADDPD  X1, X0, X0
-	VHADDPD X0, X0, X0
-	VMOVSD  X0, ret+48(FP)
+	SUM_LANES
+	VMOVSD X0, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -251,10 +252,8 @@ eights:
 
 sum:
 	VADDPD Y1, Y0, Y0
-	VEXTRACTF128 $1, Y0, X1
-	VADDPD  X1, X0, X0
-	VHADDPD X0, X0, X0
-	VMOVSD  X0, ret+48(FP)
+	SUM_LANES
+	VMOVSD X0, ret+48(FP)
 	VZEROUPPER
 	RET
 
