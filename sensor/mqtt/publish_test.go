@@ -37,7 +37,6 @@ func TestRetainedOutputs(t *testing.T) {
 			c.PublishAlarm(sensor.Alarm{Name: sensor.ExportStalled})
 			c.stop()
 
-			peer := testbed.Connect(t, url, "softsensor/#")
 			for topic, want := range map[string]string{
 				"status":                "offline",
 				"estimate/cod":          `{"time":"2027-01-02T06:00:00Z","value":61.5,"lower":0,"upper":70,"exceedance":0.02,"quality":"good","reason":"","model":"m1","valid_until":"2027-01-02T07:00:00Z"}`,
@@ -45,9 +44,7 @@ func TestRetainedOutputs(t *testing.T) {
 				"alarm/lab_overdue/cod": `{"name":"lab_overdue","target":"cod","active":true,"since":"2027-01-02T06:00:00Z","message":"late"}`,
 				"alarm/export_stalled":  `{"name":"export_stalled","active":false}`,
 			} {
-				if got := peer.Await("softsensor/mill/"+topic, func(string) bool { return true }); got.Payload != want || !got.Retained {
-					t.Errorf("got %+v, want %s", got, want)
-				}
+				testbed.AwaitRetained(t, url, "softsensor/mill/"+topic, want)
 			}
 		})
 	}

@@ -14,6 +14,7 @@ import (
 // controller. It does not reconnect; after a broker's restart, Connect anew.
 type Peer struct {
 	t      testing.TB
+	url    string
 	client paho.Client
 	unsent []paho.Token
 
@@ -30,7 +31,7 @@ type Heard struct {
 // Connect joins the broker with a clean session and subscribes to the filters.
 func Connect(t testing.TB, url string, filters ...string) *Peer {
 	t.Helper()
-	p := &Peer{t: t}
+	p := &Peer{t: t, url: url}
 	p.client = paho.NewClient(paho.NewClientOptions().AddBroker(url).SetClientID("peer-" + rand.Text()[:12]).SetAutoReconnect(false).
 		SetLogger(slog.New(slog.DiscardHandler)).
 		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) {
@@ -60,10 +61,23 @@ func (p *Peer) Publish(topic, payload string) {
 	p.await(p.client.Publish(topic, 1, false, payload))
 }
 
-// Retain is Publish with the retain flag.
+// Retain is Publish with the retain flag. It returns once new subscribers get the message.
 func (p *Peer) Retain(topic, payload string) {
 	p.t.Helper()
 	p.await(p.client.Publish(topic, 1, true, payload))
+	AwaitRetained(p.t, p.url, topic, payload)
+}
+
+// AwaitRetained subscribes again and again until the broker hands out the payload
+// as retained. The embedded broker does so only some time after its acknowledgement.
+func AwaitRetained(t testing.TB, url, topic, payload string) {
+	t.Helper()
+	p := Connect(t, url)
+	defer p.client.Disconnect(100)
+	Eventually(t, payload+" retained on "+topic, func() bool {
+		p.await(p.client.Subscribe(topic, 0, nil))
+		return slices.Contains(p.Heard(topic), Heard{topic, payload, true})
+	})
 }
 
 // PublishQoS0 sends with no acknowledgement.
