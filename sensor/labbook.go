@@ -16,6 +16,7 @@ type labBook struct {
 	entries []*labEntry
 	byID    map[string][]*labEntry
 	byTime  map[int64][]*labEntry
+	tags    labTags
 }
 
 type labEntry struct {
@@ -38,13 +39,16 @@ func byReport(a, b Lab) int {
 // add takes revisions in order of arrival.
 func (b *labBook) add(labs ...Lab) {
 	b.revisions = append(b.revisions, labs...)
-	if b.byID == nil || !slices.IsSortedFunc(b.revisions[max(b.applied-1, 0):], byReport) {
+	inOrder := slices.IsSortedFunc(b.revisions[max(b.applied-1, 0):], byReport)
+	if !inOrder {
 		slices.SortStableFunc(b.revisions, byReport)
-		*b = labBook{revisions: b.revisions, byID: map[string][]*labEntry{}, byTime: map[int64][]*labEntry{}}
+	}
+	if tags := findTags(b.revisions); b.byID == nil || !inOrder || len(tags) != len(b.tags) {
+		*b = labBook{revisions: b.revisions, byID: map[string][]*labEntry{}, byTime: map[int64][]*labEntry{}, tags: tags}
 	}
 	screened := len(b.entries)
 	for _, l := range b.revisions[b.applied:] {
-		if revised := b.apply(l); revised {
+		if revised := b.apply(b.tags.strip(l)); revised {
 			screened = 0
 		}
 	}

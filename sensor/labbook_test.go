@@ -98,3 +98,38 @@ func TestAnIDUsedAgainNextYearNamesAnotherSample(t *testing.T) {
 		t.Errorf("a correction must find its own year, and a bare ID the newest sample: %+v", got)
 	}
 }
+
+func TestATagInTheIDLosesNoResult(t *testing.T) {
+	plain := revise(revise(dailyLabs(450, 50, 50), 20, Report, 45), 22, Void, 0)
+	for _, tags := range [][]string{{"outlet"}, {"mon", "tue", "wed", "thu", "fri", "sat", "sun"}} {
+		tagged := slices.Clone(plain)
+		var oneByOne labBook
+		for i := range tagged {
+			l := &tagged[i]
+			if l.ID = tags[l.SampledAt.Day()%len(tags)]; l.Action == Void {
+				l.SampledAt = time.Time{}
+			}
+			oneByOne.add(*l)
+		}
+		want := Results(plain, "cod")
+		for _, got := range [][]Result{Results(tagged, "cod"), oneByOne.results()} {
+			if len(want) != 23 || !slices.Equal(got, want) {
+				t.Errorf("with %q: got %+v\nwant %+v", tags, got, want)
+			}
+		}
+	}
+}
+
+func TestManyCorrectionsMakeNoTag(t *testing.T) {
+	l := dailyLabs()[0]
+	l.ID = "A"
+	labs := []Lab{l}
+	for _, change := range []struct{ hours, value int }{{1, 1}, {1, 0}, {0, 1}, {1, 0}, {0, 1}} {
+		l.SampledAt, l.ReportedAt = l.SampledAt.Add(time.Duration(change.hours)*time.Hour), l.ReportedAt.Add(time.Hour)
+		l.Value += float64(change.value)
+		labs = append(labs, l)
+	}
+	if got := Results(labs, "cod"); len(got) != 1 || got[0].Lab != l {
+		t.Errorf("%+v", got)
+	}
+}
