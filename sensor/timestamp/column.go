@@ -1,6 +1,7 @@
 package timestamp
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -126,7 +127,35 @@ func (c *Column) Settle() (Order, error) {
 			d.start, _, _ = d.place(d.midnight, 0, c.parser.zone())
 		}
 	}
-	return order, nil
+	return order, c.checkSwapped()
+}
+
+// checkSwapped refuses what a spreadsheet of another locale makes of dates: those up to the
+// 12th become its own dates, with day and month swapped, and the others stay text.
+func (c *Column) checkSwapped() error {
+	var asRead, swapped float64 // the hours from each date to the next, summed
+	var lastRead, lastSwapped time.Time
+	var example *columnDate
+	for i := range c.dates {
+		d := &c.dates[i]
+		year, month, day := d.midnight.Date()
+		other := d.midnight
+		if d.fixed != (day <= 12) {
+			return nil
+		}
+		if d.fixed && day != int(month) {
+			other, example = time.Date(year, time.Month(day), int(month), 0, 0, 0, 0, time.UTC), cmp.Or(example, d)
+		}
+		if i > 0 {
+			asRead, swapped = asRead+d.midnight.Sub(lastRead).Abs().Hours(), swapped+other.Sub(lastSwapped).Abs().Hours()
+		}
+		lastRead, lastSwapped = d.midnight, other
+	}
+	if 2*swapped >= asRead || !slices.ContainsFunc(c.dates, func(d columnDate) bool { return !d.fixed }) {
+		return nil
+	}
+	return fmt.Errorf("line %d: a spreadsheet seems to have swapped day and month in %s and the other dates up to the 12th, but left %s as text: "+
+		"use the original export, or correct those dates", example.line, example.midnight.Format("2 January 2006"), c.witness)
 }
 
 // Local reports whether any time lacked an offset, and so depends on the zone.

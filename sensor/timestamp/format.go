@@ -98,6 +98,9 @@ func scanEpoch(text string, unit time.Duration) (stamp, error) {
 	if err != nil || !(size >= 0 && size*unit.Seconds() < 9e9) {
 		return stamp{}, fmt.Errorf("in units of %s since 1970 it is no date up to %d", unit, maxYear)
 	}
+	if at := strings.Index(text, "E+"); at >= 0 && at <= len("1.73606") {
+		return stamp{}, errors.New("a spreadsheet has rounded its digits away: export it again, and do not save it from there")
+	}
 	if strings.ContainsAny(text, "eEpP") {
 		text = strconv.FormatFloat(size, 'f', -1, 64)
 	}

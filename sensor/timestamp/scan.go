@@ -3,6 +3,7 @@ package timestamp
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -25,6 +26,8 @@ type cursor struct {
 	// named is one more than the position of a month's name among the parts.
 	named    int
 	hasClock bool
+	// exact is set by a T or by seconds, which programs write and periods such as 08:00-09:00 lack.
+	exact bool
 }
 
 func scanText(text string, zone *time.Location) (stamp, error) {
@@ -35,11 +38,13 @@ func scanText(text string, zone *time.Location) (stamp, error) {
 		case isDigit(b):
 			ok = c.numberAhead()
 		case (b == '+' || b == '-') && c.hasClock && (c.parts == 3 || c.date.zoned):
-			ok = c.offsetAhead()
+			if err := c.offsetAhead(); err != nil {
+				return stamp{}, err
+			}
 		case b == ' ' || b == '-' || b == '/' || b == '.' || b == ',' || b == '_' || b == '\t' || b == '\'':
 			c.at++
 		case b == 'T' && c.parts == 3 && isDigit(c.peek(1)):
-			c.at++
+			c.exact, c.at = true, c.at+1
 		case b == 'Z' && c.at == len(text)-1:
 			c.date.zoned, c.at = true, c.at+1
 		case b >= utf8.RuneSelf && !norm.NFKC.IsNormalString(text): // full-width digits, no-break spaces
@@ -132,6 +137,7 @@ func (c *cursor) clockFrom(hour int64, digits int) bool {
 	}
 	c.hasClock, c.clock = true, time.Duration(hour*3600+minute*60+second)*time.Second
 	if hasSeconds {
+		c.exact = true
 		if _, n := c.numberAfter('.', ',', ':'); n > 0 {
 			c.clock += fraction(c.text[c.at-n:c.at], time.Second)
 		}
@@ -148,11 +154,12 @@ func fraction(digits string, unit time.Duration) (d time.Duration) {
 	return d
 }
 
-func (c *cursor) offsetAhead() bool {
-	sign := int32(1)
+func (c *cursor) offsetAhead() error {
+	sign, rest := int32(1), c.text[c.at+1:]
 	if c.peek(0) == '-' {
 		sign = -1
 	}
+	likePeriod := sign < 0 && !c.exact && !c.date.zoned && strings.Contains(rest, ":") && (isDigit(c.text[c.at-1]) || c.peek(1) == ' ')
 	c.at++
 	hours, digits := c.number()
 	minutes, _ := c.numberAfter(':', ':', ':')
@@ -160,7 +167,13 @@ func (c *cursor) offsetAhead() bool {
 		hours, minutes = hours/100, hours%100
 	}
 	c.date.zoned, c.date.offset = true, sign*int32(hours*3600+minutes*60)
-	return (digits == 1 || digits == 2 || digits == 4) && hours <= 14 && minutes >= 0 && minutes < 60
+	switch {
+	case likePeriod && !slices.ContainsFunc(c.seasons(), func(s season) bool { return digits > 0 && s.offset == c.date.offset }):
+		return errors.New("it may be a period: write only the period's end or, if this is an offset, the time with its seconds")
+	case digits == 0 || digits == 3 || digits > 4 || hours > 14 || minutes < 0 || minutes >= 60:
+		return errSpelling
+	}
+	return nil
 }
 
 func (c *cursor) wordAhead() error {
@@ -208,14 +221,28 @@ func (c *cursor) meridiem(afternoon bool) error {
 	return nil
 }
 
+// season is the zone's short name and offset in winter or in summer.
+type season struct {
+	name   string
+	offset int32
+}
+
+func (c *cursor) seasons() []season {
+	in := func(month time.Month) season {
+		name, offset := time.Date(2025, month, 15, 0, 0, 0, 0, c.zone).Zone()
+		return season{name, int32(offset)}
+	}
+	return []season{in(time.January), in(time.July)}
+}
+
 // abbreviation reads a zone's short name. Zones share names (CST, IST), so only the configured zone's count.
 func (c *cursor) abbreviation(word string) error {
 	if c.date.zoned {
 		return nil
 	}
-	for _, month := range [...]time.Month{time.January, time.July} {
-		if name, offset := time.Date(2025, month, 15, 0, 0, 0, 0, c.zone).Zone(); strings.EqualFold(name, word) {
-			c.date.zoned, c.date.offset = true, int32(offset)
+	for _, s := range c.seasons() {
+		if strings.EqualFold(s.name, word) {
+			c.date.zoned, c.date.offset = true, s.offset
 			return nil
 		}
 	}

@@ -22,7 +22,7 @@ func TestSpellings(t *testing.T) {
 	for want, spellings := range map[string][]string{
 		"2024-01-31T13:30:00Z": {
 			"2024-01-31T13:30:00Z", "2024-01-31t13:30:00z", "2024-01-31 14:30", " 2024/1/31 14:30:00 ", "2024-01-31T15:30+02:00",
-			"2024-01-31 08:30:00-05", "2024-01-31 19:00:00 +0530", "2024-01-31 13:30 UTC", "2024-01-31 14:30 GMT+1", "2024-01-31 14:30 CET",
+			"2024-01-31 08:30:00-05", "2024-01-31T08:30-05:00", "2024-01-31 08:30 -05:00", "2024-01-31 19:00:00 +0530", "2024-01-31 13:30 UTC", "2024-01-31 14:30 GMT+1", "2024-01-31 14:30 CET",
 			"2024-01-31 14:30:00 +0100 CET", "31/01/2024 14:30", "1/31/2024 2:30 PM", "1/31/2024 2:30:00pm", "1/31/2024 2:30\u202fp. m.",
 			"31.1.2024, 14.30 Uhr", "31-01-2024 14h30", "14:30 31/01/2024", "31-Jan-24 14:30:00", "31JAN2024 14:30", "January 31st, 2024 at 2:30 PM",
 			"Wed, 31 Jan 2024 13:30:00 GMT", "Wed Jan 31 14:30:00 2024", "31 de enero de 2024 14:30", "2024年1月31日 14:30", "２０２４-01-31 14:30",
@@ -46,24 +46,27 @@ func TestSpellings(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	p := Parser{Location: zone(t, "Europe/Madrid"), OrderSetting: "date_order"}
 	for text, want := range map[string]string{
-		"01/02/2024":           "1 February 2024 (dmy) or 2 January 2024 (mdy); give the order of day, month and year with date_order",
-		"13-01-14":             "13 January 2014 (dmy) or 14 January 2013 (ymd)",
-		"2024-03-31 02:30":     "never happened in Europe/Madrid",
-		"2024-10-27 02:30":     "write 2024-10-27T02:30:00+02:00 or 2024-10-27T02:30:00+01:00",
-		"2023-02-29":           "no such date",
-		"31/31/2024":           "no such date",
-		"9999-01-01":           "no such date",
-		"2024-01-31 10:00 EST": "no name of the time zone",
-		"2024-01-31 14:00 AM":  "AM and PM",
-		"2024-01-31 25:00":     "write it like",
-		"2024-01-31 10:61":     "write it like",
-		"2024-01-31 14.5":      "write it like",
-		"2024-01":              "write it like",
-		"10:30":                "write it like",
-		"yesterday":            "write it like",
-		"":                     "write it like",
-		"86400":                "no recent date",
-		"NaN":                  "not a time",
+		"01/02/2024":             "1 February 2024 (dmy) or 2 January 2024 (mdy); give the order of day, month and year with date_order",
+		"13-01-14":               "13 January 2014 (dmy) or 14 January 2013 (ymd)",
+		"2024-03-31 02:30":       "never happened in Europe/Madrid",
+		"2024-10-27 02:30":       "write 2024-10-27T02:30:00+02:00 or 2024-10-27T02:30:00+01:00",
+		"2023-02-29":             "no such date",
+		"31/31/2024":             "no such date",
+		"9999-01-01":             "no such date",
+		"2024-01-31 10:00 EST":   "no name of the time zone",
+		"2024-01-31 14:00 AM":    "AM and PM",
+		"2024-01-31 25:00":       "write it like",
+		"2024-01-31 10:61":       "write it like",
+		"2024-01-31 14.5":        "write it like",
+		"2024-01":                "write it like",
+		"2024-01-31 08:00-09:00": "may be a period",
+		"2024-01-31 8:00 - 9:00": "may be a period",
+		"1.70671E+12":            "rounded",
+		"10:30":                  "write it like",
+		"yesterday":              "write it like",
+		"":                       "write it like",
+		"86400":                  "no recent date",
+		"NaN":                    "not a time",
 	} {
 		if got, err := p.Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, %v; want an error with %q", text, got, err, want)
@@ -87,6 +90,7 @@ func TestOrdersAndFormats(t *testing.T) {
 		{Parser{Format: "%Y-%m-%dT%H:%M:%SZ", Location: madrid}, "2024-02-01T10:00:00Z", "2024-02-01T10:00:00Z"},
 		{Parser{Format: "%Y-%m-%d %H:%M %z", Location: madrid}, "2024-02-01 10:00 -0300", "2024-02-01T13:00:00Z"},
 		{Parser{Format: "02.01.2006 15:04", Location: madrid}, "01.07.2024 10:00", "2024-07-01T08:00:00Z"},
+		{Parser{Location: zone(t, "America/New_York")}, "2024-07-01 08:00-04:00", "2024-07-01T12:00:00Z"},
 		{Parser{Format: Unix}, "86400.5", "1970-01-02T00:00:00.5Z"},
 		{Parser{Format: UnixMilli}, "1500", "1970-01-01T00:00:01.5Z"},
 		{Parser{Location: zone(t, "America/Santiago")}, "2024-09-08", "2024-09-08T04:00:00Z"}, // that day had no midnight
