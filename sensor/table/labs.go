@@ -22,8 +22,10 @@ const noToken = -1
 type labRow struct {
 	line                    int
 	sampled, reported, from int64
-	id, place               string
-	bound                   sensor.Bound
+	id                      string
+	// reportedDay is set if the report has a date but no time of day.
+	reportedDay bool
+	bound       sensor.Bound
 	// then is a revision that follows the result, if any.
 	then sensor.LabAction
 }
@@ -33,7 +35,7 @@ type labRow struct {
 func (r Reader) Labs(ctx context.Context, files ...File) ([]sensor.Lab, Summary, error) {
 	targets := make([]wanted, len(r.Plant.Targets))
 	for i, t := range r.Plant.Targets {
-		targets[i] = wanted{t.Name, r.Settings.TargetColumns[t.Name]}
+		targets[i] = wanted{t.Name, r.Settings.TargetColumns[t.Name], t.Unit}
 	}
 	var labs []sensor.Lab
 	summary, err := r.readAll(ctx, files, sheet{names: newDirectory(targets), labs: true}, func(s *sheet) error {
@@ -58,10 +60,11 @@ func (s *sheet) addLabs(r *row, columns []*column) (err error) {
 	if len(columns) == 0 {
 		return nil
 	}
-	lab := labRow{line: r.line, sampled: s.lastToken, id: strings.Clone(unguard(r.cell(s.id))), place: strings.Clone(r.cell(s.place))}
+	lab := labRow{line: r.line, sampled: s.lastToken, id: strings.Clone(unguard(r.cell(s.id)))}
 	if lab.reported, err = s.optionalTime(r, s.reported); err != nil {
 		return err
 	}
+	lab.reportedDay = !strings.Contains(s.timeText(r, s.reported), ":")
 	if lab.from, err = s.optionalTime(r, s.from); err != nil {
 		return err
 	}
@@ -72,15 +75,15 @@ func (s *sheet) addLabs(r *row, columns []*column) (err error) {
 	}
 	for _, c := range columns {
 		text := r.cell(c.at)
-		if text == "" && (lab.then != sensor.Void || !s.long()) {
+		if text == "" && (lab.then != sensor.Void || !s.long()) || !s.takes(c, r) {
 			continue
 		}
 		bound, number := sensor.CutBound(text)
 		if !isNumber(text) {
 			number = text // to be reported as it was written
 		}
-		if bound == sensor.Exact && s.long() {
-			bound, _ = sensor.CutBound(r.cell(s.bound))
+		if sign, rest := sensor.CutBound(r.cell(c.qualifierAt)); bound == sensor.Exact && (s.long() || rest == "") {
+			bound = sign
 		}
 		lab.bound = bound
 		s.add(c, strings.TrimSpace(number), r.line)
@@ -135,7 +138,7 @@ func (s *sheet) finishLabs(c *column, target sensor.Target) ([]sensor.Lab, error
 		if measured {
 			lab.Value, lab.Bound = c.values[i], row.bound
 		}
-		if err = cmp.Or(err, lab.Validate(), c.checkPlace(row)); err != nil {
+		if err = cmp.Or(err, lab.Validate()); err != nil {
 			return nil, fmt.Errorf("line %d: %w", row.line, err)
 		}
 		if measured {
@@ -165,39 +168,13 @@ func (s *sheet) finishLabs(c *column, target sensor.Target) ([]sensor.Lab, error
 			sum.AssumedDelay = lab.ReportedAt.Sub(lab.SampledAt)
 		}
 	}
-	if len(clashes) > max(2, sum.Values/10) {
+	if len(clashes) > max(2, sum.Values/10) && !s.survey {
 		return nil, fmt.Errorf("line %d: %d results of %s have the sample time of an earlier row, which is too many to be corrections: "+
 			"keep the rows of one sampling point, or give each sample its time of day or an id", clashes[0], len(clashes), c.title)
 	}
 	sum.DaysOnly = !timed && sum.Values > 0 && s.summary.Zone != nil
 	s.summarise(c, sum)
 	return labs, nil
-}
-
-var placeWords = strings.Fields("influent effluent inf eff inlet outlet inflow outflow raw final zulauf ablauf entrada salida afluente efluente")
-
-// findPlaces returns a column that names sampling points under a header that does not say so.
-func (l *layout) findPlaces() int {
-	isPlace := func(text string) bool {
-		words := strings.Split(Slug(text), "_")
-		return len(words) <= 3 && !hasDigit(text) && slices.ContainsFunc(words, func(w string) bool { return slices.Contains(placeWords, w) })
-	}
-	for at := range l.width {
-		if at != l.tag && at != l.status && 2*l.count(at, isPlace) > len(l.body) {
-			return at
-		}
-	}
-	return absent
-}
-
-// checkPlace refuses to mix a target's results from several sampling points.
-func (c *column) checkPlace(row labRow) error {
-	first := c.labs[0]
-	if row.place == first.place || row.place == "" || first.place == "" || Slug(row.place) == Slug(first.place) {
-		return nil
-	}
-	return fmt.Errorf("%s was sampled at %q here and at %q on line %d: keep the rows of one place or, with a row per result, set the target's column to %q",
-		c.title, row.place, first.place, first.line, row.place+" "+c.title)
 }
 
 func (s *sheet) lab(row labRow, target sensor.Target) (sensor.Lab, error) {
@@ -220,7 +197,8 @@ func (s *sheet) lab(row labRow, target sensor.Target) (sensor.Lab, error) {
 	switch hour, minute, second := reported.Clock(); {
 	case row.reported == noToken:
 		lab.ReportedAt = lab.SampledAt.Add(cmp.Or(target.LabDelay, defaultLabDelay))
-	case reported.Before(lab.SampledAt) && hour+minute+second == 0 && reported.AddDate(0, 0, 1).After(lab.SampledAt):
+	case (reported.Before(lab.SampledAt) || row.reportedDay && reported.Equal(lab.SampledAt)) &&
+		hour+minute+second == 0 && reported.AddDate(0, 0, 1).After(lab.SampledAt):
 		// Only the day of the report is given, and it is the sample's: by its end the result was known.
 		lab.ReportedAt = reported.AddDate(0, 0, 1).UTC()
 	}

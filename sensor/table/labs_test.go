@@ -33,6 +33,10 @@ func TestLabLayouts(t *testing.T) {
 		"long": "sampled_at,reported_at,target,value\n2024-03-01T08:00:00Z,2024-03-01T14:00:00Z,cod,61.2\n" +
 			"2024-03-01T08:00:00Z,2024-03-02T08:00:00Z,tss,<5\n2024-03-13T08:00:00Z,,cod,>400\n",
 		"wide":                   "Date;Time;COD (mg/L);TSS;Remarks\n01.03.2024;08:00;61,2;< 5;\n02.03.2024;08:00;;nil;no flow\n13.03.2024;08:00;>400;-;\n",
+		"signs before":           "Date,,COD,,TSS\n2024-03-01 08:00,,61.2,<,5\n2024-03-13 08:00,>,400,,\n",
+		"signs after":            "Date,COD,Flag,TSS,Flag\n2024-03-01 08:00,61.2,,5,<\n2024-03-13 08:00,400,>,,\n",
+		"named signs":            "Date,COD,COD flag,TSS qualifier,TSS\n2024-03-01 08:00,61.2,,<,5\n2024-03-13 08:00,400,>,,\n",
+		"one column of signs":    "Date,COD,Sign,TSS\n2024-03-01 08:00,61.2,<,5\n2024-03-13 08:00,>400,,\n",
 		"wide, one empty":        "reported_at,sampled_at,cod,tss\n,2024-03-01 08:00,61.2,<5\n,2024-03-13 08:00,>400,\n",
 		"corrected":              "time,cod,tss\n2024-03-01 08:00,612,<5\n2024-03-13 08:00,>400,\n2024-03-01 08:00,61.2,\n",
 		"ids that count rows":    "ID,Date,COD,TSS\n1,2024-03-01 08:00,612,<5\n2,2024-03-13 08:00,>400,\n3,2024-03-01 08:00,61.2,\n",

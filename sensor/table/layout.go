@@ -26,8 +26,8 @@ type layout struct {
 	dates                   []int
 	sampled, reported, from timeColumns
 	// tag and value are absent in the wide layout.
-	tag, value                       int
-	status, id, bound, review, place int
+	tag, value                                      int
+	status, quality, id, bound, review, place, unit int
 }
 
 func (l *layout) long() bool { return l.tag != absent }
@@ -60,8 +60,9 @@ func findLayout(head []row, s Settings, names *directory, labs bool, isTime func
 	first := slices.IndexFunc(l.body, func(r row) bool { return isTime(r.cell(l.sampled.date)) })
 	l.above = head[:at+1+max(0, first)]
 	l.findRoles(names)
-	if labs && l.place == absent {
-		l.place = l.findPlaces()
+	l.place, l.unit = l.findPlaceColumn(names, labs), absent
+	if at := l.find(unitRole, names); l.long() && at != l.tag {
+		l.unit = at
 	}
 	return l, nil
 }
@@ -143,7 +144,7 @@ func (l *layout) find(r role, names *directory) int {
 
 func (l *layout) findRoles(names *directory) {
 	l.status, l.id, l.bound = l.find(statusRole, names), l.find(idRole, names), l.find(boundRole, names)
-	l.review, l.place = l.find(reviewRole, names), l.find(placeRole, names)
+	l.review, l.quality = l.find(reviewRole, names), l.find(qualityRole, names)
 	l.tag, l.value = l.find(tagRole, names), l.find(valueRole, names)
 	if l.value == absent && slices.ContainsFunc(l.above, func(r row) bool { return slices.ContainsFunc(r.cells, names.knows) }) {
 		l.tag = absent
@@ -159,7 +160,7 @@ func (l *layout) findRoles(names *directory) {
 		if known := l.count(at, names.knows); known > most && at != l.value {
 			l.tag, most = at, known
 		}
-		if l.count(at, isNumber) > 0 && at != l.status && at != l.id {
+		if l.count(at, isNumber) > 0 && at != l.status && at != l.quality && at != l.id {
 			numeric = append(numeric, at)
 		}
 	}
@@ -171,19 +172,9 @@ func (l *layout) findRoles(names *directory) {
 	}
 }
 
-// qualityOf returns the column that qualifies the values in another, or absent.
-// A bare "Status" beside a wide column may be a pump's, so it does not count.
-func (l *layout) qualityOf(at int) int {
-	if l.long() {
-		return l.status
-	}
-	own, _ := cutUnit(l.header.cell(at))
-	own, next := Slug(own), Slug(l.header.cell(at+1))
-	subject := strings.TrimSuffix(own, "_value")
-	if slices.Contains([]string{"quality", "opcquality", subject + "_quality", subject + "_status"}, next) || own == "value" && next == "status" {
-		return at + 1
-	}
-	return absent
+// fromHeader returns the header and the rows between it and the data.
+func (l *layout) fromHeader() []row {
+	return l.above[slices.IndexFunc(l.above, func(r row) bool { return r.line == l.header.line }):]
 }
 
 // titles returns what a wide column may be called: each of its cells above the
@@ -211,9 +202,9 @@ func (l *layout) grouped(groups, members row, at int) string {
 	return ""
 }
 
-// unit returns a wide column's unit, from its header or a row of units.
-func (l *layout) unit(at int) string {
-	for _, r := range l.above {
+// unitOf returns a wide column's unit, from its header or a row of units.
+func (l *layout) unitOf(at int) string {
+	for _, r := range l.fromHeader() {
 		if _, unit := cutUnit(r.cell(at)); unit != "" {
 			return unit
 		}
@@ -261,6 +252,24 @@ func (l *layout) matchColumns(names *directory) ([]match, error) {
 		}
 	}
 	return matches, nil
+}
+
+// meanOf moves from the first of a group's columns, as in Min, Avg and Max, to its mean.
+func (l *layout) meanOf(m match) match {
+	rows := l.above
+	for i := 1; i < len(rows); i++ {
+		if rows[i-1].cell(m.at) != m.title || extremeRole.rank(rows[i].cell(m.at)) < 0 {
+			continue
+		}
+		for at := m.at + 1; at < l.width && rows[i-1].cell(at) == ""; at++ {
+			if meanRole.rank(rows[i].cell(at)) >= 0 {
+				m.at = at
+				break
+			}
+		}
+		m.title += " " + rows[i].cell(m.at)
+	}
+	return m
 }
 
 // headers lists the header's names, for a message.

@@ -2,7 +2,6 @@ package table
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ type wanted struct {
 	name string
 	// column is its configured header or tag, if it has one.
 	column string
+	unit   string
 }
 
 func (w wanted) label() string {
@@ -42,20 +42,8 @@ func Slug(text string) string {
 	return strings.Join(strings.FieldsFunc(fold(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "_")
 }
 
-const unitPattern = `(?i:[^()\[\]]{0,10}[/%°º][^()\[\]]{0,12}|ntu|fnu|ph|s\.?u\.?|-|c|f|deg ?[cf]|mv|mgd|mld|gpm|pp[mb]|m?bar|kpa|psi|m[3³]?|kwh?|hz|rpm)`
-
-var (
-	unitAlone  = regexp.MustCompile(`^[(\[]?(` + unitPattern + `)[)\]]?$`)
-	unitSuffix = regexp.MustCompile(`(?s)^(.+?)\s*[(\[](` + unitPattern + `)[)\]]$`)
-)
-
-// cutUnit splits "COD (mg/L)" in two. "COD (inlet)" stays whole.
-func cutUnit(header string) (name, unit string) {
-	if parts := unitSuffix.FindStringSubmatch(header); parts != nil {
-		return parts[1], parts[2]
-	}
-	return header, ""
-}
+// words is Slug, except that % is a unit and no punctuation.
+func words(text string) string { return Slug(strings.ReplaceAll(text, "%", " percent ")) }
 
 // closeness says how well a text names something; the closest column is taken.
 type closeness int
@@ -89,7 +77,7 @@ func newDirectory(all []wanted) *directory {
 
 func (d *directory) add(w wanted) int {
 	label := w.label()
-	for level, key := range [...]string{ownName: w.name, butForUnit: Slug(label), butForPunctuation: Slug(label), butForCase: fold(label), identical: label} {
+	for level, key := range [...]string{ownName: w.name, butForUnit: words(label), butForPunctuation: words(label), butForCase: fold(label), identical: label} {
 		if key != "" {
 			d.byKey[level][key] = append(d.byKey[level][key], len(d.wanted))
 		}
@@ -104,7 +92,7 @@ func (d *directory) find(text string) ([]int, closeness) {
 		return nil, unrelated
 	}
 	bare, _ := cutUnit(text)
-	keys := [...]string{ownName: text, butForUnit: Slug(bare), butForPunctuation: Slug(text), butForCase: fold(text), identical: text}
+	keys := [...]string{ownName: text, butForUnit: words(bare), butForPunctuation: words(text), butForCase: fold(text), identical: text}
 	for level := identical; level > unrelated; level-- {
 		if found := d.byKey[level][keys[level]]; found != nil {
 			return found, level
@@ -121,6 +109,10 @@ var (
 		test variable field signal sensor metric point_name pointname item varname name point tag_id tagid parámetro paramètre`))
 	valueRole   = role(strings.Fields(`value result reading val varvalue result_value measurement wert messwert valor valeur valore waarde`))
 	statusRole  = role(strings.Fields(`status quality opcquality qualitydetail state flag`))
+	qualityRole = role(strings.Fields(`quality opcquality quality_code statuscode status_code status good isgood qualitydetail state flag`))
+	unitRole    = role(strings.Fields(`unit units uom result_unit result_units engunits eng_units einheit unidad unidades unité eenheid`))
+	extremeRole = role(strings.Fields(`min minimum max maximum`))
+	meanRole    = role(strings.Fields(`avg average mean mittel mittelwert media moyenne`))
 	idRole      = role(strings.Fields(`id sample_id sampleid lab_id sample_no sample_number`))
 	boundRole   = role(strings.Fields(`qualifier operator sign`))
 	reviewRole  = role{"review"}

@@ -17,10 +17,18 @@ type column struct {
 	// at is its cell in each row, and title what the file calls it.
 	at    int
 	title string
-	// qualityAt is the cell of its quality, if it has one. classicOPC is set
-	// where that is a number, of which 192 is good.
-	qualityAt  int
+	how   closeness
+	// qualityAt is the cell of a reading's quality, and qualifierAt that of a result's < or >.
+	qualityAt, qualifierAt int
+	// classicOPC is set by a quality of 192. lowQuality holds the runs of values with a lower one.
 	classicOPC bool
+	lowQuality [][2]int
+	// onlyPlace, if set, is the Slug of the place whose rows it takes from a wide file.
+	onlyPlace string
+	// place and unit are its first value's, and last is its latest's. mixed tells of one that differs.
+	place, unit example
+	last        origin
+	mixed       error
 	// timeAt is the cell of its own time, if the columns are paired.
 	timeAt int
 	// times is its own in the long and paired layouts. values is NaN for a cell that was skipped.
@@ -202,7 +210,7 @@ func (s *sheet) settleNumbers(c *column) error {
 	for _, d := range c.doubts {
 		dotted := math.Abs(d.comma) > math.Abs(c.values[d.row])
 		switch {
-		case mark == Point:
+		case mark == Point || math.IsNaN(c.values[d.row]):
 		case dotted && s.separator == ',' && s.marks.comma.line == 0:
 		case dotted && s.book != nil && ((mark == "" && s.marks.comma.line == 0) || s.book.holdsNumber(int(d.line), c.at)):
 		case mark == Comma:
@@ -231,7 +239,9 @@ func (c *column) settleSwitches() {
 		return
 	}
 	for _, row := range c.switches {
-		c.values[row] = math.NaN()
-		c.skipped.add("on/off words among numbers", 0)
+		if !math.IsNaN(c.values[row]) {
+			c.values[row] = math.NaN()
+			c.skipped.add("on/off words among numbers", 0)
+		}
 	}
 }

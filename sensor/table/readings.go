@@ -16,7 +16,7 @@ import (
 func (r Reader) Readings(ctx context.Context, files ...File) ([]sensor.Series, Summary, error) {
 	inputs := make([]wanted, len(r.Plant.Inputs))
 	for i, in := range r.Plant.Inputs {
-		inputs[i] = wanted{in.Name, r.Settings.InputColumns[in.Name]}
+		inputs[i] = wanted{in.Name, r.Settings.InputColumns[in.Name], in.Unit}
 	}
 	parts := make([][]sensor.Series, len(inputs))
 	summary, err := r.readAll(ctx, files, sheet{names: newDirectory(inputs), inputs: r.Plant.Inputs}, func(s *sheet) error {

@@ -65,6 +65,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"hours and minutes":     swap("time", "Date,Hour,Minute", " 08:00", ",8,0", " 14:30", ",14,30"),
 		"a quality for each column": "time,flow,Quality,ph,ph.Status\n2024-03-01 08:00,1234.5,192,7.125,Good\n2024-03-02 08:00,0,24,0,Bad\n" +
 			"2024-03-13 14:30,980,192,-6.9,0\n",
+		"value and quality below": ",flow,,ph,\ntime,Value,Quality,Value,Quality\n2024-03-01 08:00,1234.5,Good,7.125,Good\n2024-03-02 08:00,0,Bad,0,Bad\n" +
+			"2024-03-13 14:30,980,Good,-6.9,Good\n",
+		"min, mean and max":      "time,flow,,,ph,,\n,Min,Avg,Max,Max,Min,Avg\n2024-03-01 08:00,1,1234.5,2000,9,1,7.125\n2024-03-13 14:30,1,980,2000,9,-8,-6.9\n",
+		"units without brackets": swap("flow", "Flow m3/h"),
+		"zone among the units":   swap("ph\n", "ph\nUTC+2,m3/h,-\n", "08:00", "10:00", "14:30", "16:30"),
+		"OPC UA status codes": "time,tag,value,StatusCode\n2024-03-01 08:00,flow,1234.5,0\n2024-03-01 08:00,ph,7.125,0x00000000\n2024-03-02,ph,0,2147483648\n" +
+			"2024-03-03,ph,0,0x40000000\n2024-03-04,ph,0,-2144272384\n2024-03-05,ph,0,Not Connected\n2024-03-13 14:30,flow,980,9830400\n2024-03-13 14:30,ph,-6.9,Good\n",
 		"a pump's status":        "time,flow,Status,ph\n2024-03-01 08:00,1234.5,False,7.125\n2024-03-13 14:30,980,Fault,-6.9\n",
 		"time before date":       "Clock,Day,flow,ph\n08:00,2024-03-01,1234.5,7.125\n14:30,2024-03-13,980,-6.9\n",
 		"reversed":               "ph,row,flow,time\n-6.9,45001,980,2024-03-13 14:30\n7.125,45000,1234.5,2024-03-01 08:00\n",
@@ -97,8 +104,10 @@ func TestRefusedFiles(t *testing.T) {
 		"2024-03-01,1,2\n":                      {"files.header"},
 		"time,q,acid\n2024-03-01,1,2\n":         {`none of "flow", "ph"`, `"q", "acid"`, "set column"},
 		"time,tag,value\n2024-03-01,FI_101,2\n": {`its tags are "FI_101"`},
-		"flow,ph\n1,2\n":                        {"no column holds dates"},
-		"time,flow\nD-1/3/90,2\n":               {"line 2", "D-1/3/90", "--time-format"},
+		"Date,Time,flow\n2024-03-01,08:00-09:00,1\n":                   {"line 2", "may be a period"},
+		"time,flow\n1.70928E+12,1\n":                                   {"line 2", "rounded"},
+		"flow,ph\n1,2\n":                                               {"no column holds dates"},
+		"time,flow\nD-1/3/90,2\n":                                      {"line 2", "D-1/3/90", "--time-format"},
 		"time,flow\n01/02/2024,1\n02/02/2024,2\n":                      {"line 2", "ambiguous", "--date-order"},
 		cleanFile + "2024-02-30 08:00,1,2\n":                           {"line 4", "2024-02-30", "no such date"},
 		cleanFile + "2024-03-14 08:00,1,234.5,7\n":                     {"line 4", "4 cells", "quotes"},

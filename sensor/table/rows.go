@@ -1,10 +1,10 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 )
 
 // readRow takes what one row below the header has for the wanted columns.
@@ -19,6 +19,9 @@ func (s *sheet) readRow(r *row) error {
 	columns := s.columns
 	if s.long() {
 		columns = s.columnsOf(r)
+	}
+	if s.sampled.clock != absent {
+		s.fillDate(r)
 	}
 	if text := s.timeText(r, s.sampled); text != s.lastTime || text == "" {
 		token, err := s.stamps.Add(text, r.line)
@@ -49,6 +52,21 @@ func (s *sheet) readRow(r *row) error {
 		}
 	}
 	return nil
+}
+
+// fillDate gives a row with only a time of day the date above, as in a log whose
+// date is written once a day. A time before the last may be the next day's, and gets none.
+func (s *sheet) fillDate(r *row) {
+	at := s.sampled.date
+	if date := r.cell(at); date != "" || s.dateAbove == "" || at >= len(r.cells) || !hasDigit(r.cell(s.sampled.clock)) {
+		s.dateAbove = cmp.Or(date, s.dateAbove)
+		return
+	}
+	r.cells[at] = s.dateAbove
+	token, err := s.stamps.Add(s.timeText(r, s.sampled), r.line)
+	if err != nil || token < s.lastToken || token == s.lastToken && !s.long() {
+		r.cells[at], s.dateAbove = "", ""
+	}
 }
 
 func (s *sheet) readPairs(r *row) error {
@@ -124,67 +142,14 @@ func (s *sheet) checkRepeatedHeader(r *row) error {
 	return nil
 }
 
-// columnsOf returns the columns that a long row's tag belongs to.
-func (s *sheet) columnsOf(r *row) []*column {
-	tag := r.cell(s.tag)
-	adopt := s.survey && isNumber(r.cell(s.value))
-	if place := r.cell(s.place); place != "" {
-		// A survey names by place only where the tag alone would mix several.
-		if placed := s.tagged(place+" "+tag, adopt && s.severalPlaces); placed != nil {
-			return placed
-		}
-	}
-	return s.tagged(tag, adopt)
-}
-
-// maxTags bounds the memory of which tags are wanted.
-const maxTags = 100_000
-
-func (s *sheet) tagged(tag string, adopt bool) []*column {
-	columns, known := s.byTag[tag]
-	if known && (columns != nil || !adopt) {
-		return columns
-	}
-	tag = strings.Clone(tag)
-	found, _ := s.names.find(tag)
-	if found == nil && adopt && tag != "" && len(s.names.wanted) < MaxColumns {
-		found = []int{s.names.add(wanted{name: tag})}
-	}
-	for _, want := range found {
-		at := slices.IndexFunc(s.columns, func(c *column) bool { return c.want == want })
-		if at < 0 {
-			at = len(s.columns)
-			s.newColumn(want, s.value, tag)
-		}
-		columns = append(columns, s.columns[at])
-	}
-	if len(s.byTag) < maxTags || columns != nil {
-		s.byTag[tag] = columns
-		if columns == nil && strings.TrimSpace(tag) != "" {
-			s.summary.OtherTags = append(s.summary.OtherTags, tag)
-		}
-	}
-	return columns
-}
-
 func (s *sheet) addReading(c *column, r *row) {
-	if quality := r.cell(c.qualityAt); quality != "" && c.flagged(quality) {
+	switch quality := r.cell(c.qualityAt); {
+	case !s.takes(c, r):
 		c.values = append(c.values, math.NaN())
-		c.skipped.add("of bad quality", r.line)
-	} else {
+	case quality != "" && c.flagged(quality):
+		c.values = append(c.values, math.NaN())
+		c.skipped.add(badQuality, r.line)
+	default:
 		s.add(c, r.cell(c.at), r.line)
 	}
-}
-
-var badQualities = strings.Fields("bad uncertain questionable doubtful invalid false fault fail err comm")
-
-// flagged reports whether a quality cell disowns its value. Zero is good to
-// some historians and bad to others, so numbers count only beside OPC's 192.
-func (c *column) flagged(quality string) bool {
-	if quality[0] <= '9' {
-		return c.classicOPC && (len(quality) < 3 || (len(quality) == 3 && quality < "192"))
-	}
-	return quality[0]|0x20 != 'g' && slices.ContainsFunc(badQualities, func(word string) bool {
-		return len(quality) >= len(word) && strings.EqualFold(quality[:len(word)], word)
-	})
 }

@@ -30,8 +30,11 @@ type sheet struct {
 	survey bool
 	// paired is set where wide readings have a column of times for each column.
 	paired bool
-	// severalPlaces is set where long labs come from more than one sampling point.
-	severalPlaces bool
+	// places lists the head's sampling points, where they tell rows apart.
+	places []string
+	// byName holds the header's positions by Slug, and lastPlaceSlug spares that of a row's place.
+	byName                   map[string]int
+	lastPlace, lastPlaceSlug string
 
 	book      *workbookSource
 	separator byte
@@ -39,11 +42,17 @@ type sheet struct {
 	// lastTime and lastToken spare the parsing of a time that rows share.
 	lastTime  string
 	lastToken int64
+	// dateAbove is the last date written, where the time of day has a column of its own.
+	dateAbove string
+	// dayFractions is set where that column holds fractions of a day, so that 1 is no hour.
+	dayFractions bool
 
 	// times is shared by the columns of wide readings.
 	times   []int64
 	columns []*column
-	byTag   map[string][]*column
+	// byOrigin holds a long file's columns by their rows, and byWant by their name and its closeness.
+	byOrigin map[origin][]*column
+	byWant   map[[2]int]*column
 	// mark is the decimal mark to read doubtful numbers with at once, when one is known.
 	mark  Decimal
 	marks marks
@@ -121,9 +130,10 @@ func (s *sheet) readHead(rows source, size int64) (err error) {
 	if err := s.startStamps(); err != nil {
 		return err
 	}
-	s.summary.TimeColumn = s.timeTitle()
+	s.summary.TimeColumn, s.dayFractions = s.timeTitle(), s.count(s.sampled.clock, s.isDayFraction) > 0
+	s.findPlaces()
 	if s.long() {
-		s.byTag, s.severalPlaces = map[string][]*column{}, s.labs && s.distinct(s.place) > 1
+		s.byOrigin, s.byWant = map[origin][]*column{}, map[[2]int]*column{}
 		return nil
 	}
 	return s.chooseColumns(size)
@@ -139,12 +149,21 @@ func (s *sheet) chooseColumns(size int64) error {
 	}
 	rows := s.expectedRows(size)
 	for want, m := range matches {
+		place := ""
+		if w := s.names.wanted[want]; m.how <= ownName && s.place != absent {
+			if at, only := s.matchAtPlace(w); at != absent {
+				m, place = match{at: at, title: w.label(), how: identical}, only
+			}
+		}
 		if m.how != unrelated {
-			s.newColumn(want, m.at, m.title).values = make([]float64, 0, rows)
+			m = s.meanOf(m)
+			c := s.newColumn(want, m.at, m.title)
+			_, unit := cutUnit(m.title)
+			c.values, c.onlyPlace, c.unit.text = make([]float64, 0, rows), place, cmp.Or(unit, s.unitOf(m.at))
 		}
 	}
 	if len(s.columns) == 0 {
-		return s.nothingWanted("columns", s.headers())
+		return s.nothingWanted()
 	}
 	s.pairTimes()
 	return nil
@@ -152,7 +171,9 @@ func (s *sheet) chooseColumns(size int64) error {
 
 func (s *sheet) newColumn(want, at int, title string) *column {
 	c := &column{want: want, at: at, title: title, qualityAt: s.qualityOf(at)}
-	c.classicOPC = s.count(c.qualityAt, func(text string) bool { return text == "192" }) > 0
+	if s.labs {
+		c.qualifierAt = s.qualifierOf(at)
+	}
 	s.columns = append(s.columns, c)
 	return c
 }
@@ -171,7 +192,11 @@ func (s *sheet) expectedRows(size int64) int {
 	return int(1.05 * float64(size) * float64(len(s.body)) / float64(bytes))
 }
 
-func (s *sheet) nothingWanted(kind string, found []string) error {
+func (s *sheet) nothingWanted() error {
+	kind, found := "columns", s.headers()
+	if s.long() {
+		kind, found = "tags", s.summary.OtherTags
+	}
 	var labels []string
 	for _, w := range s.names.wanted {
 		labels = append(labels, w.label())
@@ -216,9 +241,12 @@ func (s *sheet) readBody(ctx context.Context, rows source) error {
 }
 
 func (s *sheet) settle() (err error) {
+	if err := s.settleOrigins(); err != nil {
+		return err
+	}
 	switch {
 	case len(s.columns) == 0:
-		return s.elsewhere(s.nothingWanted("tags", s.summary.OtherTags))
+		return s.elsewhere(s.nothingWanted())
 	case s.summary.Rows == 0:
 		return s.elsewhere(s.noTimes(s.settings))
 	}
@@ -232,6 +260,7 @@ func (s *sheet) settle() (err error) {
 	if s.marks == (marks{}) {
 		s.askOtherColumns()
 	}
+	s.settleQualities()
 	slices.SortFunc(s.columns, func(a, b *column) int { return a.want - b.want })
 	for _, c := range s.columns {
 		if err := s.settleNumbers(c); err != nil {
@@ -244,11 +273,12 @@ func (s *sheet) settle() (err error) {
 // readAll reads each file, lets finish collect its columns, and sums up.
 func (r Reader) readAll(ctx context.Context, files []File, kind sheet, finish func(*sheet) error) (Summary, error) {
 	summary := Summary{Labs: kind.labs}
+	units := map[int]fileUnit{}
 	for _, f := range files {
 		s := kind
 		err := r.read(ctx, f, &s)
 		if err == nil {
-			err = finish(&s)
+			err = cmp.Or(s.checkUnits(units), finish(&s))
 		}
 		if err != nil {
 			return summary, fmt.Errorf("%s: %w", s.summary.title(), err)

@@ -56,6 +56,8 @@ type ColumnSummary struct {
 	// the one given to labs without a report time.
 	Bounds, Voids, Corrections int
 	AssumedDelay               time.Duration
+	// OtherUnit is the file's unit, if that is not the config's.
+	OtherUnit string
 	// DaysOnly is set if no sample has a time of day.
 	DaysOnly bool
 }
@@ -82,6 +84,9 @@ func (c *ColumnSummary) count(at int64, value float64) {
 
 func (s *sheet) summarise(c *column, sum ColumnSummary) {
 	sum.Name, sum.Column, sum.Skipped = s.names.wanted[c.want].name, c.title, c.skipped.list()
+	if own, theirs := plainUnit(s.names.wanted[c.want].unit), plainUnit(c.unit.text); own != "" && theirs != "" && own != theirs {
+		sum.OtherUnit = c.unit.text
+	}
 	s.summary.Columns = append(s.summary.Columns, sum)
 }
 
@@ -183,7 +188,7 @@ func (s Summary) Problems() (problems []string) {
 		}
 		for _, c := range f.Columns {
 			if c.Values == 0 || len(c.Skipped) > 0 {
-				problems = append(problems, fmt.Sprintf("%s: %s: %s.", f.title(), wanted{c.Name, c.Column}, c.skipNote()))
+				problems = append(problems, fmt.Sprintf("%s: %s: %s.", f.title(), wanted{name: c.Name, column: c.Column}, c.skipNote()))
 			}
 		}
 	}
@@ -221,6 +226,9 @@ func (c ColumnSummary) notes() string {
 		if kind.Count > 0 {
 			notes = append(notes, fmt.Sprintf("%d %s", kind.Count, kind.Why))
 		}
+	}
+	if c.OtherUnit != "" {
+		notes = append(notes, fmt.Sprintf("in %.30q, which is not the config's unit; nothing is converted", c.OtherUnit))
 	}
 	if c.DaysOnly {
 		notes = append(notes, "taken as sampled at 00:00")

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -63,7 +64,7 @@ func (s *sheet) wantEveryColumn() {
 	}
 	for at := range s.header.cells {
 		title := s.header.cell(at)
-		if title == "" || s.holdsTimes(at) || slices.Contains([]int{s.status, s.id, s.review, s.place, s.qualityOf(at - 1)}, at) {
+		if title == "" || s.holdsTimes(at) || slices.Contains([]int{s.status, s.quality, s.id, s.review, s.place, s.qualityOf(at - 1)}, at) {
 			continue
 		}
 		if uses[title] > 1 {
@@ -72,8 +73,15 @@ func (s *sheet) wantEveryColumn() {
 				title = s.grouped(s.above[i-1], s.header, at)
 			}
 		}
-		if _, how := s.names.find(title); title != "" && how < butForCase {
-			s.names.add(wanted{name: title})
+		places := s.places
+		if places == nil {
+			places = []string{""}
+		}
+		for _, place := range places {
+			name := origin{tag: title, place: place}.named(true, false)
+			if _, how := s.names.find(name); title != "" && how < butForCase && len(s.names.wanted) < MaxColumns {
+				s.names.add(wanted{name: name})
+			}
 		}
 	}
 }
@@ -82,11 +90,10 @@ func (s *sheet) wantEveryColumn() {
 func (s *sheet) describe(c *column, f Found) Found {
 	sum := s.summary.Columns[len(s.summary.Columns)-1]
 	if f.Column == "" {
-		name, unit := cutUnit(c.title)
-		if f.Column, f.Name, f.Unit = c.title, Slug(name), unit; !s.long() {
-			f.Unit = s.unit(c.at)
-		}
+		name, _ := cutUnit(c.title)
+		f.Column, f.Name = c.title, Slug(name)
 	}
+	f.Unit = cmp.Or(f.Unit, c.unit.text)
 	f.Values += sum.Values
 	f.Varies = f.Varies || sum.Min < sum.Max
 	var gaps []int64

@@ -166,9 +166,13 @@ func (l *layout) findClocks(names *directory, isTime func(string) bool) {
 
 var zoneInHeader = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:utc|gmt)(?: ?([+-])(\d\d?)(?::?(\d\d))?|$|[^a-z])`)
 
-// statedZone returns the zone that a header such as "Time (UTC)" or "Date, GMT+01:00" gives, or nil.
+// statedZone returns the zone that a header such as "Time (UTC)" or "Date, GMT+01:00", or a row of units, gives, or nil.
 func (l *layout) statedZone() *time.Location {
-	parts := zoneInHeader.FindStringSubmatch(l.header.cell(l.sampled.date) + " " + l.header.cell(l.sampled.clock))
+	var stated []string
+	for _, r := range l.fromHeader() {
+		stated = append(stated, r.cell(l.sampled.date), r.cell(l.sampled.clock))
+	}
+	parts := zoneInHeader.FindStringSubmatch(strings.Join(stated, " "))
 	if parts == nil {
 		return nil
 	}
@@ -274,6 +278,12 @@ func (s *sheet) dateAndClock(r *row, t timeColumns) string {
 	return date + " " + s.clockText(clock)
 }
 
+// isDayFraction tells a spreadsheet's time of day from one typed as 0.45.
+func (s *sheet) isDayFraction(text string) bool {
+	days, isNumber := serial(text)
+	return isNumber && days < 1 && strings.ContainsAny(text, ".,") && (s.book != nil || len(text) > len("00.45"))
+}
+
 // clockText spells out a time of day that is stored as a number.
 func (s *sheet) clockText(text string) string {
 	days, isNumber := serial(text)
@@ -282,8 +292,10 @@ func (s *sheet) clockText(text string) string {
 		return dayZero.ReplaceAllString(text, "")
 	case !isNumber:
 		return text
-	case days < 1 && strings.ContainsAny(text, ".,") && (s.book != nil || len(text) > len("00.45")):
+	case s.isDayFraction(text):
 		return timestamp.Serial(days, false).Format("15:04:05.999")
+	case text == "1" && s.dayFractions:
+		return "24:00"
 	case len(text) <= 2:
 		return text + ":00"
 	case len(text) == 3 && days >= 100:

@@ -42,7 +42,13 @@ func openWorkbook(r io.Reader, sheet string) (*workbookSource, error) {
 
 func (w *workbookSource) choose(sheet string) error {
 	sheets := w.book.GetSheetList()
-	at := slices.IndexFunc(sheets, func(name string) bool { return sheet == "" || fold(name) == fold(sheet) })
+	at := slices.IndexFunc(sheets, func(name string) bool {
+		if sheet == "" {
+			visible, _ := w.book.GetSheetVisible(name) // the name is the workbook's own
+			return visible
+		}
+		return fold(name) == fold(sheet)
+	})
 	switch {
 	case len(sheets) == 0:
 		return errors.New("this archive is no xlsx workbook: unpack it, or save it as .xlsx or CSV")

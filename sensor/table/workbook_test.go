@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -49,6 +50,19 @@ func TestWorkbooks(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAHiddenSheetIsNotTheFirst(t *testing.T) {
+	book, err := excelize.OpenFile(workbook(t, cells{{"time", "flow"}, {march, 5}}, false))
+	if err != nil {
+		t.Fatal(err)
+	}
+	book.SetActiveSheet(1)
+	if err := errors.Join(book.SetSheetVisible("Sheet1", false), book.Save(), book.Close()); err != nil {
+		t.Fatal(err)
+	}
+	got, _ := readings(t, Settings{}, Path(book.Path))
+	wantEqual(t, got, "Mar1T08:00=5\n")
 }
 
 func TestSheetsAndPaths(t *testing.T) {
