@@ -88,8 +88,8 @@ func (c *Config) readTargets(f field) {
 		topic := s.key("lab_topic").text("")
 		if topic != "" {
 			s.key("lab_topic").check(payload.CheckFilter(topic))
-			if i := slices.IndexFunc(c.Payload.Sources, func(in payload.Source) bool { return in.Topic == topic }); i >= 0 {
-				s.key("lab_topic").fail("the readings of %s would be taken for lab results; give the lab its own topic", quote(c.Sensor.Inputs[i].Name))
+			if i := slices.IndexFunc(c.Payload.Sources, func(in payload.Source) bool { return in.Clashes(topic) }); i >= 0 {
+				s.key("lab_topic").fail("lab results and the readings of %s would be taken for each other; give each its own topic", quote(c.Sensor.Inputs[i].Name))
 			}
 		}
 		if column := s.key("column").text(""); column != "" {

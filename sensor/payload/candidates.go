@@ -41,6 +41,8 @@ func candidates(m Message, decoder *Decoder) (found []Proposal, isLab bool, caus
 			cause = fmt.Errorf("%.40q is not a number, JSON, line protocol or Sparkplug B", document.Raw)
 		}
 	case decoder != nil && decoder.names.Points[m.Topic] != nil: // proposed with the metadata
+	case siemensMetadataTopic(m.Topic) != "" && document.Get("vals").IsArray():
+		cause = errors.New("its data points have only numbers, which can change: listen to " + siemensMetadataTopic(m.Topic) + " too, for their names")
 	case !g.preset(document):
 		g.samples(document, "")
 	}
@@ -49,9 +51,12 @@ func candidates(m Message, decoder *Decoder) (found []Proposal, isLab bool, caus
 
 func looksLikeLab(topic string, document gjson.Result) bool {
 	if document.Type == gjson.JSON {
-		return document.Get("sampled_at").Exists() || document.Get("0.sampled_at").Exists()
+		if document.Get("sampled_at").Exists() || document.Get("0.sampled_at").Exists() {
+			return true
+		}
+		document = document.Get("value")
 	}
-	_, bound, err := sensor.ParseLabValue(document.Str)
+	_, bound, err := sensor.ParseLabValue(document.String())
 	return err == nil && (bound != sensor.Exact || slices.Contains(strings.Split(strings.ToLower(topic), "/"), "lab"))
 }
 
@@ -104,22 +109,17 @@ func (g *guess) preset(document gjson.Result) bool {
 	has := func(paths ...string) bool {
 		return !slices.ContainsFunc(paths, func(path string) bool { return !document.Get(path).Exists() })
 	}
-	tags := func(format Format, paths ...string) {
-		for _, path := range paths {
-			for _, tag := range document.Get(path).Array() {
-				g.add(tag.String(), Source{Format: format, Tag: tag.String()})
-			}
-		}
-	}
 	switch {
 	case has("values.0.id", "values.0.v"):
-		tags(Kepware, "values.#.id")
+		g.tags(Kepware, document, nil, "values.#.id")
 	case has("node", "group") && (has("values") || has("tags")):
-		tags(Neuron, "values.@keys", "errors.@keys", "tags.#.name")
+		g.tags(Neuron, document, []string{"node", "group"}, "values.@keys", "errors.@keys", "tags.#.name")
 	case has("Messages.0.Payload"):
-		tags(OPCUA, "Messages.#.Payload.@keys|@flatten")
+		for dataSet := range document.Get("Messages").Values() {
+			g.tags(OPCUA, dataSet, []string{"DataSetWriterId"}, "Payload.@keys")
+		}
 	case has("Payload") && document.Get("Payload").IsObject():
-		tags(OPCUA, "Payload.@keys")
+		g.tags(OPCUA, document, []string{"DataSetWriterId"}, "Payload.@keys")
 	case has("metrics.0.fields"):
 		g.telegraf(Telegraf, document.Get("metrics"))
 	case has("name", "fields"):
@@ -135,6 +135,24 @@ func (g *guess) preset(document gjson.Result) bool {
 		return false
 	}
 	return true
+}
+
+// tags proposes the tags at some paths. The device's keys tell it from others that share the topic and a tag.
+func (g *guess) tags(format Format, document gjson.Result, deviceKeys []string, paths ...string) {
+	var where map[string]string
+	for _, key := range deviceKeys {
+		if value := document.Get(key).String(); value != "" {
+			if where == nil {
+				where = map[string]string{}
+			}
+			where[key] = clip(value)
+		}
+	}
+	for _, path := range paths {
+		for _, tag := range document.Get(path).Array() {
+			g.add(tag.String(), Source{Format: format, Tag: tag.String(), Where: where})
+		}
+	}
 }
 
 // telegraf proposes each field of each series, so that no two are mixed.

@@ -29,11 +29,18 @@ func TestDiscovery(t *testing.T) {
 	b := newBench(t)
 	one := func(topic, body string) []Message { return []Message{message(topic, body)} }
 	for want, messages := range map[string][]Message{
-		"flow_in=7.31":         one("plant/Flow-In", "7.31"),
-		"b_ph=2":               {message("a/ph", "1"), message("b/ph", "2"), message("b/ph", "2")},
-		"in_4=1@06:00:00":      one("ai/4", `{"time": 1798869600, "value": 1, "seq": 9}`),
-		"":                     one("softsensor/mill/estimate/cod", `{"value": 61}`),
-		"lab cod=61":           one("x/cod", `{"sampled_at": 1798869600, "value": 61}`),
+		"flow_in=7.31":    one("plant/Flow-In", "7.31"),
+		"b_ph=2":          {message("a/ph", "1"), message("b/ph", "2"), message("b/ph", "2")},
+		"in_4=1@06:00:00": one("ai/4", `{"time": 1798869600, "value": 1, "seq": 9}`),
+		"":                one("softsensor/mill/estimate/cod", `{"value": 61}`),
+		"lab cod=61":      one("x/cod", `{"sampled_at": 1798869600, "value": 61}`),
+		"lab tn=6":        one("plant/lab/tn", `{"time": 1798869600, "value": 6}`),
+		"t=faulty":        one("t", `{"v":0,"q":false}`),
+		"do=faulty":       one("t", `{"value":0,"tagName":"do","metadata":{"statusCode":{"code":2147483648,"symbol":"Bad"}}}`),
+		"x=1 o_x=2":       one("o", `{"Messages":[{"DataSetWriterId":1,"Payload":{"X":1}},{"DataSetWriterId":2,"Payload":{"X":2}}]}`),
+		"n_cod=6":         {message("n", `{"node":"in","group":"g","values":{"cod":600}}`), message("n", `{"node":"out","group":"g","values":{"cod":6}}`)},
+		`topic "` + siemensData + `": its data points have only numbers, which can change: listen to ` + siemensMetadataTopic(siemensData) +
+			" too, for their names": one(siemensData, `{"vals":[{"id":"1","val":7,"qc":0}]}`),
 		"lab ss=<5":            one("x/ss", "<5"),
 		"p_flow=5 p_ph=faulty": one("k", `{"values":[{"id":"P.Flow","v":5,"q":true},{"id":"P.pH","v":0,"q":false}]}`),
 		"cod=5 ss=faulty":      one("n", `{"node":"n","group":"g","values":{"cod":5},"errors":{"ss":1}}`),

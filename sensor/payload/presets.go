@@ -36,7 +36,7 @@ var presets = map[Format][]shape{
 	JSON: {{
 		value: []string{"value", "Value"}, time: messageTime,
 		// Numbers are left alone: 0 is good at one gateway and bad at the next.
-		quality: []string{"quality", "Quality"}, bad: qualities{"false", "bad*", "uncertain*"},
+		quality: []string{"quality", "Quality", "q", "metadata.statusCode.symbol"}, bad: qualities{"false", "bad*", "uncertain*"},
 	}},
 	Kepware: {{samples: "values", id: "id", value: []string{"v"}, time: []string{"t"}, quality: []string{"q"}, good: qualities{"true"}}},
 	Neuron: {

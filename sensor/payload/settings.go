@@ -75,6 +75,12 @@ type Source struct {
 // that the input should be ByException unless the config says otherwise.
 func (s Source) ByException() bool { return s.Format == Sparkplug }
 
+// Clashes reports whether the source's messages would be read as labs on that
+// topic, or the labs as its readings. Tags and paths keep the labs out.
+func (s Source) Clashes(labTopic string) bool {
+	return s.Topic != "" && covers(labTopic, s.Topic) || covers(s.Topic, labTopic) && s.Tag == "" && s.ValuePath == "" && s.Where == nil
+}
+
 // Arrival is the TimeFormat that ignores the gateway's clock.
 const Arrival = "arrival"
 
