@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -194,21 +195,22 @@ func qualityShares(estimates []sensor.Estimate) string {
 	return text
 }
 
-// commonestCause splits reasons into their causes, leaving out details such as a count of labs.
+// causeDetail matches what tells apart reasons that have one cause: a count, a date or a list of inputs.
+var causeDetail = regexp.MustCompile(`(too few inputs|no model yet):.*|, from only \d+ labs|, and \d+ more| (?:since|until) [\dT:Z-]+`)
+
+// commonestCause splits reasons into their causes, each failed input being one, and names those that come most often.
 func commonestCause(reasons map[string]int) (commonest string, n int) {
 	causes := map[string]int{}
 	for reason, count := range reasons {
-		for cause := range strings.SplitSeq(reason, "; ") {
-			cause, _, _ = strings.Cut(cause, ", ")
-			causes[cause] += count
+		for cause := range strings.SplitSeq(strings.ReplaceAll(causeDetail.ReplaceAllString(reason, "$1"), "; ", ", "), ", ") {
+			if cause != "" {
+				causes[cause] += count
+				n = max(n, causes[cause])
+			}
 		}
 	}
-	for _, cause := range slices.Sorted(maps.Keys(causes)) {
-		if cause != "" && causes[cause] > n {
-			commonest, n = cause, causes[cause]
-		}
-	}
-	return commonest, n
+	maps.DeleteFunc(causes, func(_ string, count int) bool { return count < n })
+	return strings.Join(slices.Sorted(maps.Keys(causes)), ", "), n
 }
 
 func writeEstimates(path string, b *replay.Backtest) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -94,6 +95,10 @@ func (f *fileFlags) read(cmd *cobra.Command, cfg *config.Config) (h history, err
 		}
 	}
 	fmt.Fprint(cmd.OutOrStdout(), readings.String(), labs.String())
-	h.problems = append(readings.Problems(), labs.Problems()...)
+	shared := readings.Shared(labs)
+	for _, problem := range shared {
+		fmt.Fprintln(cmd.OutOrStdout(), problem)
+	}
+	h.problems = slices.Concat(shared, readings.Problems(), labs.Problems())
 	return h, nil
 }

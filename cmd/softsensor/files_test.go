@@ -184,3 +184,36 @@ func TestPublicDataExample(t *testing.T) {
 	contains(t, targets[1], "cod: ", "beat holding the last lab")
 	contains(t, targets[2], "ss: ", "No skill")
 }
+
+func TestBacktestNamesTheCommonestReasonInFull(t *testing.T) {
+	s, h := newSite(t), simulatedHistory(25)
+	h.install(s, "timezone: UTC\nmodel: {method: pls}\n")
+	rows := parseCSV(t, h.readings)
+	for failed, want := range map[int]string{2: "of them: cod_in: missing, flow_in: missing.", len(rows[0]) - 2: "of them: too few inputs."} {
+		var readings strings.Builder
+		for i, row := range rows {
+			if row = slices.Clone(row); i > len(rows)/3 {
+				clear(row[1 : 1+failed])
+			}
+			readings.WriteString(strings.Join(row, ",") + "\n")
+		}
+		s.write("gaps.csv", readings.String())
+		contains(t, strings.ReplaceAll(s.run("backtest -c plant.yaml --readings gaps.csv --labs labs.csv"), " (rebuilt from the other inputs)", ""), want)
+	}
+}
+
+func TestAColumnThatIsBothInputAndTargetIsNamed(t *testing.T) {
+	s := newSite(t)
+	s.write("plant.yaml", strings.Replace(twoInputs, "FI_101", "COD", 1))
+	s.write("daily.csv", "day,pH,COD\n2024-03-01,7.1,50\n")
+	contains(t, s.run("import -c plant.yaml --readings daily.csv --labs daily.csv"), `"COD" is both the input flow and the target cod`)
+}
+
+func TestInitFromAWholeHistorian(t *testing.T) {
+	s, history := newSite(t), []byte("tag,time,value\n")
+	for i := range 12_000 {
+		history = fmt.Appendf(history, "Area.Line.Probe%d,2024-03-01,1\n", i)
+	}
+	s.write("history.csv", string(history))
+	contains(t, s.run("init --readings history.csv"), "\n  - name: area_line_probe199\n", "#- name: area_line_probe200\n", "Another 11300 are left out")
+}

@@ -157,24 +157,36 @@ func (d *draft) finish() error {
 		e := &d.Targets[i]
 		e.LabTopic, e.Source = cmp.Or(e.Topic, "plant/lab/"+e.Name), payload.Source{}
 	}
-	keepAtMost(d.Targets, config.MaxTargets)
-	if keepAtMost(d.Inputs, config.MaxInputs) == 0 {
+	d.Targets, d.Inputs = keepAtMost(d.Targets, config.MaxTargets), keepAtMost(d.Inputs, config.MaxInputs)
+	if !slices.ContainsFunc(d.Inputs, func(e draftEntry) bool { return !e.leftOut }) {
 		return errors.New("no column is left to be an input: give a file with readings that change")
 	}
 	return nil
 }
 
-func keepAtMost(entries []draftEntry, limit int) (kept int) {
-	for i := range entries {
-		switch e := &entries[i]; {
-		case e.leftOut:
-		case kept == limit:
+// maxLeftOut keeps the entries that are comments from filling the config.
+const maxLeftOut = 500
+
+func keepAtMost(entries []draftEntry, limit int) (listed []draftEntry) {
+	used, unlisted := 0, 0
+	for _, e := range entries {
+		if !e.leftOut && used == limit {
 			e.note, e.leftOut = fmt.Sprintf("Left out: the limit is %d.", limit), true
-		default:
-			kept++
 		}
+		switch {
+		case !e.leftOut:
+			used++
+		case len(listed)-used == maxLeftOut:
+			unlisted++
+			continue
+		}
+		listed = append(listed, e)
 	}
-	return kept
+	if unlisted > 0 {
+		last := &listed[len(listed)-1]
+		last.note = strings.TrimSpace(fmt.Sprintf("%s Another %d are left out and not listed.", last.note, unlisted))
+	}
+	return listed
 }
 
 // YAML writes the entry as an item of a list.

@@ -195,6 +195,25 @@ func (s Summary) Problems() (problems []string) {
 	return append(problems, s.missingNote()...)
 }
 
+// Shared names, a sentence each, the columns of these readings that were also read as labs.
+func (s Summary) Shared(labs Summary) (problems []string) {
+	targets := map[[2]string]string{}
+	for _, f := range labs.Files {
+		for _, c := range f.Columns {
+			targets[[2]string{f.title(), c.Column}] = c.Name
+		}
+	}
+	for _, f := range s.Files {
+		for _, c := range f.Columns {
+			if target, ok := targets[[2]string{f.title(), c.Column}]; ok {
+				problems = append(problems, fmt.Sprintf("%s: %q is both the input %s and the target %s, so the model is told the answer: remove that input.",
+					f.title(), c.Column, c.Name, target))
+			}
+		}
+	}
+	return problems
+}
+
 func (s Summary) missingNote() []string {
 	if len(s.Missing) == 0 {
 		return nil
