@@ -26,7 +26,6 @@ func hasBackup(dir string) bool {
 // models, and the frames at backupStep. It writes only what is new.
 func (s *Store) RefreshBackup(ctx context.Context) (err error) {
 	path := filepath.Join(s.settings.Dir, backupFile)
-	keepReserve(s.settings.Dir)
 	err = s.refreshBackup(ctx, path)
 	// Only a backup that is itself damaged may be given up, and only for a sound store.
 	if errors.Is(err, ErrCorrupt) {

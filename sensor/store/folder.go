@@ -85,16 +85,15 @@ func Lock(dir string) (unlock func() error, err error) {
 	return lock.Unlock, nil
 }
 
-// reserveBytes is room enough for the index of a log, without which not even a
-// read is possible. It is given up to open the store on a full disk.
-const reserveBytes = 256 << 10
+// Not even a read is possible without the index of the log, which SQLite deletes
+// on closing. The reserve holds that room, so that the store opens on a full disk.
+const reserveBytes = 64 << 10
 
 func keepReserve(dir string) {
-	path := filepath.Join(dir, reserveFile)
-	if _, err := os.Lstat(path); err != nil && freeBytes(dir) > 4*reserveBytes && createOwned(path) == nil {
+	if path := filepath.Join(dir, reserveFile); sizeOf(path) < reserveBytes && createOwned(path) == nil {
 		room := make([]byte, reserveBytes)
-		_, _ = rand.Read(room) // a file system that compresses would keep no room for zeros
-		_ = os.WriteFile(path, room, 0)
+		_, _ = rand.Read(room)          // a file system that compresses would keep no room for zeros
+		_ = os.WriteFile(path, room, 0) // as much as fits
 	}
 }
 

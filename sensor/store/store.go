@@ -88,14 +88,14 @@ func open(path string, settings Settings, plant sensor.Settings, register bool) 
 	s := &Store{settings: settings, plant: plant, path: path}
 	defer s.explain(&err, "open")
 	version, err := formatOf(path)
-	if err != nil && freeBytes(settings.Dir) < reserveBytes && os.Remove(filepath.Join(settings.Dir, reserveFile)) == nil {
+	if err != nil && s.isMain() && freeBytes(settings.Dir) < reserveBytes && os.Remove(filepath.Join(settings.Dir, reserveFile)) == nil {
 		version, err = formatOf(path)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if version == 0 {
-		if filepath.Base(path) == databaseFile && hasBackup(settings.Dir) {
+		if s.isMain() && hasBackup(settings.Dir) {
 			return nil, fmt.Errorf("%w: it is missing or empty", ErrCorrupt)
 		}
 		if err := createOwned(path); err != nil {
@@ -137,7 +137,15 @@ func connect(path, options string) *sql.DB {
 }
 
 // Close releases the database.
-func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writer.Close()) }
+func (s *Store) Close() error {
+	if s.isMain() {
+		defer keepReserve(s.settings.Dir)
+	}
+	return errors.Join(s.readers.Close(), s.writer.Close())
+}
+
+// isMain tells the store from the copies beside it.
+func (s *Store) isMain() bool { return filepath.Base(s.path) == databaseFile }
 
 // placeInputs finds each input's column. Columns belong to names for good, so
 // inputs can be added, removed and reordered without touching the history.
