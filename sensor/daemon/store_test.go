@@ -77,6 +77,7 @@ func TestCorruptStoreIsSetAsideAndRecovered(t *testing.T) {
 	t.Parallel()
 	for name, damage := range map[string]func([]byte) []byte{
 		"header":    func(data []byte) []byte { return append(bytes.Repeat([]byte("junk"), 2048), data[8192:]...) },
+		"format":    func(data []byte) []byte { data[47] = 0xa5; return data },
 		"middle":    func(data []byte) []byte { copy(data[len(data)/2:], bytes.Repeat([]byte("junk"), 4096)); return data },
 		"truncated": func(data []byte) []byte { return data[:len(data)/3] },
 		"emptied":   func([]byte) []byte { return nil },
@@ -105,6 +106,20 @@ func TestCorruptStoreIsSetAsideAndRecovered(t *testing.T) {
 				t.Error("the damaged file was not kept as it was")
 			}
 		})
+	}
+}
+
+func TestLabIsNotLostToAStoreDeletedWhileRunning(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed().start()
+	at := r.tick().Time
+	labs := r.status().Targets[0].Labs
+	must(t, os.Remove(r.databaseFile()))
+	r.peer.Publish("lab/cod", fmt.Sprintf(`{"sampled_at":%q,"value":61}`, at.Format(time.RFC3339)))
+	r.await("recovery, and the lab", func(s status.Snapshot) bool { return hasProblem(s, "was damaged") && s.Targets[0].Labs == labs+1 })
+	r.stop()
+	if got := r.start().status().Targets[0].Labs; got != labs+1 {
+		t.Errorf("%d labs, want %d", got, labs+1)
 	}
 }
 

@@ -22,6 +22,16 @@ func hasBackup(dir string) bool {
 	return err == nil && info.Size() > 0
 }
 
+// behindBackup reports whether the store lacks labs that its backup has. SQLite
+// takes a damaged or deleted log for an empty one, so nothing else shows that loss.
+func behindBackup(dir string, store querier) bool {
+	backup := connect(filepath.Join(dir, backupFile), "mode=ro&immutable=1") // needs no room, and leaves no files
+	defer backup.Close()
+	copied, backupErr := revisionOf(backup) // first, since both may be growing
+	stored, err := revisionOf(store)
+	return backupErr == nil && err == nil && stored.Generation == copied.Generation && stored.Labs < copied.Labs
+}
+
 // RefreshBackup brings the automatic backup up to date: every lab, the serving
 // models, and the frames at backupStep. It writes only what is new.
 func (s *Store) RefreshBackup(ctx context.Context) (err error) {

@@ -209,3 +209,20 @@ func TestRootLeavesOnlyFilesOfTheFoldersOwner(t *testing.T) {
 		t.Errorf("only %v were looked at", entries)
 	}
 }
+
+func TestLostLogCountsAsDamage(t *testing.T) {
+	db := filled(t)
+	must(t, db.Close())
+	withoutLog := read(t, db.path)
+	db = openIn(t, db.settings, db.plant)
+	live(t, journalOf(t, db, false), 10, 2, always, func(int) {})
+	must(t, errors.Join(db.RefreshBackup(t.Context()), db.Close(), os.WriteFile(db.path, withoutLog, 0o600)))
+	if _, err := Open(db.settings, db.plant); !errors.Is(err, ErrCorrupt) {
+		t.Fatalf("opening it gives: %v", err)
+	}
+	report, err := Recover(t.Context(), db.settings, epoch)
+	if err != nil || !strings.HasSuffix(report, "gone, in part or whole: the newest frames and estimates") {
+		t.Errorf("the report is %q, with %v", report, err)
+	}
+	equal(t, "labs", len(labsOf(t, openIn(t, db.settings, db.plant))), 12)
+}

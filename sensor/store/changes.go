@@ -96,11 +96,15 @@ type Revision struct {
 // Revision is cheap enough to ask several times a second.
 func (s *Store) Revision() (r Revision, err error) {
 	defer s.explain(&err, "read")
-	marks, err := readMarks(s.readers)
+	return revisionOf(s.readers)
+}
+
+func revisionOf(q querier) (r Revision, err error) {
+	marks, err := readMarks(q)
 	if err != nil {
 		return r, err
 	}
 	r = Revision{Generation: marks[markGeneration], Imports: marks[markImports], Models: marks[markModels]}
-	r.Labs, err = single[int64](s.readers, `SELECT max(seq) FROM labs`)
+	r.Labs, err = single[int64](q, `SELECT max(seq) FROM labs`)
 	return r, err
 }

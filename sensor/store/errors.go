@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"syscall"
 
 	"modernc.org/sqlite"
@@ -48,7 +49,8 @@ func explained(err error, action, path string) error {
 	if fault := new(sqlite.Error); errors.As(err, &fault) {
 		code = fault.Code() & 0xff
 	}
-	if code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB {
+	// SQLite has no code of its own for a header whose schema format is garbage.
+	if code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB || code == codes.SQLITE_ERROR && strings.Contains(err.Error(), "unsupported file format") {
 		err = fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
 	e := &Error{Action: action, Path: path, Cause: err}

@@ -3,6 +3,10 @@ package store
 import (
 	"bytes"
 	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -17,6 +21,8 @@ import (
 type Journal struct {
 	store      *Store
 	generation int64
+	// file is the database as it was opened.
+	file fs.FileInfo
 	// exporting keeps unsent estimates from retention.
 	exporting bool
 	// fillings belongs to Commit.
@@ -40,7 +46,11 @@ func (s *Store) NewJournal(exporting bool) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Journal{store: s, generation: revision.Generation, exporting: exporting, fillings: make([]filling, len(s.plant.Inputs)),
+	file, err := os.Stat(s.path)
+	if err != nil {
+		return nil, err
+	}
+	return &Journal{store: s, generation: revision.Generation, file: file, exporting: exporting, fillings: make([]filling, len(s.plant.Inputs)),
 		open: newBatch(), sealed: newBatch(), states: map[StateName][]byte{}}, nil
 }
 
@@ -166,7 +176,10 @@ func (j *Journal) Commit() (err error) {
 		}
 		return s.trim(tx, j.exporting)
 	})
-	if err != nil {
+	// Writes to a deleted file succeed, and vanish with the process.
+	if now, gone := os.Stat(s.path); errors.Is(gone, fs.ErrNotExist) || gone == nil && !os.SameFile(now, j.file) {
+		err = fmt.Errorf("%w: it was deleted or replaced while in use", ErrCorrupt)
+	} else if err != nil {
 		// On a full disk, emptying the log lets the next commit reuse its room.
 		_, _ = s.writer.Exec(`PRAGMA wal_checkpoint(PASSIVE)`)
 	}

@@ -100,6 +100,9 @@ func (s *Store) salvage(ctx context.Context, damaged string) (gone []string, err
 	source := connect(damaged, "mode=ro")
 	defer source.Close()
 	room, named := freeBytes(s.settings.Dir) > 2*sizeOf(damaged), hasBackup(s.settings.Dir)
+	if behindBackup(s.settings.Dir, source) {
+		gone = append(gone, "the newest frames and estimates")
+	}
 	for _, t := range salvaged {
 		whole := false
 		if bulky := t.table == "frames" || t.table == "estimates"; !bulky || room && named {

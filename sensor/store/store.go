@@ -111,6 +111,9 @@ func open(path string, settings Settings, plant sensor.Settings, register bool) 
 	if version < len(migrations) {
 		err = s.migrate()
 	}
+	if err == nil && s.isMain() && behindBackup(settings.Dir, s.readers) {
+		err = fmt.Errorf("%w: it has lost labs that the automatic backup has", ErrCorrupt)
+	}
 	if err == nil {
 		err = s.placeInputs(register)
 	}
