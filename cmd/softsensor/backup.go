@@ -44,7 +44,7 @@ The store that it replaces is kept in the state folder, so a restore can be undo
 		Example: "  softsensor restore /media/usb/mill1.db",
 		Args:    takes(1, 1),
 	}, func(cmd *cobra.Command, args []string, cfg *config.Config) error {
-		former, err := store.Restore(cmd.Context(), cfg.Store, args[0], store.Author{Time: time.Now(), Origin: commandOrigin()})
+		former, err := store.Restore(cmd.Context(), cfg.Store, args[0], cfg.InfluxDB != nil, store.Author{Time: time.Now(), Origin: commandOrigin()})
 		if err != nil {
 			return err
 		}

@@ -155,7 +155,7 @@ func TestBackupAndRestoreWhileRunning(t *testing.T) {
 	awaitCount(t, db, `SELECT count(value) FROM effluent_estimate`, 2*21)
 	const made = `SELECT * FROM effluent_estimate LIMIT 42`
 	before := fmt.Sprint(db.Query(made))
-	_, err = store.Restore(t.Context(), r.settings.Store, file, store.Author{Time: r.clock.Now()})
+	_, err = store.Restore(t.Context(), r.settings.Store, file, true, store.Author{Time: r.clock.Now()})
 	must(t, err)
 
 	testbed.Eventually(t, "the reload", func() bool { return strings.Contains(r.log.String(), "reloading") })
@@ -168,6 +168,25 @@ func TestBackupAndRestoreWhileRunning(t *testing.T) {
 	if fmt.Sprint(db.Query(made)) != before {
 		t.Error("an estimate in InfluxDB was rewritten")
 	}
+}
+
+func TestRestoreKeepsTheEstimatesThatWaitForInfluxDB(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	db := r.withInflux()
+	r.seed().start().tick()
+	r.stop()
+	file := filepath.Join(t.TempDir(), "copy.db")
+	must(t, r.admin().Backup(t.Context(), file))
+	db.Stop()
+	r.start().tick()
+	r.tick()
+	r.stop()
+	_, err := store.Restore(t.Context(), r.settings.Store, file, true, store.Author{})
+	must(t, err)
+	db.Start()
+	r.start()
+	awaitCount(t, db, `SELECT count(value) FROM effluent_estimate`, 2*3)
 }
 
 func TestEstimateMadeDuringARestoreReachesInfluxDB(t *testing.T) {

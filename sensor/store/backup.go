@@ -88,8 +88,9 @@ func forgetLive(tx *sql.Tx) error {
 }
 
 // Restore makes a backup the store, all of it or none, and a running daemon
-// starts again from it. It returns where the store that it replaced is kept, if there was one.
-func Restore(ctx context.Context, s Settings, backup string, by Author) (former string, err error) {
+// starts again from it. With exporting set, the estimates that still wait for InfluxDB
+// are carried over. It returns where the store that it replaced is kept, if there was one.
+func Restore(ctx context.Context, s Settings, backup string, exporting bool, by Author) (former string, err error) {
 	if err := makeDir(s.Dir); err != nil {
 		return "", err
 	}
@@ -110,7 +111,10 @@ func Restore(ctx context.Context, s Settings, backup string, by Author) (former 
 	former = filepath.Join(s.Dir, replacedFile)
 	current, err := OpenExisting(s, sensor.Settings{})
 	if err == nil {
-		if err = current.Backup(ctx, former); err == nil {
+		if err = current.Backup(ctx, former); err == nil && exporting {
+			err = copyUnsent(ctx, current.path, staged.path)
+		}
+		if err == nil {
 			err = current.overwrite(ctx, staged.path)
 		}
 		err = errors.Join(err, current.Close())
@@ -122,6 +126,13 @@ func Restore(ctx context.Context, s Settings, backup string, by Author) (former 
 		return former, install(s.Dir, staged.path, former)
 	}
 	return former, err
+}
+
+func copyUnsent(ctx context.Context, from, to string) error {
+	db := connect(to, "")
+	_, err := db.ExecContext(ctx, `ATTACH ? AS former; INSERT OR IGNORE INTO estimates (`+estimateColumns+`) SELECT `+estimateColumns+` FROM former.estimates
+		WHERE seq > coalesce((SELECT value FROM former.marks WHERE name = '`+string(markEstimatesSent)+`'), 0) ORDER BY seq`, address(from, "mode=ro"))
+	return explained(errors.Join(err, db.Close()), "read estimates from", from)
 }
 
 // overwrite replaces the content in one transaction, which other processes see as any other.
