@@ -76,6 +76,7 @@ linters:
             - softsensor/sensor/simulate
             - softsensor/sensor/status
             - softsensor/sensor/timestamp
+            - softsensor/sensor/wait
           deny:
             - {pkg: softsensor, desc: only the daemon and the commands join adapters together}
         config:

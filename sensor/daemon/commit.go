@@ -144,6 +144,6 @@ func (e *engine) committed(err error) {
 	}
 	c.sealed = nil
 	if c.fits {
-		e.keeper.changed.raise()
+		e.keeper.changed.Raise()
 	}
 }

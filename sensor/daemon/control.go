@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"softsensor/sensor/status"
+	"softsensor/sensor/wait"
 )
 
 // The daemon answers each connection to a socket in the state folder with its
@@ -51,7 +52,7 @@ func answerStatus(ctx context.Context, dir string, current func(context.Context)
 		for ctx.Err() == nil {
 			conn, err := listener.Accept()
 			if err != nil {
-				sleep(ctx, time.Second)
+				wait.Sleep(ctx, time.Second)
 				continue
 			}
 			if snapshot, err := current(ctx); err == nil && conn.SetDeadline(time.Now().Add(controlTimeout)) == nil {

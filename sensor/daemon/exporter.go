@@ -12,6 +12,7 @@ import (
 	"softsensor/sensor/influx"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
+	"softsensor/sensor/wait"
 )
 
 const (
@@ -31,7 +32,7 @@ type exporter struct {
 	log     *slog.Logger
 	clock   clock
 	end     context.CancelCauseFunc
-	news    signal
+	news    wait.Signal
 	// stuckSince belongs to the loop, which counts on the plant's clock.
 	stuckSince time.Time
 	// live is set under the wall clock. A replay waits for the disk.
@@ -57,14 +58,14 @@ func newExporter(e *engine, sent store.Cursor) (*exporter, error) {
 	}
 	return &exporter{
 		db: e.db, journal: e.journal, writer: writer, targets: e.plant.Targets, log: e.Log, clock: e.clock, end: e.end,
-		news: newSignal(), live: !e.settings.DataClock, unsavedTo: e.db.SentUnsaved(), progress: exportProgress{sent: sent},
+		news: wait.NewSignal(), live: !e.settings.DataClock, unsavedTo: e.db.SentUnsaved(), progress: exportProgress{sent: sent},
 	}, nil
 }
 
 // wake may be called on nil.
 func (x *exporter) wake() {
 	if x != nil {
-		x.news.raise()
+		x.news.Raise()
 	}
 }
 
@@ -96,15 +97,15 @@ func (x *exporter) run(ctx context.Context) {
 				x.log.Warn("InfluxDB takes no writes; they wait in the store", "error", err)
 			}
 			x.update(func(p *exportProgress) { p.Error = err.Error() })
-			wait := retry
+			pause := retry
 			if refusal := new(influx.Error); errors.As(err, &refusal) {
-				wait = max(wait, refusal.RetryAfter)
+				pause = max(pause, refusal.RetryAfter)
 			}
 			retry = min(2*retry, lastRetry)
-			sleep(ctx, wait)
+			wait.Sleep(ctx, pause)
 			continue
 		}
-		sleep(ctx, exportPause)
+		wait.Sleep(ctx, exportPause)
 		select {
 		case <-x.news:
 		case <-ctx.Done():

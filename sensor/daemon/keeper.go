@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"softsensor/sensor/store"
+	"softsensor/sensor/wait"
 )
 
 const (
@@ -27,7 +28,7 @@ type keeper struct {
 	log *slog.Logger
 	// end stops the session, for the store to be recovered.
 	end     context.CancelCauseFunc
-	changed signal
+	changed wait.Signal
 	checked time.Time
 	// fault is why the latest backup failed.
 	fault atomic.Pointer[error]
@@ -42,7 +43,7 @@ func (k *keeper) checkIfSmall(ctx context.Context) error {
 }
 
 func (k *keeper) run(ctx context.Context) {
-	if k.checked.IsZero() && !sleep(ctx, firstCheck) {
+	if k.checked.IsZero() && !wait.Sleep(ctx, firstCheck) {
 		return
 	}
 	for {
@@ -54,7 +55,7 @@ func (k *keeper) run(ctx context.Context) {
 			}
 		}
 		k.backUp(ctx)
-		if !sleep(ctx, backupPause) {
+		if !wait.Sleep(ctx, backupPause) {
 			return
 		}
 		select {
@@ -73,7 +74,7 @@ func (k *keeper) backUp(ctx context.Context) {
 	case err == nil:
 		k.fault.Store(nil)
 	case ctx.Err() == nil:
-		k.changed.raise()
+		k.changed.Raise()
 		if k.fault.Swap(&err) == nil {
 			k.log.Warn("the automatic backup failed", "error", err)
 		}

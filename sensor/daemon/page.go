@@ -13,6 +13,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/status"
 	"softsensor/sensor/table"
+	"softsensor/sensor/wait"
 	"softsensor/sensor/web"
 )
 
@@ -57,7 +58,7 @@ func (p *page) start(ctx context.Context, workers *sync.WaitGroup) (url string) 
 			if server != nil {
 				p.failed(server.Serve(ctx))
 			}
-			if !sleep(ctx, retryListen) {
+			if !wait.Sleep(ctx, retryListen) {
 				return
 			}
 		}
@@ -88,16 +89,16 @@ func (p *page) failed(err error) {
 
 func (p *page) Status(ctx context.Context) (status.Snapshot, error) {
 	e := p.engine
-	wait, cancel := context.WithTimeout(ctx, loopPatience)
+	patience, cancel := context.WithTimeout(ctx, loopPatience)
 	defer cancel()
 	answered := make(chan struct{})
 	select {
 	case e.requests <- func() { p.last.Store(new(e.snapshot())); close(answered) }:
 		select {
 		case <-answered:
-		case <-wait.Done():
+		case <-patience.Done():
 		}
-	case <-wait.Done():
+	case <-patience.Done():
 	}
 	s := *p.last.Load()
 	s.Targets, s.Problems = slices.Clone(s.Targets), slices.Clone(s.Problems)

@@ -10,6 +10,7 @@ import (
 
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
+	"softsensor/sensor/wait"
 )
 
 // process is what outlives a session, which ends when the store is replaced.
@@ -79,7 +80,7 @@ func (p *process) session(parent context.Context) (err error) {
 	defer func() { err = errors.Join(err, db.Close()) }()
 	ctx, end := context.WithCancelCause(parent)
 	defer end(nil)
-	keeper := &keeper{db: db, log: p.Log, end: end, changed: newSignal()}
+	keeper := &keeper{db: db, log: p.Log, end: end, changed: wait.NewSignal()}
 	if err := keeper.checkIfSmall(ctx); err != nil {
 		return err
 	}
@@ -117,26 +118,4 @@ func (p *process) session(parent context.Context) (err error) {
 	disconnect()
 	client.Wait()
 	return err
-}
-
-// signal wakes one goroutine without ever blocking the sender.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	sd "github.com/coreos/go-systemd/v22/daemon"
+
+	"softsensor/sensor/wait"
 )
 
 // systemd talks to the service manager, and does nothing without one.
@@ -39,7 +41,7 @@ func (s *systemd) excuse() (done func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var feeder sync.WaitGroup
 	feeder.Go(func() {
-		for s.feed(); sleep(ctx, idleTurn); {
+		for s.feed(); wait.Sleep(ctx, idleTurn); {
 			s.feed()
 		}
 	})

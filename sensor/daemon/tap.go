@@ -6,6 +6,7 @@ import (
 
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
+	"softsensor/sensor/wait"
 )
 
 const (
@@ -43,7 +44,7 @@ func (t *tap) open(ctx context.Context, s mqtt.Settings, filters []string) {
 	ctx, t.cancel = context.WithCancel(ctx)
 	t.opened = time.Now()
 	go func() {
-		for again := true; again; again = sleep(ctx, 5*time.Second) {
+		for again := true; again; again = wait.Sleep(ctx, 5*time.Second) {
 			// The session reports the broker's faults already.
 			_ = mqtt.Listen(ctx, s, filters, func(m payload.Message) {
 				select {

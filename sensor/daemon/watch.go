@@ -95,7 +95,7 @@ func (e *engine) followStore() error {
 		e.end(errResume) // to carry on from the imported history's Aligner
 		return nil
 	}
-	e.keeper.changed.raise()
+	e.keeper.changed.Raise()
 	e.exporter.wake()
 	news, err := e.readLabs()
 	for _, l := range news {

@@ -1,6 +1,10 @@
 package mqtt
 
-import "time"
+import (
+	"time"
+
+	"softsensor/sensor/wait"
+)
 
 const (
 	markerEvery = time.Second
@@ -22,7 +26,7 @@ func (s *session) findBacklogEnd() {
 		for sent := time.Now(); time.Since(sent) < markerEvery && !s.pastBacklog.Load(); {
 			arrived := s.arrived.Load()
 			idle := !first && s.acknowledging.Load() == 0 && s.await(s.paho.Unsubscribe(s.client.topic("sync/ping")))
-			if !s.pause(quietPeriod) {
+			if !wait.Sleep(s.alive, quietPeriod) {
 				return
 			}
 			if idle && s.arrived.Load() == arrived {
@@ -39,6 +43,6 @@ func (s *session) backlogEnded() {
 	}
 	Message{receipt: s.expect(func() {
 		s.client.update(func(state *State) { state.Draining = false })
-		s.client.inbox.ready.raise()
+		s.client.inbox.ready.Raise()
 	})}.Ack()
 }

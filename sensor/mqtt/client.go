@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"softsensor/sensor/wait"
 )
 
 // Options says what the daemon's session is for.
@@ -59,8 +61,8 @@ func New(s Settings, o Options) (*Client, error) {
 		settings: s,
 		options:  o,
 		willQoS:  1,
-		inbox:    inbox{ready: newSignal(), room: newSignal()},
-		outbox:   outbox{changed: newSignal()},
+		inbox:    inbox{ready: wait.NewSignal(), room: wait.NewSignal()},
+		outbox:   outbox{changed: wait.NewSignal()},
 		state:    State{ClientID: s.ClientID, Since: time.Now(), Error: "not connected yet"},
 	}, nil
 }
@@ -82,12 +84,10 @@ func (c *Client) Run(ctx context.Context) {
 		if absent := new(net.OpError); errors.As(err, &absent) && absent.Op == "dial" {
 			retry = min(retry, absentRetry)
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, retry) {
 			return
-		case <-time.After(retry):
-			retry = min(2*retry, lastRetry)
 		}
+		retry = min(2*retry, lastRetry)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	paho "github.com/eclipse/paho.mqtt.golang"
 
 	"softsensor/sensor/payload"
+	"softsensor/sensor/wait"
 )
 
 // Message is one publication from the broker.
@@ -56,19 +57,7 @@ type inbox struct {
 	mu          sync.Mutex
 	messages    []Message
 	bytes       int
-	ready, room signal
-}
-
-// signal wakes one goroutine without ever blocking the sender.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
+	ready, room wait.Signal
 }
 
 func (in *inbox) offer(m Message) bool {
@@ -79,7 +68,7 @@ func (in *inbox) offer(m Message) bool {
 	}
 	in.messages = append(in.messages, m)
 	in.bytes += len(m.Topic) + len(m.Payload)
-	in.ready.raise()
+	in.ready.Raise()
 	return true
 }
 
@@ -94,6 +83,6 @@ func (c *Client) Take() []Message {
 	defer in.mu.Unlock()
 	taken := in.messages
 	in.messages, in.bytes = nil, 0
-	in.room.raise()
+	in.room.Raise()
 	return taken
 }

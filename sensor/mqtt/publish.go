@@ -13,13 +13,14 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/status"
+	"softsensor/sensor/wait"
 )
 
 // outbox holds only the newest publication of each topic, so no backlog can form.
 type outbox struct {
 	mu      sync.Mutex
 	newest  []publication
-	changed signal
+	changed wait.Signal
 }
 
 type publication struct {
@@ -32,7 +33,7 @@ func (o *outbox) put(p publication) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.newest = append(slices.DeleteFunc(o.newest, func(old publication) bool { return old.topic == p.topic }), p)
-	o.changed.raise()
+	o.changed.Raise()
 }
 
 // take returns what has not been sent. A new connection gets everything

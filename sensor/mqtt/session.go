@@ -13,6 +13,8 @@ import (
 	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
+
+	"softsensor/sensor/wait"
 )
 
 const (
@@ -202,17 +204,8 @@ func (s *session) keepSubscribed() {
 			}
 			s.findBacklogEnd()
 		}
-		if asking = refused; len(asking) > 0 && !s.pause(resubscribeEvery) {
+		if asking = refused; len(asking) > 0 && !wait.Sleep(s.alive, resubscribeEvery) {
 			return
 		}
-	}
-}
-
-func (s *session) pause(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-s.alive.Done():
-		return false
 	}
 }
