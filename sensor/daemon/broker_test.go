@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/mqtt"
 	"softsensor/sensor/simulate"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
@@ -215,9 +217,25 @@ func TestSecondInstanceIsRefused(t *testing.T) {
 	if !errors.Is(err, store.ErrLocked) || !strings.Contains(err.Error(), r.settings.Store.Dir) {
 		t.Errorf("the second says: %v", err)
 	}
+	r.peer.Await("softsensor/mill/status", func(body string) bool { return body == "online" })
+	elsewhere := r.settings
+	elsewhere.Store.Dir = t.TempDir()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	err = Run(ctx, elsewhere, Options{rivalPatience: testbed.Patience, Ready: func(string) { cancel() }})
+	if !errors.Is(err, mqtt.ErrRival) || !strings.Contains(err.Error(), `"softsensor-mill"`) {
+		t.Errorf("one with a folder of its own says: %v", err)
+	}
 	if s := r.status(); !s.Broker.Connected || s.Counters.Reconnects != 0 {
 		t.Errorf("the first was disturbed: %+v", s.Broker)
 	}
+}
+
+func TestStatusLeftOnlineByAPowerCutKeepsNobodyOut(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed()
+	r.peer.Retain("softsensor/mill/status", "online")
+	r.wantNumber(r.start().tick())
 }
 
 // With a linger before each commit, one message in flight would take 4 s apiece.

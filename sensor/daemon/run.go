@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"softsensor/sensor/mqtt"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
 	"softsensor/sensor/wait"
@@ -25,6 +26,9 @@ type process struct {
 	announce sync.Once
 }
 
+// rivalPatience is how long a start waits for a running daemon with its client id to answer.
+const rivalPatience = 2 * time.Second
+
 // errResume ends a session so that a new one starts from the store and the broker's queue.
 var errResume = errors.New("resuming from the store")
 
@@ -38,6 +42,11 @@ func Run(ctx context.Context, s Settings, o Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
+	asking, asked := context.WithTimeout(ctx, cmp.Or(o.rivalPatience, rivalPatience))
+	err = mqtt.CheckRival(asking, s.MQTT, s.Plant)
+	if asked(); err != nil {
+		return err
+	}
 	p := &process{settings: s, Options: o, systemd: newSystemd(), started: o.clock.Now()}
 	o.Log.Info("starting", "plant", s.Plant, "version", o.Version, "state_dir", s.Store.Dir, "step", s.Sensor.Step)
 

@@ -55,4 +55,6 @@ type Options struct {
 	// fit and fitTimeout stand in for FitRequest.Run and its time limit.
 	fit        func(*sensor.FitRequest, context.Context) sensor.Fit
 	fitTimeout time.Duration
+	// rivalPatience stands in for the constant.
+	rivalPatience time.Duration
 }

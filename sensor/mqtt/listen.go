@@ -16,6 +16,10 @@ import (
 // ends. It has a clean session under a client id of its own and publishes
 // nothing, so it can run beside the daemon. It does not reconnect.
 func Listen(ctx context.Context, s Settings, filters []string, heard func(payload.Message)) error {
+	return listen(ctx, s, filters, func(*link) {}, heard)
+}
+
+func listen(ctx context.Context, s Settings, filters []string, subscribed func(*link), heard func(payload.Message)) error {
 	options, err := s.options()
 	if err != nil {
 		return err
@@ -40,6 +44,7 @@ func Listen(ctx context.Context, s Settings, filters []string, heard func(payloa
 		if refused, _, _ := l.subscribe(filters); len(refused) > 0 {
 			l.end(fmt.Errorf("the broker refuses the subscription to %s: ask for a topic that this user may read", strings.Join(refused, ", ")))
 		}
+		subscribed(l)
 		<-l.alive.Done()
 		if err = context.Cause(l.alive); ctx.Err() != nil {
 			return nil

@@ -14,6 +14,7 @@ import (
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 
+	"softsensor/sensor/payload"
 	"softsensor/sensor/wait"
 )
 
@@ -113,8 +114,11 @@ func (s *session) receive(stop context.Context, m paho.Message) {
 	}
 	if c.publishes(m.Topic()) {
 		message.Ack()
-		if string(m.Payload()) == s.marker {
+		switch string(m.Payload()) {
+		case s.marker:
 			s.backlogEnded()
+		case rivalQuestion + c.settings.ClientID:
+			c.Send(payload.Command{Topic: c.topic("sync"), Payload: []byte(rivalAnswer + c.settings.ClientID)})
 		}
 		return
 	}

@@ -1,8 +1,12 @@
 package mqtt
 
 import (
+	"bytes"
+	"context"
 	"fmt"
+	"log/slog"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -205,11 +209,27 @@ func TestRefusedSubscriptionIsReportedAndTheRestWorks(t *testing.T) {
 func TestRivalWithTheSameIDIsNamed(t *testing.T) {
 	t.Parallel()
 	broker := testbed.StartMosquitto(t)
-	c := subscribed(t, broker.URL, "in")
+	var log bytes.Buffer
+	c := start(t, Settings{Broker: broker.URL}, Options{Log: slog.New(slog.NewTextHandler(&log, nil))})
 	start(t, Settings{Broker: broker.URL}, Options{})
 	state := c.until("flapping", func(s State) bool { return s.Flapping })
-	if warning := state.Warnings(time.Now())[0]; !strings.Contains(warning, `"softsensor-mill"`) {
-		t.Error(warning)
+	c.stop()
+	warning := state.Warnings(time.Now())[0]
+	if !strings.Contains(warning, `"softsensor-mill"`) || strings.Count(log.String(), strconv.Quote(warning)) != 1 {
+		t.Errorf("the warning is %q, and the log:\n%s", warning, &log)
+	}
+}
+
+func TestRivalCheckEndsAtOnceWhenNobodyIsOnline(t *testing.T) {
+	t.Parallel()
+	broker := testbed.StartMosquitto(t)
+	ctx, cancel := context.WithTimeout(t.Context(), testbed.Patience)
+	defer cancel()
+	for _, prepare := range []func(){func() {}, func() { subscribed(t, broker.URL, "in").stop() }, broker.Kill} {
+		prepare()
+		if err := CheckRival(ctx, Settings{Broker: broker.URL}, "mill"); err != nil || ctx.Err() != nil {
+			t.Fatal(err, ctx.Err())
+		}
 	}
 }
 
