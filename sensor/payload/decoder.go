@@ -15,10 +15,11 @@ type Decoder struct {
 	inputs    []*input
 	dataClock bool
 	// exact holds the readers by topic; wild those of filters with a wildcard.
-	exact   map[string][]reader
-	wild    []route
-	filters []string
-	names   names
+	exact     map[string][]reader
+	wild      []route
+	documents map[channel]*documentReader
+	filters   []string
+	names     names
 
 	// The rest describes the message in progress.
 	message Message
@@ -36,38 +37,49 @@ type route struct {
 	reader reader
 }
 
+// channel is a topic filter that carries JSON, or one that carries line protocol.
+type channel struct {
+	topic string
+	lines bool
+}
+
 // NewDecoder prepares for the plant's sources.
 func NewDecoder(plant sensor.Settings, s Settings) (*Decoder, error) {
-	d := &Decoder{exact: map[string][]reader{}, dataClock: s.DataClock, inputs: make([]*input, len(s.Sources)), names: newNames()}
-	type channel struct {
-		topic string
-		lines bool
-	}
-	documents := map[channel]*documentReader{}
+	d := newDecoder(s.DataClock)
 	for i, source := range s.Sources {
-		if source.Topic == "" {
-			continue
-		}
 		if err := source.Validate(); err != nil {
 			return nil, fmt.Errorf("input %s: %w", plant.Inputs[i].Name, err)
 		}
-		in := newInput(plant, i, source)
-		d.inputs[i] = in
-		if source.Format == Sparkplug {
-			d.addMetric(in)
-			continue
-		}
-		key := channel{source.Topic, source.Format == LineProtocol}
-		if documents[key] == nil {
-			documents[key] = &documentReader{lines: key.lines}
-			d.route(source.Topic, documents[key])
-		}
-		documents[key].add(in)
-		if metadata := siemensMetadataTopic(source.Topic); source.Format == Siemens && !slices.Contains(d.filters, metadata) {
-			d.route(metadata, siemensReader{})
-		}
+		d.addInput(plant, plant.Inputs[i], source)
 	}
 	return d, d.addLabs(plant, s.LabTopics)
+}
+
+func newDecoder(dataClock bool) *Decoder {
+	return &Decoder{exact: map[string][]reader{}, documents: map[channel]*documentReader{}, dataClock: dataClock, names: newNames()}
+}
+
+// addInput takes the next input, whose source must be valid.
+func (d *Decoder) addInput(plant sensor.Settings, described sensor.Input, source Source) {
+	if source.Topic == "" {
+		d.inputs = append(d.inputs, nil)
+		return
+	}
+	in := newInput(plant, described, len(d.inputs), source)
+	d.inputs = append(d.inputs, in)
+	if source.Format == Sparkplug {
+		d.addMetric(in)
+		return
+	}
+	key := channel{source.Topic, source.Format == LineProtocol}
+	if d.documents[key] == nil {
+		d.documents[key] = &documentReader{lines: key.lines}
+		d.route(source.Topic, d.documents[key])
+	}
+	d.documents[key].add(in)
+	if metadata := siemensMetadataTopic(source.Topic); source.Format == Siemens && !slices.Contains(d.filters, metadata) {
+		d.route(metadata, siemensReader{})
+	}
 }
 
 func (d *Decoder) addLabs(plant sensor.Settings, topics []string) error {

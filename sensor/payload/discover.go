@@ -63,22 +63,15 @@ func (d *Discovery) Hear(m Message) (Sighting, error) {
 	before := len(s.known)
 	for _, c := range sources {
 		if id := fmt.Sprint(c.Source); !s.known[id] && len(d.taken) < MaxProposals && c.Source.Validate() == nil {
-			s.known[id] = true
-			if c.Name = d.unique(c); isLab {
-				s.targets = append(s.targets, c)
-			} else {
-				s.inputs = append(s.inputs, c)
+			s.known[id], c.Name = true, d.unique(c)
+			if err := s.add(c, isLab, d.Location); err != nil {
+				return Sighting{}, err
 			}
 		}
 	}
 	switch {
-	case len(s.known) > before:
-		if err := s.rebuild(d.Location); err != nil {
-			return Sighting{}, err
-		}
-		if before == 0 {
-			d.streams[key], d.order = s, append(d.order, s)
-		}
+	case before == 0 && len(s.known) > 0:
+		d.streams[key], d.order = s, append(d.order, s)
 	case s.decoder == nil && len(sources) > 0 && len(d.taken) >= MaxProposals:
 		return Sighting{}, fmt.Errorf("topic %.200q: more than %d values have been heard: listen to a narrower topic", m.Topic, MaxProposals)
 	case s.decoder == nil && cause != nil:
@@ -115,22 +108,18 @@ func streamOf(topic string) string {
 	return cmp.Or(siemensMetadataTopic(topic), topic)
 }
 
-func (s *stream) rebuild(zone *time.Location) error {
-	plant, settings := sensor.Settings{Location: zone}, Settings{}
-	for _, p := range s.inputs {
-		plant.Inputs, settings.Sources = append(plant.Inputs, sensor.Input{Name: p.Name}), append(settings.Sources, p.Source)
+// add extends the stream's decoder, as a gateway may bring its tags one message at a time.
+func (s *stream) add(p Proposal, isLab bool, zone *time.Location) error {
+	if s.decoder == nil {
+		s.decoder = newDecoder(false)
 	}
-	for _, p := range s.targets {
-		plant.Targets, settings.LabTopics = append(plant.Targets, sensor.Target{Name: p.Name}), append(settings.LabTopics, p.Source.Topic)
+	plant := sensor.Settings{Location: zone}
+	if isLab {
+		s.targets, plant.Targets = append(s.targets, p), []sensor.Target{{Name: p.Name}}
+		return s.decoder.addLabs(plant, []string{p.Source.Topic})
 	}
-	decoder, err := NewDecoder(plant, settings)
-	if err != nil {
-		return err
-	}
-	if s.decoder != nil {
-		decoder.names = s.decoder.names
-	}
-	s.decoder = decoder
+	s.inputs = append(s.inputs, p)
+	s.decoder.addInput(plant, sensor.Input{Name: p.Name}, p.Source)
 	return nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"softsensor/sensor"
 )
 
 // discovered spells the readings of the last message by their proposed names.
@@ -13,7 +15,9 @@ func discovered(d *Discovery, messages ...Message) string {
 		sighting, err := d.Hear(m)
 		words = nil
 		for _, r := range sighting.Readings {
-			words = append(words, sighting.Inputs[r.Input].Name+spell(append(sighting.Readings[:0:0], r))[1:])
+			name := sighting.Inputs[r.Input].Name
+			r.Input = 0
+			words = append(words, name+spell([]sensor.Reading{r})[1:])
 		}
 		for _, lab := range sighting.Labs {
 			words = append(words, fmt.Sprintf("lab %s=%s%g", lab.Target, lab.Bound, lab.Value))
@@ -72,5 +76,19 @@ func TestDiscoveryProposesFromRetainedMessagesAndIsBounded(t *testing.T) {
 	}
 	if len(d.Inputs())+len(d.Targets()) != MaxProposals || !strings.Contains(last, "narrower topic") {
 		t.Errorf("%d inputs; %s", len(d.Inputs()), last)
+	}
+}
+
+func TestDiscoveryTakesTagsOneMessageAtATime(t *testing.T) {
+	var d Discovery
+	hear := func(i int) string {
+		return discovered(&d, message("t", fmt.Sprintf(`{"values":[{"id":"tag%d","v":%[1]d,"q":true}]}`, i)))
+	}
+	for round := range 2 {
+		for i := range MaxProposals {
+			if got, want := hear(i), fmt.Sprintf("tag%d=%[1]d", i); got != want {
+				t.Fatalf("round %d gives %s, want %s", round, got, want)
+			}
+		}
 	}
 }

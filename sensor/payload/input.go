@@ -33,8 +33,7 @@ type input struct {
 	untimed time.Duration
 }
 
-func newInput(plant sensor.Settings, index int, s Source) *input {
-	in := plant.Inputs[index]
+func newInput(plant sensor.Settings, in sensor.Input, index int, s Source) *input {
 	return &input{
 		Source: s, index: index, name: in.Name, byException: in.ByException,
 		times:      timestamp.Parser{Location: plant.Location, Format: s.TimeFormat, OrderSetting: "time_format, as in \"%d/%m/%Y %H:%M:%S\""},
