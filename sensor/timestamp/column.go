@@ -127,7 +127,25 @@ func (c *Column) Settle() (Order, error) {
 			d.start, _, _ = d.place(d.midnight, 0, c.parser.zone())
 		}
 	}
-	return order, c.checkSwapped()
+	return order, cmp.Or(c.checkYearFirst(), c.checkSwapped())
+}
+
+// checkYearFirst keeps one mistyped date, such as 31.04.24, from putting the year first in all the others.
+func (c *Column) checkYearFirst() error {
+	if c.fits != ymd || c.parser.Order != "" {
+		return nil
+	}
+	needing := 0
+	for _, d := range c.dates {
+		if fits, _ := c.parser.fitting(d.date, d.text); fits == ymd {
+			needing++
+		}
+	}
+	if needing > len(c.dates)/10 {
+		return nil
+	}
+	return fmt.Errorf("%s is a date only if the year comes first, which few of the others show: correct it, or give the order with %s",
+		c.witness, c.parser.OrderSetting)
 }
 
 // checkSwapped refuses what a spreadsheet of another locale makes of dates: those up to the

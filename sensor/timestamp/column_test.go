@@ -1,6 +1,7 @@
 package timestamp
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -52,6 +53,19 @@ func TestColumnRefusals(t *testing.T) {
 		if got, err := readColumn(p, texts...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, %v; want an error with %q", texts, got, err, want)
 		}
+	}
+}
+
+func TestOneMistypedDateDoesNotPutTheYearFirst(t *testing.T) {
+	var april, nineties []string
+	for day := 1; day <= 30; day++ {
+		april, nineties = append(april, fmt.Sprintf("%02d.04.24", day)), append(nineties, fmt.Sprintf("94.04.%02d", day))
+	}
+	if got, err := readColumn(Parser{}, append(april, "31.04.24")...); err == nil || !strings.Contains(err.Error(), `"31.04.24" on line 31`) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if got, err := readColumn(Parser{}, nineties...); err != nil || got[0] != "1994-04-01 00:00:00" {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 
