@@ -56,11 +56,11 @@ func (r Reader) Labs(ctx context.Context, files ...File) ([]sensor.Lab, Summary,
 
 var voidWords = strings.Fields("void voided cancelled canceled rejected invalid withdrawn deleted")
 
-func (s *sheet) addLabs(r *row, columns []*column) (err error) {
+func (s *sheet) addLabs(r *row, sampled int64, columns []*column) (err error) {
 	if len(columns) == 0 {
 		return nil
 	}
-	lab := labRow{line: r.line, sampled: s.lastToken, id: strings.Clone(unguard(r.cell(s.id)))}
+	lab := labRow{line: r.line, sampled: sampled, id: strings.Clone(unguard(r.cell(s.id)))}
 	if lab.reported, err = s.optionalTime(r, s.reported); err != nil {
 		return err
 	}

@@ -33,6 +33,8 @@ func TestLabLayouts(t *testing.T) {
 		"long": "sampled_at,reported_at,target,value\n2024-03-01T08:00:00Z,2024-03-01T14:00:00Z,cod,61.2\n" +
 			"2024-03-01T08:00:00Z,2024-03-02T08:00:00Z,tss,<5\n2024-03-13T08:00:00Z,,cod,>400\n",
 		"wide":                   "Date;Time;COD (mg/L);TSS;Remarks\n01.03.2024;08:00;61,2;< 5;\n02.03.2024;08:00;;nil;no flow\n13.03.2024;08:00;>400;-;\n",
+		"side by side":           "Date,TSS,,Date,COD\n2024-03-01 08:00,<5,,2024-03-13 08:00,>400\n,,,2024-03-01 08:00,61.2\n",
+		"two dates headed alike": "Sample,Analysis,,\nDate,Date,COD,TSS\n2024-03-01 08:00,2024-03-20,61.2,<5\n2024-03-13 08:00,2024-03-21,>400,\n",
 		"signs before":           "Date,,COD,,TSS\n2024-03-01 08:00,,61.2,<,5\n2024-03-13 08:00,>,400,,\n",
 		"signs after":            "Date,COD,Flag,TSS,Flag\n2024-03-01 08:00,61.2,,5,<\n2024-03-13 08:00,400,>,,\n",
 		"named signs":            "Date,COD,COD flag,TSS qualifier,TSS\n2024-03-01 08:00,61.2,,<,5\n2024-03-13 08:00,400,>,,\n",
@@ -87,6 +89,8 @@ func TestSamplingPointsAreNotMixed(t *testing.T) {
 func TestRefusedLabFiles(t *testing.T) {
 	for content, want := range map[string][]string{
 		"sampled_at,reported_at,cod\n2024-03-05 08:00,2024-03-01 08:00,50\n":                                    {"before its sample", "plant.csv", "line 2"},
+		"Influent\nDate,COD\n2024-03-01,600\n,\nEffluent,\n\nDate,COD\n2024-03-02,60\n":                         {`second table, of "Effluent"`, "line 7"},
+		"Date,Reported,COD,Date,TSS\n2024-03-01,2024-03-02,60,2024-03-05,5\n":                                   {"columns 1 and 4", "its own file"},
 		"Fecha informe,Fecha muestra,cod\n2024-03-05,2024-03-01,50\n":                                           {"--time-column", `"Fecha muestra"`},
 		"Date,Shift,cod\n2024-03-01,A,50\n2024-03-01,B,51\n2024-03-01,C,52\n2024-03-02,A,53\n2024-03-02,B,54\n": {"too many to be corrections", "line 3"},
 	} {

@@ -167,6 +167,9 @@ func (l *layout) findRoles(names *directory) {
 	if numeric = slices.DeleteFunc(numeric, func(at int) bool { return at == l.tag }); l.value == absent && len(numeric) == 1 {
 		l.value = numeric[0]
 	}
+	if l.value == absent && l.find(extremeRole, names) != absent {
+		l.value = l.find(meanRole, names)
+	}
 	if l.tag == absent || l.value == absent {
 		l.tag, l.value = absent, absent
 	}

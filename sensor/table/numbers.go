@@ -29,8 +29,8 @@ type column struct {
 	place, unit example
 	last        origin
 	mixed       error
-	// timeAt is the cell of its own time, if the columns are paired.
-	timeAt int
+	// timeAt is where its own time stands, if the columns are paired.
+	timeAt timeColumns
 	// times is its own in the long and paired layouts. values is NaN for a cell that was skipped.
 	times  []int64
 	values []float64

@@ -187,10 +187,6 @@ func (l *layout) findPlaceColumn(names *directory, labs bool) int {
 	if at := slices.Index(l.header.cells, "_measurement"); at != absent && at != l.tag { // InfluxDB's CSV
 		return at
 	}
-	isPlace := func(text string) bool {
-		words := strings.Split(Slug(text), "_")
-		return len(words) <= 3 && !hasDigit(text) && slices.ContainsFunc(words, func(w string) bool { return slices.Contains(placeWords, w) })
-	}
 	for at := range l.width {
 		if (labs || l.long()) && at != l.tag && at != l.status && at != l.quality && 2*l.count(at, isPlace) > len(l.body) {
 			return at
@@ -217,4 +213,9 @@ func (s *sheet) checkUnits(earlier map[int]fileUnit) error {
 		}
 	}
 	return nil
+}
+
+func isPlace(text string) bool {
+	words := strings.Split(Slug(text), "_")
+	return len(words) <= 3 && !hasDigit(text) && slices.ContainsFunc(words, func(w string) bool { return slices.Contains(placeWords, w) })
 }

@@ -77,6 +77,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"reversed":               "ph,row,flow,time\n-6.9,45001,980,2024-03-13 14:30\n7.125,45000,1234.5,2024-03-01 08:00\n",
 		"zone in the header":     swap("time", `"Date Time, GMT-03:30"`, "08:00", "04:30", "14:30", "11:00"),
 		"a time for each column": "Time,flow,Time,ph\n2024-03-01 08:00,1234.5,2024-02-28 07:00,Bad\n2024-03-13 14:30,980,2024-03-01 08:00,7.125\n,,2024-03-13 14:30,-6.9\n",
+		"a date and a time for each": "Date,Time,flow,Date,Time,ph\n2024-03-01,08:00,1234.5,2024-02-28,07:00,Bad\n" +
+			"2024-03-13,14:30,980,2024-03-01,08:00,7.125\n,,,2024-03-13,14:30,-6.9\n",
+		"long, with min and max": "time,tag,min,avg,max\n2024-03-01 08:00,flow,1,1234.5,2000\n2024-03-01 08:00,ph,1,7.125,9\n" +
+			"2024-03-13 14:30,flow,1,980,2000\n2024-03-13 14:30,ph,-8,-6.9,9\n",
+		"joined under one title": "Inlet\n" + swap("2024-03-13", "\nInlet\ntime,flow,ph\n2024-03-13"),
 		"start and end":          "Start,End,flow,ph\n2024-03-01 08:00,2024-03-01 09:00,1234.5,7.125\n2024-03-13 14:30,2024-03-13 15:30,980,-6.9\n",
 		"no time of day":         swap("time", "Date,Time", " ", ",") + "2024-03-14,,1,2\n",
 		"another date between":   "time,flow,calibrated,ph\n2024-03-01 08:00,1234.5,2024-01-05,7.125\n2024-03-13 14:30,980,2024-01-05,-6.9\n",

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 )
 
 // readRow takes what one row below the header has for the wanted columns.
@@ -39,7 +40,7 @@ func (s *sheet) readRow(r *row) error {
 	}
 	switch {
 	case s.labs:
-		return s.addLabs(r, columns)
+		return s.addLabs(r, s.lastToken, columns)
 	case s.long():
 		for _, c := range columns {
 			c.times = append(c.times, s.lastToken)
@@ -72,12 +73,21 @@ func (s *sheet) fillDate(r *row) {
 func (s *sheet) readPairs(r *row) error {
 	timed := false
 	for i, c := range s.columns {
-		text := s.timeText(r, timeColumns{c.timeAt, absent, absent})
+		text := s.timeText(r, c.timeAt)
+		if text == "" && r.cell(c.at) == "" {
+			continue // this column is shorter than others
+		}
 		token, err := s.stamps.Add(text, r.line)
-		if err == nil {
-			c.times, timed = append(c.times, token), true
+		switch timed = timed || err == nil; {
+		case err != nil:
+			err = s.timeless(r, s.columns[i:i+1], text, err)
+		case s.labs:
+			err = s.addLabs(r, token, s.columns[i:i+1])
+		default:
+			c.times = append(c.times, token)
 			s.addReading(c, r)
-		} else if err := s.timeless(r, s.columns[i:i+1], text, err); err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -129,10 +139,15 @@ func (s *sheet) timeless(r *row, columns []*column, text string, cause error) er
 	return nil
 }
 
-// checkRepeatedHeader refuses exports that were joined although their columns differ.
+// checkRepeatedHeader refuses tables that were joined although their columns or places differ.
 func (s *sheet) checkRepeatedHeader(r *row) error {
-	if s.long() || s.summary.Rows == 0 || fold(r.cell(s.sampled.date)) != fold(s.header.cell(s.sampled.date)) || r.cell(s.sampled.date) == "" {
+	if date := r.cell(s.sampled.date); s.summary.Rows == 0 || date == "" || fold(date) != fold(s.header.cell(s.sampled.date)) {
+		s.caption = cmp.Or(strings.TrimSpace(strings.Join(r.cells, " ")), s.caption)
 		return nil
+	}
+	captions := func(above row) bool { return fold(strings.Join(above.cells, " ")) == fold(s.caption) }
+	if isPlace(s.caption) && !slices.ContainsFunc(s.above, captions) {
+		return fmt.Errorf("a second table, of %.60q, starts here: save each table as its own file", s.caption)
 	}
 	for _, c := range s.columns {
 		if fold(r.cell(c.at)) != fold(s.header.cell(c.at)) {

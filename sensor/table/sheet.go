@@ -28,7 +28,7 @@ type sheet struct {
 	labs     bool
 	// survey makes every column or tag wanted.
 	survey bool
-	// paired is set where wide readings have a column of times for each column.
+	// paired is set where a wide file has a column of times for each column or group.
 	paired bool
 	// places lists the head's sampling points, where they tell rows apart.
 	places []string
@@ -42,6 +42,8 @@ type sheet struct {
 	// lastTime and lastToken spare the parsing of a time that rows share.
 	lastTime  string
 	lastToken int64
+	// caption is the last row that had no time and no value.
+	caption string
 	// dateAbove is the last date written, where the time of day has a column of its own.
 	dateAbove string
 	// dayFractions is set where that column holds fractions of a day, so that 1 is no hour.
@@ -165,8 +167,7 @@ func (s *sheet) chooseColumns(size int64) error {
 	if len(s.columns) == 0 {
 		return s.nothingWanted()
 	}
-	s.pairTimes()
-	return nil
+	return s.pairTimes()
 }
 
 func (s *sheet) newColumn(want, at int, title string) *column {

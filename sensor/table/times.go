@@ -139,7 +139,7 @@ func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789")
 func (l *layout) findClocks(names *directory, isTime func(string) bool) {
 	isClock := func(at int) bool {
 		header := l.header.cell(at)
-		if at < 0 || l.holdsTimes(at) || names.knows(header) {
+		if at < 0 || l.holdsTimes(at) || names.knows(header) || mentions(header, "retention", "duration", "elapsed", "run") {
 			return false
 		}
 		if clockRole.rank(header) >= 0 || (mentions(header, "time") && mentions(header, "sampl", "collect", "report", "start", "end", "local", "utc")) {
@@ -183,27 +183,56 @@ func (l *layout) statedZone() *time.Location {
 	return time.FixedZone("UTC"+parts[1]+parts[2]+":"+cmp.Or(parts[3], "00"), int(offset.Seconds()))
 }
 
-// pairTimes notices a trend export in which each column, or group of columns,
-// follows a time of its own, and gives each column that one.
-func (s *sheet) pairTimes() {
-	if s.labs || s.settings.TimeColumn != "" || s.sampled.clock != absent || len(s.dates) < 2 {
-		return
+// pairTimes notices tables side by side, or a trend export, in which each column or
+// group of columns follows a time of its own, and gives each column that one.
+func (s *sheet) pairTimes() error {
+	var dates []int
+	values := true // two dates with no values between them belong to one table
+	for at := range s.width {
+		switch {
+		case values && slices.Contains(s.dates, at) && fold(s.header.cell(at)) == fold(s.header.cell(s.sampled.date)):
+			dates, values = append(dates, at), false
+		case !values && !s.holdsTimes(at):
+			values = s.header.cell(at) != "" && clockRole.rank(s.header.cell(at)) < 0
+		}
+	}
+	if len(dates) < 2 && !s.labs && s.settings.TimeColumn == "" && s.sampled.clock == absent && s.alternate(s.dates) {
+		dates = s.dates
+	}
+	if len(dates) < 2 || slices.ContainsFunc(s.columns, func(c *column) bool { return c.at < dates[0] }) {
+		return nil
+	}
+	if s.reported != noTime || s.from != noTime {
+		return fmt.Errorf("columns %d and %d each begin a table of results: save each as its own file", dates[0]+1, dates[1]+1)
 	}
 	for _, c := range s.columns {
-		after, _ := slices.BinarySearch(s.dates, c.at)
-		if after == 0 {
-			return
-		}
-		c.timeAt = s.dates[after-1]
-	}
-	// Times side by side are a start and an end, and one that seldom changes is
-	// something else, such as the day of a calibration.
-	for i, at := range s.dates {
-		if (i > 0 && at == s.dates[i-1]+1) || 10*s.distinct(at) < 9*s.count(at, hasDigit) {
-			return
-		}
+		after, _ := slices.BinarySearch(dates, c.at)
+		c.timeAt = s.timesAt(dates[after-1])
 	}
 	s.paired, s.summary.TimeColumn = true, "the column before each"
+	return nil
+}
+
+// alternate reports whether columns of dates under different headers are each a series' own. Times side
+// by side are a start and an end, and one that seldom changes is something else, such as the day of a calibration.
+func (l *layout) alternate(dates []int) bool {
+	for i, at := range dates {
+		if (i > 0 && at == dates[i-1]+1) || 10*l.distinct(at) < 9*l.count(at, hasDigit) {
+			return false
+		}
+	}
+	return true
+}
+
+// timesAt returns a column of dates with those around it that are headed as the first time's are.
+func (l *layout) timesAt(date int) timeColumns {
+	twin := func(at int) int {
+		if other := at - l.sampled.date + date; at != absent && fold(l.header.cell(other)) == fold(l.header.cell(at)) {
+			return other
+		}
+		return absent
+	}
+	return timeColumns{date, twin(l.sampled.clock), twin(l.sampled.rest)}
 }
 
 // timeTitle says which columns the times are taken from.

@@ -1,0 +1,33 @@
+package table
+
+import (
+	"testing"
+	"time"
+)
+
+func TestADateWrittenOnceADay(t *testing.T) {
+	got, summary := readings(t, Settings{}, text("Date,Time,flow\n2024-03-01,08:00,1\n,16:00,2\n,00:00,3\n,18:00,4\n2024-03-02,08:00,5\n,16:00,6\n,,21\n"))
+	wantEqual(t, got, "Mar1T08:00=1 Mar1T16:00=2 Mar2T08:00=5 Mar2T16:00=6\n")
+	wantSaid(t, summary, "3 without a time (from line 4)")
+}
+
+func TestWorkbookTimes(t *testing.T) {
+	day := func(month time.Month, day int) time.Time { return time.Date(2024, month, day, 0, 0, 0, 0, time.UTC) }
+	effluent := Settings{Sheet: "Effluent"}
+	got, _ := readings(t, effluent, Path(workbook(t, cells{{"Date", "Time", "flow"}, {day(3, 1), 0.5, 1}, {day(3, 1), 1, 2}}, false)))
+	wantEqual(t, got, "Mar1T12:00=1 Mar2T00:00=2\n")
+
+	swapped := workbook(t, cells{{"Date", "flow"}, {day(11, 2), 1}, {day(12, 2), 2}, {"13/02/2024", 3}, {"14/02/2024", 4}}, false)
+	_, _, err := Reader{plant, effluent}.Readings(t.Context(), Path(swapped))
+	wantError(t, err, "line 4", "swapped day and month in 2 November 2024", `"13/02/2024" on line 6`)
+}
+
+func TestAReportOnTheDayOfSamplingIsKnownByItsEnd(t *testing.T) {
+	got, _ := labResults(t, Settings{}, text("Sampled,Reported,COD\n2024-03-01,2024-03-01,50\n2024-03-05 00:00,2024-03-05 00:00,51\n"))
+	wantEqual(t, got, "03-01T00:00,03-02T00:00,cod,50,ok\n03-05T00:00,03-05T00:00,cod,51,ok\n")
+}
+
+func TestALengthOfTimeIsNoTimeOfDay(t *testing.T) {
+	got, _ := readings(t, Settings{}, text("Date,Pump run time,flow\n2024-03-01,12:30,1\n"))
+	wantEqual(t, got, "Mar1T00:00=1\n")
+}
