@@ -146,11 +146,19 @@ func TestInitFromABroker(t *testing.T) {
 	peer := testbed.Connect(t, url)
 	peer.Retain("gw/values", `{"timestamp":1798869600400,"values":[{"id":"FI_101","v":1240.5,"q":true,"t":1798869600000}]}`)
 	peer.Retain("basin/oxygen", "2.1")
-	line := "init --duration 2s --broker " + url
-	contains(t, s.run(line), "\n  - name: oxygen\n    topic: basin/oxygen", "format: kepware", "this is only an example")
+	// Init listens for a set time, which on a busy machine may end before both messages have come.
+	draft := func(flags string) (config string) {
+		for wait := 250 * time.Millisecond; wait < patience && (!strings.Contains(config, "basin/oxygen") || !strings.Contains(config, "gw/values")); wait *= 2 {
+			p := s.start(fmt.Sprintf("init --duration %s --broker %s%s", wait, url, flags))
+			<-p.ended
+			config = p.stdout.String()
+		}
+		return config
+	}
+	contains(t, draft(""), "\n  - name: oxygen\n    topic: basin/oxygen", "format: kepware", "this is only an example")
 
 	s.write("daily.csv", "day,FI_101,pH,Line,COD\n2024-03-01,1200,7.1,2,50\n2024-03-02,1250,7.2,2,55\n")
-	contains(t, s.run(line+" --readings daily.csv --target cod"), "step: 1d", "  - name: fi_101\n    column: FI_101\n    topic: gw/values\n    format: kepware\n    tag: FI_101",
+	contains(t, draft(" --readings daily.csv --target cod"), "step: 1d", "  - name: fi_101\n    column: FI_101\n    topic: gw/values\n    format: kepware\n    tag: FI_101",
 		"was heard, so the topic is made up.\n  - name: ph", "#- name: oxygen", "#- name: line", "targets:\n  - name: cod\n    column: COD")
 }
 
