@@ -122,6 +122,26 @@ func TestVoidWhereInfluxQLCannotDelete(t *testing.T) {
 	}
 }
 
+func TestLabsThatNeverHadAValueGoInOneRequest(t *testing.T) {
+	var requests []string
+	s := fake(t, func(w http.ResponseWriter, r *http.Request, _ string) {
+		if requests = append(requests, r.URL.Path); r.URL.Path == "/query" {
+			fmt.Fprint(w, `{"results":[{"statement_id":0}]}`)
+		} else {
+			w.WriteHeader(http.StatusNoContent)
+		}
+	})
+	points := make([]Point, 100)
+	for i := range points {
+		points[i] = labPoint(5, sensor.Below, sensor.LabCensored)
+		points[i].time = six.AddDate(0, 0, i)
+	}
+	write(t, writerFor(t, s), points)
+	if fmt.Sprint(requests) != "[/query /api/v2/write]" {
+		t.Errorf("the requests were %v", requests)
+	}
+}
+
 func TestAnswerCutShortIsAnError(t *testing.T) {
 	s := fake(t, func(w http.ResponseWriter, _ *http.Request, _ string) {
 		fmt.Fprintln(w, `{"results":[{"series":[{"name":"m","columns":["time","f"],"values":[[1,2]],"partial":true}],"partial":true}]}`)

@@ -2,14 +2,12 @@ package influx
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/influxdata/line-protocol/v2/lineprotocol"
 )
@@ -60,6 +58,7 @@ func (w *Writer) Write(ctx context.Context, points []Point) (Receipt, error) {
 	if err := w.authorise(); err != nil {
 		return receipt, err
 	}
+	valued := w.valuedLabs(ctx, points)
 	var encoder lineprotocol.Encoder
 	var lines []string
 	flush := func() error {
@@ -68,6 +67,7 @@ func (w *Writer) Write(ctx context.Context, points []Point) (Receipt, error) {
 	}
 	for i, p := range points {
 		line, fault := p.line(&encoder, w.plant)
+		p.erases = p.erases && valued(p)
 		if fault != nil || p.erases {
 			if err := flush(); err != nil {
 				return receipt, err
@@ -188,30 +188,4 @@ func (s *server) outcome(err error) *Error {
 		return s.failure
 	}
 	return s.unreachable(err)
-}
-
-// erase deletes the stored row that p replaces. Where the server or the token
-// allows no deleting, kept explains that; the export must not stall on it.
-func (w *Writer) erase(ctx context.Context, p Point) (kept string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	row := fmt.Sprintf(`FROM %s WHERE "plant" = %s AND "target" = %s AND time = %d`, identifier(p.measurement), literal(w.plant), literal(p.target), p.time.UnixNano())
-	found := false
-	find := func(series) error { found = true; return nil }
-	if err = w.query(ctx, `SELECT "value" `+row, find); err == nil && !found {
-		return "", nil
-	}
-	if err = w.query(ctx, "DELETE "+row, find); err == nil {
-		return "", nil
-	}
-	var failure *Error
-	if errors.As(err, &failure) && (failure.Configuration || failure.Status == http.StatusInternalServerError || failure.Status == http.StatusNotImplemented) {
-		// InfluxDB 2 has an endpoint for it.
-		predicate := fmt.Sprintf("_measurement=%s AND plant=%s AND target=%s", identifier(p.measurement), identifier(w.plant), identifier(p.target))
-		if w.client.DeleteAPI().DeleteWithName(ctx, w.settings.Org, w.settings.Bucket, p.time, p.time.Add(time.Nanosecond), predicate) == nil {
-			return "", nil
-		}
-		return "the status is stored, but an earlier value of this sample, if there is one, could not be deleted: " + failure.Error(), nil
-	}
-	return "", err
 }
