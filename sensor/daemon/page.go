@@ -12,6 +12,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/status"
+	"softsensor/sensor/store"
 	"softsensor/sensor/table"
 	"softsensor/sensor/wait"
 	"softsensor/sensor/web"
@@ -139,6 +140,9 @@ func (p *page) UploadLabs(ctx context.Context, name string, content []byte, orig
 		return "", web.Refusal{Err: err}
 	}
 	done, err := p.admin.ImportHistory(ctx, nil, labs, name, origin)
+	if errors.Is(err, store.ErrTooManyLabs) {
+		return "", web.Refusal{Err: store.ErrTooManyLabs}
+	}
 	return fmt.Sprintf("%s\n%d labs are new, and %d were stored already.", summary, done.NewLabs, done.KnownLabs), err
 }
 

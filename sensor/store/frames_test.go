@@ -125,3 +125,22 @@ func BenchmarkImportAYearOfFiftyInputs(b *testing.B) {
 		must(b, err)
 	}
 }
+
+func TestImportCannotFillTheStoreWithLabs(t *testing.T) {
+	db := newStore(t, plantOf(time.Hour, "a"))
+	// Positions are given out in order, so one lab at a late position stands for a full store.
+	_, err := db.writer.Exec(`INSERT INTO labs VALUES (?, 'cod', '', 0, 0, 0, 1, '', '')`, mostLabs-1)
+	must(t, err)
+	one, two := []DatedLab{{Lab: lab(0, 61)}}, []DatedLab{{Lab: lab(0, 61)}, {Lab: lab(day, 62)}}
+	for i, c := range []struct {
+		labs []DatedLab
+		want error
+	}{{make([]DatedLab, mostLabs+1), ErrTooManyLabs}, {two, ErrTooManyLabs}, {one, nil}, {one, nil}, {two, ErrTooManyLabs}} {
+		if _, err := db.Import(t.Context(), History{Labs: c.labs}, Author{}); !errors.Is(err, c.want) {
+			t.Errorf("import %d gives %v, want %v", i, err, c.want)
+		}
+	}
+	_, err = db.AddLabs(two, Author{}, func(sensor.Lab) string { return "" })
+	must(t, err)
+	equal(t, "labs", len(labsOf(t, db)), 3)
+}

@@ -1,12 +1,20 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 
 	"softsensor/sensor"
 )
+
+// mostLabs is as far as files may fill the store. A daemon holds every lab in
+// memory and none is ever deleted, so one wrong file could keep it from starting.
+const mostLabs = 200_000
+
+// ErrTooManyLabs refuses an import.
+var ErrTooManyLabs = fmt.Errorf("that would make more than %d lab results: check that the file holds labs and not readings, or leave out the oldest", mostLabs)
 
 // History is what an import brings.
 type History struct {
@@ -28,10 +36,16 @@ type Imported struct {
 // replaces the stored one; where the import has none, the stored one stays.
 func (s *Store) Import(ctx context.Context, h History, by Author) (done Imported, err error) {
 	defer s.explain(&err, "import into")
+	if len(h.Labs) > mostLabs {
+		return done, ErrTooManyLabs
+	}
 	err = s.transact(func(tx *sql.Tx) error {
 		news, err := admitLabs(tx, h.Labs)
 		if err != nil {
 			return err
+		}
+		if stored, err := revisionOf(tx); err != nil || len(news) > 0 && stored.Labs > mostLabs {
+			return cmp.Or(err, ErrTooManyLabs)
 		}
 		done.NewLabs, done.KnownLabs = len(news), len(h.Labs)-len(news)
 		if h.Frames != nil {
