@@ -130,7 +130,8 @@ func printTarget(w io.Writer, t status.Target) {
 	}
 	fmt.Fprintf(w, "  Labs\t%s\n", labs)
 	if s := t.Score; s.Verdict != sensor.TooFewLabs {
-		fmt.Fprintf(w, "  Score\t%s: RMSE %s against %s for the last lab, over %d labs\n", s.Verdict, amount(s.Model.RMSE, ""), amount(s.LastLab.RMSE, ""), s.Labs)
+		fmt.Fprintf(w, "  Score\t%s over %d labs: RMSE %s, against %s for the last lab and %s for the average of past labs\n",
+			s.Verdict, s.Labs, amount(s.Model.RMSE, ""), amount(s.LastLab.RMSE, ""), amount(s.MeanRMSE, ""))
 	}
 }
 
