@@ -124,6 +124,9 @@ func (e *engine) problems() (problems []string) {
 func (a *Admin) addStored(s *status.Snapshot, export exportProgress) error {
 	usage := a.Usage()
 	s.Disk.StoreBytes, s.Disk.CapBytes, s.Disk.FreeBytes = usage.Used, usage.Cap, usage.Free
+	if usage.DiskFull && s.Disk.Error == "" {
+		s.Problems = append(s.Problems, "the disk is full, and soon nothing can be stored: free some space")
+	}
 	if usage.Used > usage.Cap {
 		s.Problems = append(s.Problems, "the store is larger than max_store_size: raise that, or if it was lowered, see the limits in the operations guide")
 	}

@@ -41,14 +41,19 @@ func (e *Error) Unwrap() error { return e.Cause }
 // explain wraps the error that a method is about to return.
 func (s *Store) explain(err *error, action string) { *err = explained(*err, action, s.path) }
 
+// codeOf returns SQLite's primary result code, or zero.
+func codeOf(err error) int {
+	if fault, ok := errors.AsType[*sqlite.Error](err); ok {
+		return fault.Code() & 0xff
+	}
+	return 0
+}
+
 func explained(err error, action, path string) error {
 	if err == nil || errors.As(err, new(*Error)) {
 		return err
 	}
-	code := 0
-	if fault := new(sqlite.Error); errors.As(err, &fault) {
-		code = fault.Code() & 0xff
-	}
+	code := codeOf(err)
 	// SQLite has no code of its own for a header whose schema format is garbage.
 	if code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB || code == codes.SQLITE_ERROR && strings.Contains(err.Error(), "unsupported file format") {
 		err = fmt.Errorf("%w: %w", ErrCorrupt, err)

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	codes "modernc.org/sqlite/lib"
+
 	"softsensor/sensor"
 )
 
@@ -162,8 +164,28 @@ func (j *Journal) Commit() (err error) {
 	if j.sealed.empty() {
 		return nil
 	}
-	fillings := slices.Clone(j.fillings)
-	err = s.transact(func(tx *sql.Tx) error {
+	err = j.write()
+	if err != nil {
+		// On a full disk, emptying the log lets the next try reuse its room.
+		if _, _ = s.writer.Exec(`PRAGMA wal_checkpoint(PASSIVE)`); codeOf(err) == codes.SQLITE_FULL {
+			err = j.write()
+		}
+	}
+	// Writes to a deleted file succeed, and vanish with the process.
+	if now, gone := os.Stat(s.path); errors.Is(gone, fs.ErrNotExist) || gone == nil && !os.SameFile(now, j.file) {
+		err = fmt.Errorf("%w: it was deleted or replaced while in use", ErrCorrupt)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.failed = err != nil; !j.failed {
+		j.sealed = newBatch()
+	}
+	return err
+}
+
+func (j *Journal) write() error {
+	s, fillings := j.store, slices.Clone(j.fillings)
+	err := s.transact(func(tx *sql.Tx) error {
 		generation, err := single[int64](tx, `SELECT value FROM marks WHERE name = ?`, string(markGeneration))
 		if err != nil {
 			return err
@@ -176,17 +198,8 @@ func (j *Journal) Commit() (err error) {
 		}
 		return s.trim(tx, j.exporting)
 	})
-	// Writes to a deleted file succeed, and vanish with the process.
-	if now, gone := os.Stat(s.path); errors.Is(gone, fs.ErrNotExist) || gone == nil && !os.SameFile(now, j.file) {
-		err = fmt.Errorf("%w: it was deleted or replaced while in use", ErrCorrupt)
-	} else if err != nil {
-		// On a full disk, emptying the log lets the next commit reuse its room.
-		_, _ = s.writer.Exec(`PRAGMA wal_checkpoint(PASSIVE)`)
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.failed = err != nil; !j.failed {
-		j.sealed, j.fillings = newBatch(), fillings
+	if err == nil {
+		j.fillings = fillings
 	}
 	return err
 }
