@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +19,11 @@ func (r *rig) needRefit() *rig {
 	return r
 }
 
+func endlessFit(request *sensor.FitRequest, ctx context.Context) sensor.Fit {
+	<-ctx.Done()
+	return request.Run(ctx)
+}
+
 func TestFailingLearnerCannotStopEstimates(t *testing.T) {
 	t.Parallel()
 	for reason, fit := range map[string]func(testing.TB){
@@ -28,7 +34,9 @@ func TestFailingLearnerCannotStopEstimates(t *testing.T) {
 			t.Parallel()
 			r := newRig(t).seed().needRefit()
 			r.options.fit = func(*sensor.FitRequest, context.Context) sensor.Fit { fit(t); return sensor.Fit{} }
-			r.options.fitTimeout = 100 * time.Millisecond
+			if reason == "did not finish" {
+				r.options.fitTimeout = 100 * time.Millisecond
+			}
 			first := r.start().tick()
 			s := r.await("both fits to fail", func(s status.Snapshot) bool {
 				return s.Counters.FailedFits == 2 && s.Targets[1].Fits[0].Outcome == sensor.Failed
@@ -44,13 +52,31 @@ func TestFailingLearnerCannotStopEstimates(t *testing.T) {
 	}
 }
 
+func TestFailedFitIsTriedAgainOnlyWithNewLabs(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed().needRefit()
+	r.settings.Sensor.Model.RefitLabs = 2
+	r.options.fit = func(request *sensor.FitRequest, _ context.Context) sensor.Fit {
+		return request.Failure(errors.New("no luck"))
+	}
+	r.start().await("both fits to fail", func(s status.Snapshot) bool { return s.Counters.FailedFits == 2 })
+	for range 2 {
+		at := r.tick().Time
+		r.tick()
+		if s := r.status(); s.Counters.Fits != 2 || s.Targets[0].Fitting {
+			t.Fatalf("a fit was tried again: %+v", s.Counters)
+		}
+		r.sendLabs([]sensor.Lab{{Target: "cod", SampledAt: at, ReportedAt: r.clock.Now(), Value: 61}})
+	}
+	r.await("the labs", func(s status.Snapshot) bool { return s.Counters.Labs == 2 })
+	r.tick()
+	r.await("the next try", func(s status.Snapshot) bool { return s.Counters.Fits == 3 })
+}
+
 func TestEstimatesGoOnDuringAFitAndAStopDoesNotFailIt(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).seed().needRefit()
-	r.options.fit = func(request *sensor.FitRequest, ctx context.Context) sensor.Fit {
-		<-ctx.Done()
-		return request.Run(ctx)
-	}
+	r.options.fit = endlessFit
 	r.start().await("the fit", func(s status.Snapshot) bool { return s.Targets[0].Fitting })
 	old := r.tick()
 	r.wantNumber(old)
@@ -66,10 +92,7 @@ func TestFitThatKeepsKillingTheProcessIsGivenUp(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).seed().needRefit()
 	marker := filepath.Join(r.settings.Store.Dir, "fitting-cod")
-	r.options.fit = func(request *sensor.FitRequest, ctx context.Context) sensor.Fit {
-		<-ctx.Done()
-		return request.Run(ctx)
-	}
+	r.options.fit = endlessFit
 	for range mostDeaths {
 		// What a fit has on disk while it runs is what a death leaves behind.
 		var left []byte

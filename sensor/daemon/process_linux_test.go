@@ -137,7 +137,7 @@ func TestSystemdHearsOfReadinessAndOfEachTurnOfTheLoop(t *testing.T) {
 func TestBusyPortDoesNotStopEstimating(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	taken, err := net.Listen("tcp", testbed.FreeAddress(t))
 	must(t, err)
 	r.settings.Web.Listen = taken.Addr().String()
 	r.wantNumber(r.seed().start().tick())

@@ -206,12 +206,13 @@ func TestEstimateMadeDuringARestoreReachesInfluxDB(t *testing.T) {
 
 func TestRunningDaemonFollowsTheCommands(t *testing.T) {
 	t.Parallel()
-	r := newRig(t).start()
-	if p := r.tick(); !strings.Contains(p.Reason, "more lab") {
+	r := newRig(t)
+	r.options.fit = endlessFit // or the daemon's own first fits would race with the commands'
+	if p := r.start().tick(); !strings.Contains(p.Reason, "more lab") {
 		t.Fatalf("with no labs: %+v", p)
 	}
 	r.importMonth()
-	r.await("the imported history", func(s status.Snapshot) bool { return s.Targets[0].Model != "" && !s.Targets[0].Fitting })
+	r.await("the imported history", func(s status.Snapshot) bool { return s.Targets[0].Model != "" })
 	first := r.tick()
 	r.wantNumber(first)
 
@@ -238,6 +239,22 @@ func TestRunningDaemonFollowsTheCommands(t *testing.T) {
 	serves(first.Model, true)
 	must(t, a.UnpinModel(t.Context(), "cod", "test"))
 	serves(third.ID, false)
+}
+
+func TestReloadWaitsForAnEstimateThatIsDue(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed().start()
+	before, a := r.tick(), r.admin()
+	closes := before.Time.Add(r.settings.Sensor.Step + r.settings.Sensor.Lateness)
+	r.clock.set(closes.Add(-loadTime / 2))
+	r.status() // the loop reads the clock after it has answered
+	r.status()
+	must(t, a.Pin("cod", before.Model, a.author("test")))
+	if r.status().Targets[0].Pinned {
+		t.Error("the model was loaded just before an estimate")
+	}
+	r.clock.set(closes.Add(time.Second))
+	r.await("the estimate and the pin", func(s status.Snapshot) bool { return s.Counters.Frames == 2 && s.Targets[0].Pinned })
 }
 
 func TestStatusOfAStoppedDaemon(t *testing.T) {

@@ -35,10 +35,8 @@ func TestRetainedOutputs(t *testing.T) {
 			c.PublishEstimate(sensor.Estimate{Time: six, Target: "ss", Value: nan, Lower: nan, Upper: math.Inf(1), Exceedance: nan, Quality: sensor.Bad, Reason: "no model"}, six)
 			c.PublishAlarm(sensor.Alarm{Name: sensor.LabOverdue, Target: "cod", Active: true, Since: six, Message: "late", Pending: six})
 			c.PublishAlarm(sensor.Alarm{Name: sensor.ExportStalled})
-			c.stop()
-
 			for topic, want := range map[string]string{
-				"status":                "offline",
+				"status":                "online",
 				"estimate/cod":          `{"time":"2027-01-02T06:00:00Z","value":61.5,"lower":0,"upper":70,"exceedance":0.02,"quality":"good","reason":"","model":"m1","valid_until":"2027-01-02T07:00:00Z"}`,
 				"estimate/ss":           `{"time":"2027-01-02T06:00:00Z","quality":"bad","reason":"no model","model":"","valid_until":"2027-01-02T06:00:00Z"}`,
 				"alarm/lab_overdue/cod": `{"name":"lab_overdue","target":"cod","active":true,"since":"2027-01-02T06:00:00Z","message":"late"}`,
@@ -46,6 +44,8 @@ func TestRetainedOutputs(t *testing.T) {
 			} {
 				testbed.AwaitRetained(t, url, "softsensor/mill/"+topic, want)
 			}
+			c.stop() // only now, since a stop gives a slow broker little time
+			testbed.AwaitRetained(t, url, statusTopic, "offline")
 		})
 	}
 }
@@ -65,6 +65,7 @@ func TestOnlyTheNewestEstimateFollowsAnOutage(t *testing.T) {
 	go c.Run(t.Context())
 	for _, commands := range []int{1, 0} {
 		peer.Await(statusTopic, is("online"))
+		peer.Await(estimateTopic, func(string) bool { return true }) // retained ones come in any order
 		if got := peer.Heard(estimateTopic); len(got) != 1 || !strings.Contains(got[0].Payload, `"value":99,`) {
 			t.Errorf("estimates: %+v", got)
 		}

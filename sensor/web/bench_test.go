@@ -87,6 +87,19 @@ func BenchmarkPage(b *testing.B) {
 					b.StartTimer()
 				}
 			})
+			b.Run("upload as many labs again, and repeat it", func(b *testing.B) {
+				file := []byte("time,cod\n")
+				for i := range 3 * 365 * size.years {
+					file = fmt.Appendf(file, "%s,%d\n", time.Now().Add(time.Duration(8*i)*time.Hour-time.Duration(size.years)*366*day).Format(time.RFC3339), 50+i%20)
+				}
+				began := time.Now()
+				s.expect(http.StatusOK, " 0 were stored already", http.MethodPost, "/api/labs/file", string(file))
+				first := time.Since(began)
+				for b.Loop() {
+					s.expect(http.StatusOK, `\n0 labs are new`, http.MethodPost, "/api/labs/file", string(file))
+				}
+				b.ReportMetric(first.Seconds()*1000, "ms/first")
+			})
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/status"
+	"softsensor/sensor/testbed"
 )
 
 // markup would add an element, and a console error, if it were taken for HTML.
@@ -28,7 +29,8 @@ func TestPageShowsTheSnapshotAndFollowsIt(t *testing.T) {
 	f.snapshot.Targets[0].Estimate = &status.Estimate{
 		AgeSeconds: 300, Value: new(61.23), Lower: new(57.04), Upper: new(66.0), Exceedance: new(0.001), Quality: sensor.Good,
 	}
-	s := serve(t, Settings{}, f)
+	address := Settings{Listen: testbed.FreeAddress(t)} // it must stay free while the page is stopped
+	s := serve(t, address, f)
 	b := openTab(t, s.url)
 	b.see("header", "mill1", "Simulated", "28 Oct 2026 12:00 CET", "Live")
 	b.see(".card", "cod Good estimate 5 min old", "61.2 mg/L", "57.0 to 66.0", "under 1%", "Last lab")
@@ -69,7 +71,7 @@ func TestPageShowsTheSnapshotAndFollowsIt(t *testing.T) {
 	s.stop()
 	b.see("#lost", "No contact", "as it was at 28 Oct 2026 12:00")
 	b.checkLayouts("lost")
-	serve(t, Settings{Listen: strings.TrimPrefix(s.url, "http://")}, f)
+	serve(t, address, f)
 	b.see("#contact", "Live")
 }
 
