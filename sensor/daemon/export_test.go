@@ -2,16 +2,19 @@ package daemon
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/influx"
 	"softsensor/sensor/status"
 	"softsensor/sensor/testbed"
 )
@@ -55,6 +58,30 @@ func TestInfluxDBDownForThirtyDaysCatchesUp(t *testing.T) {
 	r.stop()
 	if s := r.start().awaitExported(); s.Counters.Exported != 0 {
 		t.Errorf("%d points were sent again", s.Counters.Exported)
+	}
+}
+
+func TestStalledExportStaysRaisedUntilAWriteSucceeds(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	var silent atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if _, _ = io.Copy(io.Discard, request.Body); silent.Load() {
+			<-request.Context().Done()
+		}
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	defer server.Close()
+	defer func() { r.stop() }()
+	r.settings.InfluxDB = &influx.Settings{URL: server.URL, Bucket: "effluent"}
+	stalled := func(s status.Snapshot) bool {
+		return slices.ContainsFunc(s.Alarms, func(a status.Alarm) bool { return a.Name == string(sensor.ExportStalled) && a.Active })
+	}
+	r.start().await("the alarm", func(s status.Snapshot) bool { r.tick(); return stalled(s) })
+	r.stop()
+	silent.Store(true)
+	if !stalled(r.start().status()) {
+		t.Error("the restart has cleared the alarm")
 	}
 }
 

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -49,6 +50,8 @@ type exportProgress struct {
 	status.InfluxDB
 	sent     store.Cursor
 	exported int64
+	// drained is set once nothing was left to export. Until then, no Error does not mean that writes work.
+	drained bool
 }
 
 func newExporter(e *engine, sent store.Cursor) (*exporter, error) {
@@ -149,7 +152,7 @@ func (x *exporter) drain(ctx context.Context) error {
 		}
 		more = max(len(estimates), len(alarms)) == influx.BatchSize || len(unsaved) > 0
 	}
-	x.update(func(p *exportProgress) { p.Error = "" })
+	x.update(func(p *exportProgress) { p.Error, p.drained = "", true })
 	return nil
 }
 
@@ -256,10 +259,13 @@ func (e *engine) watchExport() {
 	x, now := e.exporter, e.now()
 	var stuckSince time.Time
 	if x != nil {
-		if x.state().Error == "" {
+		switch p := x.state(); {
+		case p.Error != "":
+			x.stuckSince = cmp.Or(x.stuckSince, now)
+		case !p.drained && p.LastWrite.IsZero():
+			return
+		default:
 			x.stuckSince = time.Time{}
-		} else if x.stuckSince.IsZero() {
-			x.stuckSince = now
 		}
 		stuckSince = x.stuckSince
 	}
