@@ -77,6 +77,35 @@ func TestBacklogFillsTheMissedFrames(t *testing.T) {
 	})
 }
 
+func TestBacklogIsAwaitedAcrossABrokenConnection(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "set_tcp_nodelay true")
+	r.seed().start().tick()
+	r.stop()
+	const missed = 40
+	var last simulate.Tick
+	for range missed {
+		last = r.plant.Next()
+		r.send(last.Readings, 0)
+	}
+	r.peer.Flush()
+	r.clock.set(last.Time.Add(time.Minute))
+	conn := r.sideDoor()
+	r.exec(conn, "BEGIN IMMEDIATE") // nothing is acknowledged, so the backlog cannot end
+	r.launch()
+	r.await("the backlog's start", func(s status.Snapshot) bool { return s.Counters.Readings > 0 })
+	r.broker.Stop()
+	r.awaitProblem("no connection")
+	r.status() // the loop has turned since
+	r.broker.Start()
+	r.exec(conn, "ROLLBACK")
+	r.await("the missed frames", func(s status.Snapshot) bool { return s.Counters.Frames == missed })
+	r.stop()
+	if all := r.stored(); numbers(all) != 2*(1+missed) {
+		t.Errorf("%d of %d estimates have a number", numbers(all), len(all))
+	}
+}
+
 func TestLongBacklogOfBareNumbersLeavesOnlyItsLast(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).seed().start()

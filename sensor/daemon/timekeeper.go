@@ -13,8 +13,10 @@ import (
 // frames that were missed. These bound the wait.
 const (
 	firstConnectHold = 2 * time.Second
-	reconnectHold    = 30 * time.Second
 	backlogHold      = 2 * time.Minute
+	// After a boot the network may be minutes away, and without a broker nobody
+	// misses an estimate. So a restart waits for it five steps, within these bounds.
+	shortestBrokerHold, longestBrokerHold = 30 * time.Second, 5 * time.Minute
 	// A longer backlog is waited for while its readings are old, and come no further apart than this.
 	backlogSilence = 10 * time.Second
 )
@@ -29,7 +31,7 @@ type timekeeper struct {
 	doubt      string
 	doubtShown time.Time
 
-	// brokerDue is when the wait for a first connection ends.
+	// brokerDue is when the wait for the broker ends. It is zero once time has begun to run.
 	brokerDue time.Time
 	// since is the start of a daemon that found no earlier one's frames, and else zero.
 	since time.Time
@@ -41,7 +43,8 @@ var noArrival = time.Date(lastYear+1, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func (e *engine) resumeTime(p store.Progress) error {
 	t := &e.time
-	t.brokerDue, t.guard.trusted, t.data = time.Now().Add(reconnectHold), p.WallClock, e.aligner.Closed()
+	t.brokerDue = time.Now().Add(min(max(5*e.plant.Step, shortestBrokerHold), longestBrokerHold))
+	t.guard.trusted, t.data = p.WallClock, e.aligner.Closed()
 	e.intake.live = e.aligner.Closed().Add(e.plant.Step)
 	if now := e.clock.Now(); p.Live.IsZero() && !e.settings.DataClock {
 		t.since, t.brokerDue = now, time.Now().Add(firstConnectHold)
@@ -162,7 +165,7 @@ func (e *engine) undoLeap(now time.Time) {
 // held reports whether wall time stands still for a backlog.
 func (e *engine) held() bool {
 	link := e.broker.State()
-	if link.Connections == 0 {
+	if !link.Connected {
 		return time.Now().Before(e.time.brokerDue)
 	}
 	if e.commits.fault != nil { // only what the broker sends without an acknowledgement will come
@@ -179,6 +182,7 @@ func (t *timekeeper) awaitsBacklog(coming, current time.Duration) bool {
 // advanceWallClock queues the frames that are due, and reports whether there are any.
 func (e *engine) advanceWallClock() bool {
 	if !e.settings.DataClock && e.time.doubt == "" && !e.held() {
+		e.time.brokerDue = time.Time{}
 		e.advance(e.time.guard.trusted)
 	}
 	return len(e.ready) > 0
