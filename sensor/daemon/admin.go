@@ -28,34 +28,28 @@ type Admin struct {
 }
 
 // Open prepares to change a plant, and creates its store if need be.
-func Open(s Settings) (*Admin, error) {
-	db, err := store.Open(s.Store, s.Sensor)
-	if err != nil {
-		return nil, err
-	}
-	return &Admin{Store: db, settings: s, clock: wallClock{}}, nil
-}
+func Open(s Settings) (*Admin, error) { return openWith(store.Open, s) }
 
 // OpenExisting is Open for a plant that must have a store: else it returns store.ErrNoStore.
-func OpenExisting(s Settings) (*Admin, error) {
-	db, err := store.OpenExisting(s.Store, s.Sensor)
-	if err != nil {
-		return nil, err
-	}
-	return &Admin{Store: db, settings: s, clock: wallClock{}}, nil
-}
+func OpenExisting(s Settings) (*Admin, error) { return openWith(store.OpenExisting, s) }
 
 // OpenToRead is OpenExisting, but shows a plant that has no store as an empty one.
 func OpenToRead(s Settings) (*Admin, error) {
-	a, absent := OpenExisting(s)
-	if !errors.Is(absent, store.ErrNoStore) {
-		return a, absent
+	a, err := OpenExisting(s)
+	if absent := err; errors.Is(absent, store.ErrNoStore) {
+		if a, err = openWith(store.Empty, s); err == nil {
+			a.Absent = absent
+		}
 	}
-	db, err := store.Empty(s.Store, s.Sensor)
+	return a, err
+}
+
+func openWith(open func(store.Settings, sensor.Settings) (*store.Store, error), s Settings) (*Admin, error) {
+	db, err := open(s.Store, s.Sensor)
 	if err != nil {
 		return nil, err
 	}
-	return &Admin{Store: db, settings: s, clock: wallClock{}, Absent: absent}, nil
+	return &Admin{Store: db, settings: s, clock: wallClock{}}, nil
 }
 
 func (a *Admin) author(origin string) store.Author {

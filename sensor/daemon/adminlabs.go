@@ -12,8 +12,6 @@ import (
 	"softsensor/sensor/web"
 )
 
-func refusef(format string, args ...any) error { return web.Refusal{Err: fmt.Errorf(format, args...)} }
-
 // Targets returns the named target, or all of them for an empty name.
 func (s Settings) Targets(name string) ([]sensor.Target, error) {
 	all := s.Sensor.Targets
@@ -30,7 +28,7 @@ func (s Settings) Targets(name string) ([]sensor.Target, error) {
 	if i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) }); i >= 0 {
 		return all[i : i+1], nil
 	}
-	return nil, refusef("there is no target %q: the config has %s", name, strings.Join(names, ", "))
+	return nil, web.Refusef("there is no target %q: the config has %s", name, strings.Join(names, ", "))
 }
 
 // now is the time on the plant's clock, as far as the store shows it.
@@ -96,7 +94,7 @@ func (a *Admin) SubmitLabs(ctx context.Context, labs []sensor.Lab, origin string
 func (a *Admin) dateTyped(l sensor.Lab, now time.Time) (store.DatedLab, error) {
 	dated := store.DatedLab{Lab: l}
 	if a.settings.Sensor.TargetIndex(l.Target) < 0 {
-		return dated, refusef("there is no target %q", l.Target)
+		return dated, web.Refusef("there is no target %q", l.Target)
 	}
 	if l.Action != sensor.Report {
 		result, err := a.FindResult(l)
@@ -105,7 +103,7 @@ func (a *Admin) dateTyped(l sensor.Lab, now time.Time) (store.DatedLab, error) {
 		}
 		dated.ID, dated.SampledAt = result.ID, result.SampledAt
 	} else if !a.settings.DataClock && l.SampledAt.Sub(now) > sensor.MaxAhead {
-		return dated, refusef("the sample time %s lies in the future: check the date and the time zone", l.SampledAt.UTC().Format(time.RFC3339))
+		return dated, web.Refusef("the sample time %s lies in the future: check the date and the time zone", l.SampledAt.UTC().Format(time.RFC3339))
 	}
 	if l.ReportedAt.IsZero() {
 		dated.Dating, dated.ReportedAt = store.Typed, later(now, dated.SampledAt)
@@ -125,11 +123,11 @@ func (a *Admin) FindResult(l sensor.Lab) (sensor.Result, error) {
 	results = sensor.Revised(results, l)
 	switch len(results) {
 	case 0:
-		return sensor.Result{}, refusef("there is no %s: 'softsensor lab list' shows the samples", describeSample(l))
+		return sensor.Result{}, web.Refusef("there is no %s: 'softsensor lab list' shows the samples", describeSample(l))
 	case 1:
 		return results[0], nil
 	}
-	return sensor.Result{}, refusef("there is more than one %s: give both its id and its sample time", describeSample(l))
+	return sensor.Result{}, web.Refusef("there is more than one %s: give both its id and its sample time", describeSample(l))
 }
 
 func describeSample(l sensor.Lab) string {

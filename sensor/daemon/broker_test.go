@@ -50,6 +50,17 @@ func TestRemovedTargetLeavesNothingRetainedOrRaised(t *testing.T) {
 	awaitCount(t, db, `SELECT count(active) FROM effluent_alarm WHERE alarm = 'estimate_unavailable' AND active = false`, 1)
 }
 
+// miss plays steps of the plant to the broker alone.
+func (r *rig) miss(steps int) (last simulate.Tick) {
+	for range steps {
+		last = r.plant.Next()
+		r.send(last.Readings, 0)
+	}
+	r.peer.Flush()
+	r.clock.set(last.Time.Add(time.Minute))
+	return last
+}
+
 func TestBacklogFillsTheMissedFrames(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "set_tcp_nodelay true")
@@ -57,13 +68,7 @@ func TestBacklogFillsTheMissedFrames(t *testing.T) {
 	before := r.seed().start().tick()
 	r.stop()
 	const missed = 40
-	var last simulate.Tick
-	for range missed {
-		last = r.plant.Next()
-		r.send(last.Readings, 0)
-	}
-	r.peer.Flush()
-	r.clock.set(last.Time.Add(time.Minute))
+	last := r.miss(missed)
 	r.launch()
 	r.wantNumber(r.awaitEstimate("the current estimate", func(p published) bool { return p.Time.Equal(last.Time) }))
 	for _, p := range r.published() {
@@ -83,13 +88,7 @@ func TestBacklogIsAwaitedAcrossABrokenConnection(t *testing.T) {
 	r.seed().start().tick()
 	r.stop()
 	const missed = 40
-	var last simulate.Tick
-	for range missed {
-		last = r.plant.Next()
-		r.send(last.Readings, 0)
-	}
-	r.peer.Flush()
-	r.clock.set(last.Time.Add(time.Minute))
+	r.miss(missed)
 	conn := r.sideDoor()
 	r.exec(conn, "BEGIN IMMEDIATE") // nothing is acknowledged, so the backlog cannot end
 	r.launch()

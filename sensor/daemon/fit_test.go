@@ -19,9 +19,13 @@ func (r *rig) needRefit() *rig {
 	return r
 }
 
-func endlessFit(request *sensor.FitRequest, ctx context.Context) sensor.Fit {
-	<-ctx.Done()
-	return request.Run(ctx)
+// stallFits makes the daemon's fits last until it stops.
+func (r *rig) stallFits() *rig {
+	r.options.fit = func(request *sensor.FitRequest, ctx context.Context) sensor.Fit {
+		<-ctx.Done()
+		return request.Run(ctx)
+	}
+	return r
 }
 
 func TestFailingLearnerCannotStopEstimates(t *testing.T) {
@@ -75,8 +79,7 @@ func TestFailedFitIsTriedAgainOnlyWithNewLabs(t *testing.T) {
 
 func TestEstimatesGoOnDuringAFitAndAStopDoesNotFailIt(t *testing.T) {
 	t.Parallel()
-	r := newRig(t).seed().needRefit()
-	r.options.fit = endlessFit
+	r := newRig(t).seed().needRefit().stallFits()
 	r.start().await("the fit", func(s status.Snapshot) bool { return s.Targets[0].Fitting })
 	old := r.tick()
 	r.wantNumber(old)
@@ -90,9 +93,8 @@ func TestEstimatesGoOnDuringAFitAndAStopDoesNotFailIt(t *testing.T) {
 
 func TestFitThatKeepsKillingTheProcessIsGivenUp(t *testing.T) {
 	t.Parallel()
-	r := newRig(t).seed().needRefit()
+	r := newRig(t).seed().needRefit().stallFits()
 	marker := filepath.Join(r.settings.Store.Dir, "fitting-cod")
-	r.options.fit = endlessFit
 	for range mostDeaths {
 		// What a fit has on disk while it runs is what a death leaves behind.
 		var left []byte

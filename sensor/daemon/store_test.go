@@ -206,8 +206,7 @@ func TestEstimateMadeDuringARestoreReachesInfluxDB(t *testing.T) {
 
 func TestRunningDaemonFollowsTheCommands(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
-	r.options.fit = endlessFit // or the daemon's own first fits would race with the commands'
+	r := newRig(t).stallFits() // or the daemon's own first fits would race with the commands'
 	if p := r.start().tick(); !strings.Contains(p.Reason, "more lab") {
 		t.Fatalf("with no labs: %+v", p)
 	}

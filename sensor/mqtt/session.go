@@ -125,10 +125,7 @@ func (s *session) receive(stop context.Context, m paho.Message) {
 	if m.Qos() > 0 {
 		s.arrived.Add(1)
 	} else if !m.Retained() && !strings.HasPrefix(m.Topic(), "spBv1.0/") { // Sparkplug prescribes QoS 0
-		c.update(func(state *State) {
-			state.Unqueued++
-			state.UnqueuedTopic, state.UnqueuedAt = message.Topic, message.Arrived
-		})
+		c.update(func(state *State) { state.UnqueuedTopic, state.UnqueuedAt = message.Topic, message.Arrived })
 	}
 	// A message given up here is never acknowledged, nor is any after it.
 	for room := true; room && !c.inbox.offer(message); {

@@ -179,9 +179,8 @@ func TestRetainedAndQoS0MessagesAreMarked(t *testing.T) {
 	if !got[0].Retained || got[1].Retained || !got[0].NeedsAck() || got[1].NeedsAck() {
 		t.Errorf("got %+v", got)
 	}
-	state := c.State()
-	if warnings := state.Warnings(time.Now()); state.Unqueued != 1 || len(warnings) != 1 || !strings.Contains(warnings[0], `"in" is published at QoS 0`) {
-		t.Errorf("%d unqueued, warnings %q", state.Unqueued, warnings)
+	if warnings := c.State().Warnings(time.Now()); len(warnings) != 1 || !strings.Contains(warnings[0], `"in" is published at QoS 0`) {
+		t.Errorf("warnings: %q", warnings)
 	}
 }
 

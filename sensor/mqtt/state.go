@@ -26,8 +26,7 @@ type State struct {
 	SessionLostAt time.Time
 	// Refused and Downgraded list the filters that were not granted at QoS 1.
 	Refused, Downgraded []string
-	// Unqueued counts messages that came at QoS 0; UnqueuedTopic and UnqueuedAt are the last one's.
-	Unqueued      int
+	// UnqueuedTopic and UnqueuedAt belong to the last message that came at QoS 0.
 	UnqueuedTopic string
 	UnqueuedAt    time.Time
 	// Flapping is set while the broker keeps ending connections that it has just accepted.
@@ -48,8 +47,8 @@ func (s State) Warnings(now time.Time) []string {
 	add(s.Flapping, fmt.Sprintf("the broker keeps dropping the connection, as it does when another client also calls itself %q: stop that client, or give this one another plant or client_id", s.ClientID))
 	add(len(s.Refused) > 0, "the broker refuses the subscription to "+strings.Join(s.Refused, ", ")+": let this user read it")
 	add(len(s.Downgraded) > 0, "the broker grants only QoS 0 for "+strings.Join(s.Downgraded, ", ")+", so it keeps nothing while softsensor is away: allow QoS 1 at the broker")
-	add(s.SessionsLost > 0 && now.Sub(s.SessionLostAt) < warningLife, "the broker had lost the session at "+s.SessionLostAt.UTC().Format(time.RFC3339)+", so messages sent while softsensor was away are gone: turn persistence on at the broker")
-	add(s.Unqueued > 0 && now.Sub(s.UnqueuedAt) < warningLife, fmt.Sprintf("%q is published at QoS 0, which the broker does not keep while softsensor is away: publish at QoS 1 if the gateway can", s.UnqueuedTopic))
+	add(now.Sub(s.SessionLostAt) < warningLife, "the broker had lost the session at "+s.SessionLostAt.UTC().Format(time.RFC3339)+", so messages sent while softsensor was away are gone: turn persistence on at the broker")
+	add(now.Sub(s.UnqueuedAt) < warningLife, fmt.Sprintf("%q is published at QoS 0, which the broker does not keep while softsensor is away: publish at QoS 1 if the gateway can", s.UnqueuedTopic))
 	return warnings
 }
 

@@ -9,7 +9,8 @@ import (
 	"time"
 )
 
-func refusef(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+// Refusef returns a Refusal.
+func Refusef(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
 
 // answer serves what ask returns as JSON, or its error as plain text.
 func answer[T any](s *Server, timeout time.Duration, ask func(*http.Request) (T, error)) http.Handler {

@@ -36,10 +36,10 @@ func readEntry(body io.Reader) (entry, error) {
 	decoder := json.NewDecoder(body)
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&e); err != nil {
-		return e, refusef(`the entry cannot be read: %w: send {"target": "cod", "sampled_at": "2027-01-02T06:00:00Z", "value": 61.2}`, err)
+		return e, Refusef(`the entry cannot be read: %w: send {"target": "cod", "sampled_at": "2027-01-02T06:00:00Z", "value": 61.2}`, err)
 	}
 	if _, err := decoder.Token(); err != io.EOF {
-		return e, refusef("more follows the entry: send one in each request, or upload a file")
+		return e, Refusef("more follows the entry: send one in each request, or upload a file")
 	}
 	e.ID = strings.TrimSpace(e.ID)
 	return e, checkLabel("sample ID", e.ID)
@@ -48,7 +48,7 @@ func readEntry(body io.Reader) (entry, error) {
 // checkLabel keeps what is stored fit for a log line and a terminal.
 func checkLabel(what, text string) error {
 	if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxLabel || strings.ContainsFunc(text, unicode.IsControl) {
-		return refusef("the %s must be one line of at most %d characters", what, maxLabel)
+		return Refusef("the %s must be one line of at most %d characters", what, maxLabel)
 	}
 	return nil
 }
@@ -62,7 +62,7 @@ func (e entry) report(now time.Time) (sensor.Lab, error) {
 		return sensor.Lab{}, Refusal{err}
 	}
 	if e.SampledAt.After(now) {
-		return sensor.Lab{}, refusef("the sample time is in the future: check the date, and the plant's time at the top of the page")
+		return sensor.Lab{}, Refusef("the sample time is in the future: check the date, and the plant's time at the top of the page")
 	}
 	lab := sensor.Lab{Target: e.Target, ID: e.ID, SampledFrom: e.SampledFrom.UTC(), SampledAt: e.SampledAt.UTC(), ReportedAt: now, Value: value, Bound: bound}
 	if err := lab.Validate(); err != nil {
@@ -86,9 +86,9 @@ func (s *Server) revisions(e entry, results []sensor.Result, now time.Time) ([]s
 	revised, found := sampleOf(named, results)
 	switch {
 	case !slices.Contains([]sensor.LabAction{sensor.Report, sensor.Void, sensor.Accept}, e.Action):
-		return nil, refusef("there is no action %.40q: give void or accept, or none for a result", e.Action)
+		return nil, Refusef("there is no action %.40q: give void or accept, or none for a result", e.Action)
 	case !found && (e.Action != sensor.Report || !e.Revises.IsZero()):
-		return nil, refusef("there is no such %s result to revise: name it by its id, or by its sample time in revises", e.Target)
+		return nil, Refusef("there is no such %s result to revise: name it by its id, or by its sample time in revises", e.Target)
 	case e.Action != sensor.Report:
 		return []sensor.Lab{named}, nil
 	}
@@ -101,7 +101,7 @@ func (s *Server) revisions(e entry, results []sensor.Result, now time.Time) ([]s
 	meant := !e.Revises.IsZero() && other.Lab == revised.Lab
 	repeat := other.Value == lab.Value && other.Bound == lab.Bound && other.SampledAt.Equal(lab.SampledAt)
 	if taken && other.Status != sensor.LabVoid && !meant && !repeat {
-		return nil, refusef("there is already a result for this sample, %s: correct that one, or give each sample its own ID", describe(s.plant, other.Lab))
+		return nil, Refusef("there is already a result for this sample, %s: correct that one, or give each sample its own ID", describe(s.plant, other.Lab))
 	}
 	if e.Revises.IsZero() || meant {
 		return []sensor.Lab{lab}, nil

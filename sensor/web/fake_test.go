@@ -132,7 +132,7 @@ func (f *fake) SubmitLabs(_ context.Context, labs []sensor.Lab, origin string) e
 
 func (f *fake) UploadLabs(_ context.Context, name string, content []byte, origin string) (string, error) {
 	if len(content) == 0 {
-		return "", refusef("%s is empty", name)
+		return "", Refusef("%s is empty", name)
 	}
 	account := fmt.Sprintf("%s: %d bytes", name, len(content))
 	f.edit(func() {

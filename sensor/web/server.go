@@ -63,7 +63,7 @@ type Server struct {
 	entering sync.Mutex
 }
 
-// Listen opens the address. The caller must go on to Serve or Close.
+// Listen opens the address. The caller must go on to Serve.
 func Listen(s Settings, plant sensor.Settings, backend Backend, log *slog.Logger) (*Server, error) {
 	listener, err := net.Listen("tcp", s.Listen)
 	if err != nil {
@@ -87,9 +87,6 @@ func (s *Server) URL() string {
 	}
 	return "http://" + address.String()
 }
-
-// Close gives the address up without serving.
-func (s *Server) Close() error { return s.listener.Close() }
 
 // Serve answers requests until ctx ends, and then returns nil.
 func (s *Server) Serve(ctx context.Context) error {
