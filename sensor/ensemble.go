@@ -7,8 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"softsensor/model/blend"
 	"softsensor/model/drift"
 )
@@ -49,7 +47,7 @@ type ledgerEntry struct {
 }
 
 type blendState struct {
-	weights []float64
+	mix blend.Mix
 	// squares and labs are the fading sum and count of the blend's squared errors.
 	squares, labs float64
 	// low and high span the labs, and mean is their mean.
@@ -121,7 +119,7 @@ func (e *ensemble) absorb(samples []sample) error {
 	if e.blend.Shifted() {
 		var misses []float64
 		for i := max(len(e.samples)-blend.ShiftLabs, 1); i < len(e.samples); i++ {
-			misses = append(misses, e.samples[i].y-floats.Dot(e.blend.Weights(), e.forecasts(i, i)))
+			misses = append(misses, e.samples[i].y-e.blend.Mix().Of(e.forecasts(i, i)))
 		}
 		// The smallest is right while the members are closing the gap themselves.
 		e.shift = slices.MinFunc(misses, func(a, b float64) int { return cmp.Compare(math.Abs(a), math.Abs(b)) })
@@ -195,7 +193,7 @@ func (e *ensemble) enter(forecasts []float64) {
 		entry.value, entry.spread = e.state(known).combine(forecasts)
 		e.blend.Observe(forecasts, s.y)
 		miss := entry.value - s.y
-		after.weights, after.squares, after.labs = e.blend.Weights(), spreadFade*after.squares+miss*miss, spreadFade*after.labs+1
+		after.mix, after.squares, after.labs = e.blend.Mix(), spreadFade*after.squares+miss*miss, spreadFade*after.labs+1
 	}
 	e.ledger = append(e.ledger, entry)
 }
@@ -203,7 +201,7 @@ func (e *ensemble) enter(forecasts []float64) {
 // state is the blend's state with the first known labs.
 func (e *ensemble) state(known int) blendState {
 	if known == 0 {
-		return blendState{weights: e.blend.Weights(), low: math.Inf(1), high: math.Inf(-1)}
+		return blendState{mix: e.blend.Mix(), low: math.Inf(1), high: math.Inf(-1)}
 	}
 	return e.ledger[known-1].after
 }
@@ -214,9 +212,9 @@ func (e *ensemble) now() blendState { return e.state(len(e.ledger)) }
 // combine blends the members' numbers. The spread grows with the recent error,
 // with the members' disagreement and, for a concentration, with its level.
 func (state blendState) combine(said []float64) (value, spread float64) {
-	value = floats.Dot(state.weights, said)
+	value = state.mix.Of(said)
 	variance := 0.0
-	for k, w := range state.weights {
+	for k, w := range state.mix.Weights {
 		variance += w * (said[k] - value) * (said[k] - value)
 	}
 	// One lab's worth of the labs' own range keeps an early spread sane.
@@ -236,7 +234,7 @@ func (e *ensemble) predict(x []float64, t int64) (value, spread float64) {
 	at := r.labTime(window{t - int64(r.Step), t})
 	for k, m := range e.members {
 		e.said[k] = 0
-		if state.weights[k] > 0 {
+		if state.mix.Weights[k] > 0 {
 			e.said[k] = m.Predict(x, at) + e.shift
 		}
 	}

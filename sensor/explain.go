@@ -14,7 +14,7 @@ func (e *Estimator) Members() []Member {
 	}
 	members := make([]Member, len(e.model.Members))
 	for k, m := range e.model.Members {
-		members[k] = Member{m.Name, e.working.blend.Weights()[k], e.working.blend.RMSE(k)}
+		members[k] = Member{m.Name, e.working.blend.Mix().Weights[k], e.working.blend.RMSE(k)}
 	}
 	return members
 }

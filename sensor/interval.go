@@ -12,7 +12,7 @@ const (
 	// quantileLabs how many each quantile is taken from.
 	calibrationLabs, quantileLabs = 300, 150
 	// adaptation is how far one miss moves the level of the quantile.
-	adaptation = 0.03
+	adaptation = 0.02
 	// After a run of equal labs the spread is near zero, and a score could be anything. These bound the width.
 	minScore, maxScore = 0.1, 10
 	// censoredLabs is how many labs a detection limit is remembered for.

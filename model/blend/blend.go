@@ -2,10 +2,10 @@
 //
 // The weights w are non-negative, sum to one and minimise
 //
-//	Σ forgetting^age · (wᵀe)²  +  λ · |w - prior|²
+//	Σ memory(age) · (wᵀe)²  +  λ · |w - prior|²
 //
-// where e holds the members' errors on one lab. An unconstrained regression on
-// so few, so correlated forecasts does far worse.
+// where e holds the members' errors on one lab, once a Mix has reined them in.
+// An unconstrained regression on so few, so correlated forecasts does far worse.
 package blend
 
 import (
@@ -16,11 +16,13 @@ import (
 )
 
 const (
-	forgetting = 0.99
+	// The memory has a slow part, which ranks the members precisely, and a
+	// quick one, which lets go of a member as soon as the plant leaves it behind.
+	forgetting, quickForgetting = 0.993, 0.8
 	// priorLabs is how many labs' worth of evidence the prior counts for.
 	priorLabs = 15
-	// A miss counts as no more than outlier typical misses, or one upset would set the weights for months.
-	outlier = 3.0
+	// reach is a Mix's Reach in typical misses, once there are reachEvidence of them.
+	reach, reachEvidence = 0.6, 3
 	// surprise is the size, in typical misses, of those that begin a run.
 	surprise = 2.5
 	// typicalLabs is how many misses make up the typical one; runs count once there are shiftEvidence.
@@ -31,11 +33,15 @@ const (
 
 // Blend holds the evidence so far. It is not safe for concurrent use.
 type Blend struct {
-	prior, weights []float64
-	// products is the m×m matrix of fading sums of error products, and labs their fading count.
-	products []float64
-	labs     float64
-	// squares holds the fading sums of squared errors, with outliers counted in full.
+	prior []float64
+	mix   Mix
+	// products is the m×m matrix of fading sums of error products, and quick its quickly fading part.
+	products, quick []float64
+	// labs and quickLabs are the fading counts of the two parts.
+	labs, quickLabs float64
+	// size is the quickly fading mean length of the vector of errors.
+	size float64
+	// squares holds the slowly fading sums of each member's own squared errors.
 	squares, gradient []float64
 	// typical is the blend's recent mean absolute miss, and before what it was when the run began.
 	typical, before float64
@@ -49,11 +55,12 @@ func New(prior []float64) *Blend {
 	m := len(prior)
 	prior = slices.Clone(prior)
 	floats.Scale(1/floats.Sum(prior), prior)
-	return &Blend{prior: prior, weights: slices.Clone(prior), products: make([]float64, m*m), squares: make([]float64, m), gradient: make([]float64, m)}
+	return &Blend{prior: prior, mix: Mix{prior, math.Inf(1)}, products: make([]float64, m*m), quick: make([]float64, m*m),
+		squares: make([]float64, m), gradient: make([]float64, m)}
 }
 
-// Weights returns the current weights. Observe replaces the slice and never changes it.
-func (b *Blend) Weights() []float64 { return b.weights }
+// Mix returns the current mix. Observe replaces its weights and never changes them.
+func (b *Blend) Mix() Mix { return b.mix }
 
 // RMSE returns member i's recent error, or NaN before any lab.
 func (b *Blend) RMSE(i int) float64 { return math.Sqrt(b.squares[i] / b.labs) }
@@ -61,21 +68,30 @@ func (b *Blend) RMSE(i int) float64 { return math.Sqrt(b.squares[i] / b.labs) }
 // Observe learns from each member's forecast of one lab.
 func (b *Blend) Observe(forecasts []float64, lab float64) {
 	m := len(b.prior)
-	miss := lab - floats.Dot(b.weights, forecasts)
-	b.watch(miss)
-	b.labs = forgetting*b.labs + 1
-	b.typical += (math.Abs(miss) - b.typical) / min(b.labs, typicalLabs)
-	weight := 1.0
-	if limit := outlier * b.typical; math.Abs(miss) > limit {
-		weight = limit * limit / (miss * miss)
+	centre, errors := b.mix.Of(forecasts), make([]float64, m)
+	for i, f := range forecasts {
+		errors[i] = centre + b.mix.reinIn(f-centre) - lab
+		b.squares[i] = forgetting*b.squares[i] + (f-lab)*(f-lab)
 	}
-	for i, fi := range forecasts {
-		b.squares[i] = forgetting*b.squares[i] + (fi-lab)*(fi-lab)
-		for j, fj := range forecasts {
-			b.products[i*m+j] = forgetting*b.products[i*m+j] + weight*(fi-lab)*(fj-lab)
+	b.labs, b.quickLabs = forgetting*b.labs+1, quickForgetting*b.quickLabs+1
+	// Errors count for less while all are large, or one upset would set the weights for months.
+	if b.size += (floats.Norm(errors, 2) - b.size) / b.quickLabs; b.size > 0 {
+		floats.Scale(1/math.Sqrt(b.size), errors)
+	}
+	for i, ei := range errors {
+		for j, ej := range errors {
+			k := i*m + j
+			slow := forgetting*(b.products[k]-b.quick[k]) + ei*ej
+			b.quick[k] = quickForgetting*b.quick[k] + ei*ej
+			b.products[k] = slow + b.quick[k]
 		}
 	}
-	b.solve()
+	b.watch(lab - centre)
+	b.typical += (math.Abs(lab-centre) - b.typical) / min(b.labs, typicalLabs)
+	b.mix = Mix{b.solve(), math.Inf(1)}
+	if b.labs > reachEvidence && b.typical > 0 {
+		b.mix.Reach = reach * b.typical
+	}
 }
 
 // watch follows runs of misses on one side. A run takes large misses to begin
@@ -101,14 +117,14 @@ func (b *Blend) Shifted() bool { return b.run >= ShiftLabs }
 
 // solve moves weight between the pair of members that most violates
 // optimality, until none does.
-func (b *Blend) solve() {
+func (b *Blend) solve() []float64 {
 	m := len(b.prior)
 	best := math.Inf(1)
 	for i := range m {
 		best = min(best, b.products[i*m+i])
 	}
-	ridge := priorLabs * best / b.labs
-	w, g := slices.Clone(b.weights), b.gradient
+	ridge := priorLabs * best / (b.labs + b.quickLabs)
+	w, g := slices.Clone(b.mix.Weights), b.gradient
 	for i := range m {
 		g[i] = floats.Dot(b.products[i*m:(i+1)*m], w) + ridge*(w[i]-b.prior[i])
 	}
@@ -131,5 +147,5 @@ func (b *Blend) solve() {
 		}
 		g[to], g[from] = g[to]+move*ridge, g[from]-move*ridge
 	}
-	b.weights = w
+	return w
 }
