@@ -39,12 +39,10 @@ func byReport(a, b Lab) int {
 // add takes revisions in order of arrival.
 func (b *labBook) add(labs ...Lab) {
 	b.revisions = append(b.revisions, labs...)
-	inOrder := slices.IsSortedFunc(b.revisions[max(b.applied-1, 0):], byReport)
-	if !inOrder {
+	if b.byID == nil || !slices.IsSortedFunc(b.revisions[max(b.applied-1, 0):], byReport) || b.tags.note(labs) {
 		slices.SortStableFunc(b.revisions, byReport)
-	}
-	if tags := findTags(b.revisions); b.byID == nil || !inOrder || len(tags) != len(b.tags) {
-		*b = labBook{revisions: b.revisions, byID: map[string][]*labEntry{}, byTime: map[int64][]*labEntry{}, tags: tags}
+		*b = labBook{revisions: b.revisions, byID: map[string][]*labEntry{}, byTime: map[int64][]*labEntry{}, tags: labTags{}}
+		b.tags.note(b.revisions)
 	}
 	screened := len(b.entries)
 	for _, l := range b.revisions[b.applied:] {

@@ -6,46 +6,47 @@ import "time"
 // Two could be a result and its correction.
 const tagSamples = 3
 
-// labTags holds the IDs that name a sampling point or a bottle and not one
+// labTags finds the IDs that name a sampling point or a bottle and not one
 // sample. Taken as IDs, they would make each result replace the one before.
-// Each maps to the time of its latest sample so far.
-type labTags map[string]time.Time
+type labTags map[string]*idUse
 
-// findTags counts a new sample wherever both the time and the value change.
-func findTags(revisions []Lab) labTags {
-	type use struct {
-		last    *Lab
-		samples int
+type idUse struct {
+	// last is the latest report under the ID, and samples how many samples it has named.
+	last    Lab
+	samples int
+	// newest is the newest sample time that strip has seen.
+	newest time.Time
+}
+
+// note takes revisions in order, and reports whether they show a new tag.
+// It counts a sample wherever both the time and the value change.
+func (tags labTags) note(revisions []Lab) (found bool) {
+	for _, l := range revisions {
+		u := tags[l.ID]
+		switch {
+		case l.ID == "" || l.Action != Report || u != nil && u.samples == tagSamples:
+		case u == nil || !u.last.SameSample(l):
+			tags[l.ID] = &idUse{last: l, samples: 1}
+		default:
+			if !l.SampledAt.Equal(u.last.SampledAt) && l.Value != u.last.Value {
+				u.samples++
+			}
+			u.last, found = l, found || u.samples == tagSamples
+		}
 	}
-	tags, uses := labTags{}, map[string]use{}
-	for i := range revisions {
-		l := &revisions[i]
-		if l.ID == "" || l.Action != Report {
-			continue
-		}
-		u := uses[l.ID]
-		if u.last == nil || !u.last.SameSample(*l) {
-			u.samples = 1
-		} else if !l.SampledAt.Equal(u.last.SampledAt) && l.Value != u.last.Value {
-			u.samples++
-		}
-		if uses[l.ID] = (use{l, u.samples}); u.samples == tagSamples {
-			tags[l.ID] = time.Time{}
-		}
-	}
-	return tags
+	return found
 }
 
 // strip makes a tagged revision name its sample by time. It takes the revisions in order.
 func (tags labTags) strip(l Lab) Lab {
-	latest, tagged := tags[l.ID]
-	if !tagged {
+	u := tags[l.ID]
+	if u == nil || u.samples < tagSamples {
 		return l
 	}
 	if l.SampledAt.IsZero() {
-		l.SampledAt = latest
-	} else if l.Action == Report && l.SampledAt.After(latest) {
-		tags[l.ID] = l.SampledAt
+		l.SampledAt = u.newest
+	} else if l.Action == Report && l.SampledAt.After(u.newest) {
+		u.newest = l.SampledAt
 	}
 	l.ID = ""
 	return l
