@@ -73,7 +73,7 @@ func (s *session) send(due []publication) bool {
 	tokens := make([]paho.Token, len(due))
 	for i, p := range due {
 		qos := byte(0)
-		if p.retained {
+		if s.client.publishes(p.topic) {
 			qos = s.qos
 		}
 		tokens[i] = s.paho.Publish(p.topic, qos, p.retained, p.body)

@@ -26,7 +26,8 @@ func CheckRival(ctx context.Context, s Settings, plant string) error {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	id, online := c.settings.ClientID, false
-	ask := func(l *link) { l.paho.Publish(c.topic("sync"), 0, false, rivalQuestion+id) }
+	// The question also joins our own queue, where one at QoS 0 can make Mosquitto hold another message back.
+	ask := func(l *link) { l.paho.Publish(c.topic("sync"), 1, false, rivalQuestion+id) }
 	_ = listen(ctx, s, []string{c.topic("status"), c.topic("sync")}, ask, func(m payload.Message) {
 		switch string(m.Payload) {
 		case "online":

@@ -14,7 +14,6 @@ import (
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 
-	"softsensor/sensor/payload"
 	"softsensor/sensor/wait"
 )
 
@@ -118,7 +117,7 @@ func (s *session) receive(stop context.Context, m paho.Message) {
 		case s.marker:
 			s.backlogEnded()
 		case rivalQuestion + c.settings.ClientID:
-			c.Send(payload.Command{Topic: c.topic("sync"), Payload: []byte(rivalAnswer + c.settings.ClientID)})
+			c.outbox.put(publication{topic: c.topic("sync"), body: []byte(rivalAnswer + c.settings.ClientID)})
 		}
 		return
 	}
