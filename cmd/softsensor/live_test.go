@@ -117,11 +117,10 @@ func TestShippedMosquittoHoldsEverythingWhileTheDaemonIsAway(t *testing.T) {
 	daemon.exits(0)
 
 	publish(r.peer, r.history.labMessages(t))
-	readings := r.history.readingMessages(t)
-	for _, m := range readings[:100] {
-		r.peer.PublishQoS0(m.topic, m.payload)
+	for part := range slices.Chunk(r.history.readingMessages(t), 500) { // one gateway can only send at QoS 0
+		r.peer.PublishQoS0(part[0].topic, part[0].payload)
+		publish(r.peer, part[1:])
 	}
-	publish(r.peer, readings[100:])
 	broker.Restart()
 	r.verify(r.start("run --config plant.yaml"))
 }
