@@ -109,3 +109,15 @@ func TestFitThatKeepsKillingTheProcessIsGivenUp(t *testing.T) {
 	r.start().await("the fit to be given up", func(s status.Snapshot) bool { return strings.Contains(s.Targets[0].Fits[0].Reason, "died") })
 	r.wantNumber(r.tick())
 }
+
+func TestReplayStandsStillOnceAStopHasCutAFitShort(t *testing.T) {
+	e := &engine{process: &process{settings: Settings{DataClock: true}}, ready: make([]sensor.Frame, 1)}
+	e.fits.running, e.fits.done = &target{}, make(chan sensor.Fit, 1)
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	e.fitted(stopped, sensor.Fit{})
+	if e.work(stopped) || len(e.ready) != 1 {
+		t.Error("a frame was estimated without the fit before it")
+	}
+	e.abandonFit()
+}

@@ -108,11 +108,14 @@ func (e *engine) runFit(ctx context.Context, target string, request *sensor.FitR
 }
 
 func (e *engine) fitted(ctx context.Context, fit sensor.Fit) {
+	if ctx.Err() != nil {
+		// It was cut short, and is made again after the start. Until the stop it
+		// counts as running, or a replay would go on without it.
+		e.fits.done <- fit
+		return
+	}
 	t := e.fits.running
 	e.fits.running = nil
-	if ctx.Err() != nil {
-		return // it was cut short, and is made again after the start
-	}
 	t.estimator.Install(fit)
 	e.journal.AddFit(fit)
 	r := fit.Record
