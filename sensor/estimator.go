@@ -17,9 +17,10 @@ type Estimator struct {
 	// last is the latest frame.
 	last int64
 
-	// waiting holds the revisions that do not count yet, in order of report.
-	waiting []Lab
-	book    labBook
+	// waiting holds the revisions that do not count yet, in order of report unless unsorted is set.
+	waiting  []Lab
+	unsorted bool
+	book     labBook
 	// samples are the usable labs that have sensor data, as they became known,
 	// and entries their results. counted also has the held ones, so that a typo
 	// does not shift the refits.
@@ -96,11 +97,9 @@ func (e *Estimator) AddLab(l Lab) {
 	if l.Target != e.target.Name {
 		return
 	}
-	at := len(e.waiting)
-	for at > 0 && e.waiting[at-1].ReportedAt.After(l.ReportedAt) {
-		at--
-	}
-	e.waiting = slices.Insert(e.waiting, at, l)
+	n := len(e.waiting)
+	e.unsorted = e.unsorted || n > 0 && e.waiting[n-1].ReportedAt.After(l.ReportedAt)
+	e.waiting = append(e.waiting, l)
 }
 
 // Model returns the serving model, or nil.
@@ -136,6 +135,10 @@ func (e *Estimator) serve(m *Model, ready *ensemble) {
 
 // admit lets the labs count that are known at now, and brings the ensemble up to date.
 func (e *Estimator) admit(now time.Time) error {
+	if e.unsorted {
+		slices.SortStableFunc(e.waiting, func(a, b Lab) int { return a.ReportedAt.Compare(b.ReportedAt) })
+		e.unsorted = false
+	}
 	// A lab waits until the frame of its sample is history.
 	horizon := min(e.last, now.Add(-e.settings.Step).UnixNano())
 	var due, early []Lab
