@@ -180,8 +180,8 @@ func TestDurations(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 1000 {
 		want := time.Duration(random.IntN(5000)) * []time.Duration{time.Millisecond, time.Second, time.Minute, time.Hour}[random.IntN(4)]
-		if got, _ := parseDuration(FormatDuration(want)); got != want {
-			t.Fatalf("%v was written as %s and read back as %v", want, FormatDuration(want), got)
+		if got, _ := parseDuration(sensor.FormatDuration(want)); got != want {
+			t.Fatalf("%v was written as %s and read back as %v", want, sensor.FormatDuration(want), got)
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"softsensor/sensor"
 )
 
 const (
@@ -47,20 +49,6 @@ func parseDuration(text string) (time.Duration, bool) {
 	}
 }
 
-// FormatDuration writes d as a config would: 15m, 1d12h or 0.5s.
-func FormatDuration(d time.Duration) string {
-	text := ""
-	for _, name := range []string{"d", "h", "m"} {
-		if unit := durationUnits[name]; d >= unit {
-			text, d = text+strconv.FormatInt(int64(d/unit), 10)+name, d%unit
-		}
-	}
-	if d != 0 || text == "" {
-		text += strconv.FormatFloat(d.Seconds(), 'f', -1, 64) + "s"
-	}
-	return text
-}
-
 func (f field) duration(fallback, least, most time.Duration) time.Duration {
 	text, ok := f.scalar()
 	if !ok {
@@ -70,7 +58,7 @@ func (f field) duration(fallback, least, most time.Duration) time.Duration {
 	case !ok:
 		f.fail("%s is not a length of time; write a number and its unit, like 30s, 15m, 2h or 7d", quote(text))
 	case d < least || d > most:
-		f.fail("%s is out of range; use %s to %s", text, FormatDuration(least), FormatDuration(most))
+		f.fail("%s is out of range; use %s to %s", text, sensor.FormatDuration(least), sensor.FormatDuration(most))
 	default:
 		return d
 	}

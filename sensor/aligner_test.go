@@ -32,7 +32,7 @@ func newsAt(after time.Duration, kind ReadingKind) Reading {
 type frameLog []Frame
 
 func (l *frameLog) keep(f Frame) {
-	*l = append(*l, Frame{f.Time, slices.Clone(f.Values), slices.Clone(f.States)})
+	*l = append(*l, f.Clone())
 }
 
 // column spells out one input, a frame at a time.

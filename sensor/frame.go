@@ -1,6 +1,9 @@
 package sensor
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Reading is one message's word about one input.
 type Reading struct {
@@ -52,3 +55,6 @@ type Frame struct {
 	Values []float64
 	States []InputState
 }
+
+// Clone returns a frame that shares no memory with f.
+func (f Frame) Clone() Frame { return Frame{f.Time, slices.Clone(f.Values), slices.Clone(f.States)} }

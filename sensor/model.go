@@ -97,7 +97,7 @@ func (m *Model) Serves(s Settings) (fits Compatibility, why string) {
 	case target < 0:
 		return Unusable, fmt.Sprintf("target %s is no longer configured", m.Record.Target)
 	case s.Step != m.Recipe.Step:
-		return Unusable, fmt.Sprintf("the step has changed from %s to %s", m.Recipe.Step, s.Step)
+		return Unusable, fmt.Sprintf("the step has changed from %s to %s", FormatDuration(m.Recipe.Step), FormatDuration(s.Step))
 	case otherUnit(m.Unit, s.Targets[target].Unit):
 		return Unusable, fmt.Sprintf("the unit of %s has changed from %s to %s", m.Record.Target, m.Unit, s.Targets[target].Unit)
 	}

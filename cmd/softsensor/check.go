@@ -69,7 +69,7 @@ func describeConfig(out io.Writer, cfg *config.Config) {
 	fmt.Fprintf(out, "%s is valid.\n", cfg.Path)
 	line("Plant", cfg.Plant)
 	line("Estimates", fmt.Sprintf("every %s, waiting %s for late readings, by the method %s",
-		config.FormatDuration(plant.Step), config.FormatDuration(plant.Lateness), plant.Model.Method))
+		sensor.FormatDuration(plant.Step), sensor.FormatDuration(plant.Lateness), plant.Model.Method))
 	line("Inputs", strings.Join(inputs, ", "))
 	line("Targets", strings.Join(targets, ", "))
 	if cfg.MQTT.Broker != "" {

@@ -85,7 +85,7 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 	out := cmd.OutOrStdout()
 	if h.series != nil {
 		fmt.Fprintf(out, "Frames of %s: %d new, %d changed, %d already stored.\n",
-			config.FormatDuration(cfg.Sensor.Step), done.NewFrames, done.ChangedFrames, done.KnownFrames)
+			sensor.FormatDuration(cfg.Sensor.Step), done.NewFrames, done.ChangedFrames, done.KnownFrames)
 	}
 	if len(h.labs) > 0 {
 		fmt.Fprintf(out, "Labs: %d new, %d already stored.\n", done.NewLabs, done.KnownLabs)

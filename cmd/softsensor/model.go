@@ -154,7 +154,7 @@ func printInspection(w io.Writer, inside daemon.Inspection, step time.Duration) 
 	}
 	fmt.Fprintln(w, "\nINPUT\tSHARE\tDELAY")
 	for _, in := range inside.Influences {
-		fmt.Fprintf(w, "%s\t%.0f%%\t%s\n", in.Input, 100*in.Share, config.FormatDuration(in.Delay.Round(step)))
+		fmt.Fprintf(w, "%s\t%.0f%%\t%s\n", in.Input, 100*in.Share, sensor.FormatDuration(in.Delay.Round(step)))
 	}
 }
 

@@ -229,5 +229,5 @@ func (e *engine) noteTaken(r sensor.Reading) {
 // advance queues the frames that have closed by now.
 func (e *engine) advance(now time.Time) {
 	e.releaseUndated()
-	e.aligner.Advance(now, func(f sensor.Frame) { e.ready = append(e.ready, cloneFrame(f)) })
+	e.aligner.Advance(now, func(f sensor.Frame) { e.ready = append(e.ready, f.Clone()) })
 }

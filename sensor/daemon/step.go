@@ -9,10 +9,6 @@ import (
 	"softsensor/sensor"
 )
 
-func cloneFrame(f sensor.Frame) sensor.Frame {
-	return sensor.Frame{Time: f.Time, Values: slices.Clone(f.Values), States: slices.Clone(f.States)}
-}
-
 // step estimates every target at a closed frame.
 func (e *engine) step(f sensor.Frame) {
 	measured := slices.Contains(f.States, sensor.Fresh)

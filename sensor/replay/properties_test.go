@@ -64,6 +64,13 @@ func TestACorrectedLabLeavesNoTrace(t *testing.T) {
 	}
 }
 
+func TestTheOrderOfAFilesLabsChangesNoEstimate(t *testing.T) {
+	p := newPlant(9, 40).sampleDaily(1)
+	want := p.run(t).Estimates
+	slices.Reverse(p.labs)
+	same(t, p.run(t).Estimates, want)
+}
+
 func TestARestartChangesNoEstimate(t *testing.T) {
 	p := newPlant(8, 90).sampleDaily(1)
 	for i := range p.labs {

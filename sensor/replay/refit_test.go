@@ -23,7 +23,7 @@ type imported struct {
 func importDays(p *plant, days int) imported {
 	var frames []sensor.Frame
 	sensor.AlignHistory(p.settings, p.series, func(f sensor.Frame) {
-		frames = append(frames, sensor.Frame{Time: f.Time, Values: slices.Clone(f.Values), States: slices.Clone(f.States)})
+		frames = append(frames, f.Clone())
 	})
 	return imported{p, &history{frames: frames, target: &Target{}}, frames[24*days:]}
 }

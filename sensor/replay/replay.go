@@ -54,7 +54,7 @@ func (b *Backtest) Estimates() iter.Seq[sensor.Estimate] {
 func Run(ctx context.Context, s sensor.Settings, series []sensor.Series, labs []sensor.Lab, progress func(done float64)) (*Backtest, error) {
 	b := &Backtest{Settings: s, Targets: make([]Target, len(s.Targets))}
 	sensor.AlignHistory(s, series, func(f sensor.Frame) {
-		b.Frames = append(b.Frames, sensor.Frame{Time: f.Time, Values: slices.Clone(f.Values), States: slices.Clone(f.States)})
+		b.Frames = append(b.Frames, f.Clone())
 	})
 	if len(b.Frames) == 0 {
 		return nil, errors.New("there are no readings to replay")

@@ -2,7 +2,6 @@ package status
 
 import (
 	"math"
-	"slices"
 	"testing"
 	"time"
 
@@ -35,7 +34,7 @@ func TestDriversOfAPlantWhoseDriversAreKnown(t *testing.T) {
 		plant, run := simulate.Settings(), simulate.New(seed, start).Run(80*24*time.Hour)
 		var history frames
 		sensor.AlignHistory(plant, run.Series, func(f sensor.Frame) {
-			history = append(history, sensor.Frame{Time: f.Time, Values: slices.Clone(f.Values), States: slices.Clone(f.States)})
+			history = append(history, f.Clone())
 		})
 		estimator, now := sensor.NewEstimator(plant, "cod", &history), history[taught].Time
 		if err := estimator.Restore(sensor.Recovery{LastFrame: now, Labs: run.Labs}); err != nil {

@@ -88,7 +88,7 @@ func makeFixture(t *testing.T) {
 		j.AddLab(l)
 	}
 	aligner := sensor.AlignHistory(plant, h.Series, func(f sensor.Frame) {
-		j.AddFrame(cloneFrame(f))
+		j.AddFrame(f.Clone())
 		for _, e := range estimators {
 			j.AddEstimate(e.Step(f))
 			if request := e.DueFit(f.Time); request != nil {

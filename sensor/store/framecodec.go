@@ -3,7 +3,6 @@ package store
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 	"time"
 
 	"softsensor/sensor"
@@ -59,10 +58,6 @@ func pad(f *sensor.Frame, width int) {
 	for len(f.Values) < width {
 		f.Values, f.States = append(f.Values, math.NaN()), append(f.States, sensor.Missing)
 	}
-}
-
-func cloneFrame(f sensor.Frame) sensor.Frame {
-	return sensor.Frame{Time: f.Time, Values: slices.Clone(f.Values), States: slices.Clone(f.States)}
 }
 
 // narrow fills f with today's inputs from a wide frame.

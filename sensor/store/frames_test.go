@@ -53,7 +53,7 @@ func TestAnyRangeIsAPartOfTheWhole(t *testing.T) {
 			after := epoch.Add(time.Duration(random.Int64N(int64(16 * day))))
 			until := after.Add(time.Duration(random.Int64N(int64(day))))
 			var part []sensor.Frame
-			must(t, db.Frames(after, until, func(f sensor.Frame) { part = append(part, cloneFrame(f)) }))
+			must(t, db.Frames(after, until, func(f sensor.Frame) { part = append(part, f.Clone()) }))
 			equal(t, step.String(), part, slices.DeleteFunc(slices.Clone(whole), func(f sensor.Frame) bool { return !within(f.Time, after, until) }))
 		}
 	}

@@ -105,7 +105,7 @@ func importFrames(t testing.TB, db *Store, frames ...sensor.Frame) Imported {
 
 func framesOf(t testing.TB, h sensor.History) (all []sensor.Frame) {
 	t.Helper()
-	must(t, h.Frames(time.Time{}, Forever, func(f sensor.Frame) { all = append(all, cloneFrame(f)) }))
+	must(t, h.Frames(time.Time{}, Forever, func(f sensor.Frame) { all = append(all, f.Clone()) }))
 	return all
 }
 

@@ -271,7 +271,7 @@ func (j *Journal) Frames(after, until time.Time, visit func(sensor.Frame)) error
 	waiting := uncommitted(j, func(b *batch) []sensor.Frame { return b.frames },
 		func(f sensor.Frame) bool { return within(f.Time, after, until) })
 	for i, f := range waiting {
-		waiting[i] = cloneFrame(f) // a visit may write to its frame
+		waiting[i] = f.Clone() // a visit may write to its frame
 	}
 	return overlay(waiting, func(f sensor.Frame) time.Time { return f.Time },
 		func(visit func(sensor.Frame)) error { return j.store.Frames(after, until, visit) }, visit)
