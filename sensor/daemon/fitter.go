@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -79,6 +80,8 @@ func (e *engine) runFit(ctx context.Context, target string, request *sensor.FitR
 	_ = os.WriteFile(marker, []byte(strconv.Itoa(deaths+1)), 0o644) // without it the fit is still worth making
 	defer func() { _ = os.Remove(marker) }()
 
+	// Left to itself the runtime hands back freed pages too slowly, and a fit is the peak.
+	debug.FreeOSMemory()
 	limit := cmp.Or(e.fitTimeout, fitTimeout)
 	// A background fit is in no hurry, and the box has other work.
 	ctx, cancel := context.WithTimeout(model.OnOneCore(ctx), limit)
