@@ -127,8 +127,9 @@ func TestLeapThatWasBelievedIsUndoneAtOnce(t *testing.T) {
 
 func TestNumbersReplaceTheBadEstimatesOfAClockThatRanAhead(t *testing.T) {
 	t.Parallel()
-	r := newRig(t).seed().start()
-	before := r.tick()
+	r := newRig(t).seed()
+	r.options.commitDelay = 300 * time.Millisecond // the clock returns while the frame before its leap is not yet stored
+	before := r.start().tick()
 	r.clock.set(before.Time.Add(10 * day))
 	r.awaitEstimate("a bad estimate", func(p published) bool { return p.Quality == "bad" })
 	r.clock.set(before.Time.Add(2 * time.Minute))

@@ -30,12 +30,12 @@ func (e *engine) load(targets []*target, revision store.Revision) error {
 		now = later(e.now(), e.aligner.Closed())
 		until = later(now.Add(-e.plant.Lateness), e.aligner.Closed())
 	}
-	stored, err := e.db.LastFrame(until)
+	stored, err := e.journal.LastFrame(until)
 	if err != nil {
 		return err
 	}
 	if stored.After(e.last.Time) {
-		if e.last, err = frameAt(e.plant, e.db, stored); err != nil {
+		if e.last, err = frameAt(e.plant, e.journal, stored); err != nil {
 			return err
 		}
 	}

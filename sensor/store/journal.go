@@ -277,6 +277,18 @@ func (j *Journal) Frames(after, until time.Time, visit func(sensor.Frame)) error
 		func(visit func(sensor.Frame)) error { return j.store.Frames(after, until, visit) }, visit)
 }
 
+// LastFrame is the Store's, with the frames that are not committed yet.
+func (j *Journal) LastFrame(until time.Time) (time.Time, error) {
+	waiting := uncommitted(j, func(b *batch) []sensor.Frame { return b.frames }, func(f sensor.Frame) bool { return !f.Time.After(until) })
+	last, err := j.store.LastFrame(until)
+	for _, f := range waiting {
+		if f.Time.After(last) {
+			last = f.Time
+		}
+	}
+	return last, err
+}
+
 // Estimates implements sensor.History.
 func (j *Journal) Estimates(target string, after, until time.Time, visit func(sensor.Estimate)) error {
 	waiting := uncommitted(j, func(b *batch) []sensor.Estimate { return b.estimates },
