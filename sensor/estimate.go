@@ -1,6 +1,9 @@
 package sensor
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Quality says how far an estimate can be trusted.
 type Quality string
@@ -28,6 +31,12 @@ type Estimate struct {
 	Reason  string
 	// Model is the ID of the model that made it, or empty.
 	Model string
+}
+
+// NoEstimate returns a Bad estimate.
+func NoEstimate(t time.Time, target, reason string) Estimate {
+	nan := math.NaN()
+	return Estimate{Time: t, Target: target, Value: nan, Lower: nan, Upper: nan, Exceedance: nan, Spread: nan, Quality: Bad, Reason: reason}
 }
 
 // Driver is one input's share in an estimate.

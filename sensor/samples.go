@@ -107,7 +107,7 @@ func (s Settings) joinLab(h History, l Lab) (*labJoin, error) {
 		mean = e
 	})
 	if 2*count <= frames || total == 0 {
-		mean = noEstimate(instant(w.To), l.Target, "no estimate was published")
+		mean = NoEstimate(instant(w.To), l.Target, "no estimate was published")
 	} else {
 		mean.Value, mean.Lower, mean.Upper, mean.Spread = mean.Value/total, mean.Lower/total, mean.Upper/total, mean.Spread/total
 	}

@@ -20,17 +20,12 @@ const (
 	namedInputs = 5
 )
 
-func noEstimate(t time.Time, target, reason string) Estimate {
-	nan := math.NaN()
-	return Estimate{Time: t, Target: target, Value: nan, Lower: nan, Upper: nan, Exceedance: nan, Spread: nan, Quality: Bad, Reason: reason}
-}
-
 // Step estimates the target at the frame. History must already show every
 // earlier frame and estimate. It allocates only when a lab arrives or there is a reason to give.
 func (e *Estimator) Step(f Frame) Estimate {
 	estimate, err := e.step(f)
 	if e.estimated = err == nil && estimate.Quality != Bad; err != nil {
-		return noEstimate(f.Time, e.target.Name, "estimating failed: "+err.Error())
+		return NoEstimate(f.Time, e.target.Name, "estimating failed: "+err.Error())
 	}
 	return estimate
 }
@@ -48,7 +43,7 @@ func (e *Estimator) step(f Frame) (estimate Estimate, err error) {
 		}
 		e.live.push(f)
 	}
-	estimate = noEstimate(f.Time, e.target.Name, "")
+	estimate = NoEstimate(f.Time, e.target.Name, "")
 	if e.working == nil {
 		estimate.Reason = e.whyNoModel()
 		return estimate, nil

@@ -98,13 +98,13 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 
 // reviewLabs names the imported results that do not count as the file has them.
 func reviewLabs(out io.Writer, plant *daemon.Admin, targets []sensor.Target, labs []sensor.Lab) error {
-	all, err := plant.Labs()
-	if err != nil {
-		return err
-	}
 	for _, t := range targets {
+		results, err := plant.Results(t.Name)
+		if err != nil {
+			return err
+		}
 		stored := map[int64][]sensor.Result{}
-		for _, r := range sensor.Results(all, t.Name) {
+		for _, r := range results {
 			stored[r.SampledAt.UnixNano()] = append(stored[r.SampledAt.UnixNano()], r)
 		}
 		var overruled, held []sensor.Result

@@ -2,9 +2,7 @@ package daemon
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
 	"softsensor/sensor"
 )
@@ -30,7 +28,7 @@ func (e *engine) step(f sensor.Frame) {
 		})
 		if err != nil {
 			e.intake.complain(e.Log, "an estimate failed", "target", t.Name, "error", err)
-			t.latest, crashed = noEstimate(t.Name, f.Time, err.Error()), true
+			t.latest, crashed = sensor.NoEstimate(f.Time, t.Name, err.Error()), true
 			if m := t.estimator.Model(); m != nil {
 				t.broken = m.Record.ID
 			}
@@ -52,11 +50,6 @@ func (e *engine) step(f sensor.Frame) {
 	}
 }
 
-func noEstimate(target string, at time.Time, reason string) sensor.Estimate {
-	none := math.NaN()
-	return sensor.Estimate{Time: at, Target: target, Value: none, Lower: none, Upper: none, Exceedance: none, Spread: none, Quality: sensor.Bad, Reason: reason}
-}
-
 // blameClocks adds the cause when an input is missing because its gateway's clock is wrong.
 func (e *engine) blameClocks(estimate *sensor.Estimate, f sensor.Frame) {
 	for i, input := range e.intake.inputs {
@@ -70,7 +63,7 @@ func (e *engine) blameClocks(estimate *sensor.Estimate, f sensor.Frame) {
 // current is what the target's estimate is now, which is none while the clock is in doubt.
 func (e *engine) current(t *target) sensor.Estimate {
 	if e.time.doubt != "" {
-		return noEstimate(t.Name, e.time.doubtShown, e.time.doubt)
+		return sensor.NoEstimate(e.time.doubtShown, t.Name, e.time.doubt)
 	}
 	return t.latest
 }
