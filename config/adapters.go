@@ -10,9 +10,9 @@ import (
 
 	"softsensor/sensor/influx"
 	"softsensor/sensor/mqtt"
+	"softsensor/sensor/notation/timestamp"
 	"softsensor/sensor/store"
 	"softsensor/sensor/table"
-	"softsensor/sensor/timestamp"
 	"softsensor/sensor/web"
 )
 

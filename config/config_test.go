@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/alarm"
 	"softsensor/sensor/influx"
 	"softsensor/sensor/mqtt"
+	"softsensor/sensor/notation"
+	"softsensor/sensor/notation/timestamp"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/store"
 	"softsensor/sensor/table"
-	"softsensor/sensor/timestamp"
 	"softsensor/sensor/web"
 )
 
@@ -98,7 +100,7 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 	equal(t, cfg.InputHistory, []influx.Source{{Measurement: "inlet", Field: "flow", Tags: map[string]string{"line": "a"}}, {}})
 	equal(t, cfg.TargetHistory, []influx.Source{{Measurement: "lab", Field: "cod", Tags: map[string]string{"site": "outfall"}}})
 	equal(t, cfg.Web, web.Settings{Listen: "127.0.0.1:9000", TokenFile: "/keys/page", Hosts: []string{"edge7.example"}})
-	equal(t, cfg.Alarms, sensor.AlarmSettings{Probability: 0.7, Deadband: 0.1, Delay: time.Hour, LabOverdueAfter: 3 * day, ExportStalledAfter: 2 * time.Hour})
+	equal(t, cfg.Alarms, alarm.Settings{Probability: 0.7, Deadband: 0.1, Delay: time.Hour, LabOverdueAfter: 3 * day, ExportStalledAfter: 2 * time.Hour})
 	equal(t, cfg.Table, table.Settings{
 		InputColumns: map[string]string{"flow_in": "FI_101"}, TargetColumns: map[string]string{"cod": "COD"},
 		Sheet: "Daily", TimeColumn: "Stamp", DateOrder: timestamp.DMY, TimeFormat: "%d/%m/%Y %H:%M",
@@ -180,8 +182,8 @@ func TestDurations(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 1000 {
 		want := time.Duration(random.IntN(5000)) * []time.Duration{time.Millisecond, time.Second, time.Minute, time.Hour}[random.IntN(4)]
-		if got, _ := parseDuration(sensor.FormatDuration(want)); got != want {
-			t.Fatalf("%v was written as %s and read back as %v", want, sensor.FormatDuration(want), got)
+		if got, _ := parseDuration(notation.FormatDuration(want)); got != want {
+			t.Fatalf("%v was written as %s and read back as %v", want, notation.FormatDuration(want), got)
 		}
 	}
 }

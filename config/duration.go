@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"softsensor/sensor"
+	"softsensor/sensor/notation"
 )
 
 const (
@@ -58,7 +58,7 @@ func (f field) duration(fallback, least, most time.Duration) time.Duration {
 	case !ok:
 		f.fail("%s is not a length of time; write a number and its unit, like 30s, 15m, 2h or 7d", quote(text))
 	case d < least || d > most:
-		f.fail("%s is out of range; use %s to %s", text, sensor.FormatDuration(least), sensor.FormatDuration(most))
+		f.fail("%s is out of range; use %s to %s", text, notation.FormatDuration(least), notation.FormatDuration(most))
 	default:
 		return d
 	}

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
-	"softsensor/sensor/timestamp"
+	"softsensor/sensor/alarm"
+	"softsensor/sensor/notation/timestamp"
 )
 
 // A name becomes part of MQTT topics, InfluxDB tags and CSV headers, so it
@@ -65,8 +66,8 @@ func readModel(s *section) sensor.ModelSettings {
 	return m
 }
 
-func readAlarms(s *section) sensor.AlarmSettings {
-	return sensor.AlarmSettings{
+func readAlarms(s *section) alarm.Settings {
+	return alarm.Settings{
 		Probability:        s.key("probability").number(0, 0.01, 0.99),
 		Deadband:           s.key("deadband").number(0, 0.001, 0.5),
 		Delay:              s.key("delay").duration(0, time.Second, 30*day),

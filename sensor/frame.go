@@ -58,3 +58,11 @@ type Frame struct {
 
 // Clone returns a frame that shares no memory with f.
 func (f Frame) Clone() Frame { return Frame{f.Time, slices.Clone(f.Values), slices.Clone(f.States)} }
+
+// Series is one input's history.
+type Series struct {
+	// Times is in Unix nanoseconds, ascending. Series may share it.
+	Times []int64
+	// Values is NaN where there is no value.
+	Values []float64
+}

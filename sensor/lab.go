@@ -2,6 +2,7 @@ package sensor
 
 import (
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -103,3 +104,28 @@ func (l Lab) Validate() error {
 
 // MaxValue bounds the size of any lab or reading, so that sums of squares stay finite.
 const MaxValue = 1e15
+
+// Working is the number to learn from. A censored result lies half its limit
+// beyond the limit, which is the usual substitution below a detection limit.
+func (l Lab) Working() float64 {
+	switch l.Bound {
+	case Below:
+		return l.Value - math.Abs(l.Value)/2
+	case Above:
+		return l.Value + math.Abs(l.Value)/2
+	default:
+		return l.Value
+	}
+}
+
+// Nearest is the value closest to estimate that the result allows.
+func (l Lab) Nearest(estimate float64) float64 {
+	switch l.Bound {
+	case Below:
+		return min(estimate, l.Value)
+	case Above:
+		return max(estimate, l.Value)
+	default:
+		return l.Value
+	}
+}

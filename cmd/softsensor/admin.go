@@ -16,7 +16,7 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/daemon"
-	"softsensor/sensor/timestamp"
+	"softsensor/sensor/notation/timestamp"
 )
 
 // withAdmin is withConfig for a command that works on the plant's store.

@@ -11,6 +11,8 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
+	"softsensor/sensor/notation"
 	"softsensor/sensor/store"
 )
 
@@ -69,7 +71,7 @@ func describeConfig(out io.Writer, cfg *config.Config) {
 	fmt.Fprintf(out, "%s is valid.\n", cfg.Path)
 	line("Plant", cfg.Plant)
 	line("Estimates", fmt.Sprintf("every %s, waiting %s for late readings, by the method %s",
-		sensor.FormatDuration(plant.Step), sensor.FormatDuration(plant.Lateness), plant.Model.Method))
+		notation.FormatDuration(plant.Step), notation.FormatDuration(plant.Lateness), plant.Model.Method))
 	line("Inputs", strings.Join(inputs, ", "))
 	line("Targets", strings.Join(targets, ", "))
 	if cfg.MQTT.Broker != "" {
@@ -116,7 +118,7 @@ func describeModels(out io.Writer, cfg *config.Config) error {
 	return nil
 }
 
-func modelsFate(model *sensor.Model, pinned bool, plant sensor.Settings) string {
+func modelsFate(model *estimator.Model, pinned bool, plant sensor.Settings) string {
 	if model == nil {
 		return "no model is stored yet"
 	}
@@ -125,9 +127,9 @@ func modelsFate(model *sensor.Model, pinned bool, plant sensor.Settings) string 
 		name, until = "the pinned "+name, "until you unpin it"
 	}
 	switch fits, why := model.Serves(plant); fits {
-	case sensor.Current:
+	case estimator.Current:
 		return name + " goes on serving"
-	case sensor.NeedsRefit:
+	case estimator.NeedsRefit:
 		return fmt.Sprintf("%s goes on serving as it was fitted, %s: %s", name, until, why)
 	default:
 		return fmt.Sprintf("%s cannot serve, so estimates are bad %s: %s", name, until, why)

@@ -14,7 +14,10 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
+	"softsensor/sensor/align"
 	"softsensor/sensor/daemon"
+	"softsensor/sensor/lab"
+	"softsensor/sensor/notation"
 )
 
 func init() { register(newImportCommand) }
@@ -85,7 +88,7 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 	out := cmd.OutOrStdout()
 	if h.series != nil {
 		fmt.Fprintf(out, "Frames of %s: %d new, %d changed, %d already stored.\n",
-			sensor.FormatDuration(cfg.Sensor.Step), done.NewFrames, done.ChangedFrames, done.KnownFrames)
+			notation.FormatDuration(cfg.Sensor.Step), done.NewFrames, done.ChangedFrames, done.KnownFrames)
 	}
 	if len(h.labs) > 0 {
 		fmt.Fprintf(out, "Labs: %d new, %d already stored.\n", done.NewLabs, done.KnownLabs)
@@ -108,8 +111,8 @@ func reviewLabs(out io.Writer, plant *daemon.Admin, targets []sensor.Target, lab
 			stored[r.SampledAt.UnixNano()] = append(stored[r.SampledAt.UnixNano()], r)
 		}
 		var overruled, held []sensor.Result
-		for _, r := range sensor.Results(labs, t.Name) {
-			same := sensor.Revised(stored[r.SampledAt.UnixNano()], r.Lab)
+		for _, r := range lab.Results(labs, t.Name) {
+			same := lab.Revised(stored[r.SampledAt.UnixNano()], r.Lab)
 			if held = append(held, heldResults(same)...); r.Status != sensor.LabVoid && !stands(same, r.Lab) {
 				overruled = append(overruled, r)
 			}
@@ -127,7 +130,7 @@ func reviewLabs(out io.Writer, plant *daemon.Admin, targets []sensor.Target, lab
 
 // refuseFuture catches a wrong zone, date order or year before it is stored.
 func refuseFuture(plant sensor.Settings, h history, now time.Time) error {
-	latest := now.Add(sensor.MaxAhead)
+	latest := now.Add(align.MaxAhead)
 	refuse := func(what string, at time.Time) error {
 		return fmt.Errorf("%s %s, which is in the future: check that date, the time zone (--timezone) and this machine's clock, now %s",
 			what, utc(at), utc(now))

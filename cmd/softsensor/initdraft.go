@@ -17,8 +17,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"softsensor/config"
-	"softsensor/sensor"
 	"softsensor/sensor/mqtt"
+	"softsensor/sensor/notation"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/table"
 )
@@ -215,7 +215,7 @@ func (d *draft) render() ([]byte, error) {
 	if err := d.finish(); err != nil {
 		return nil, err
 	}
-	page, err := template.New("config").Funcs(template.FuncMap{"duration": sensor.FormatDuration}).Parse(draftText)
+	page, err := template.New("config").Funcs(template.FuncMap{"duration": notation.FormatDuration}).Parse(draftText)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,8 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/daemon"
+	"softsensor/sensor/lab"
+	"softsensor/sensor/notation"
 	"softsensor/sensor/table"
 )
 
@@ -79,7 +81,7 @@ result under the detection limit, as in '<5'. Put a negative result last, after 
 		if err != nil {
 			return err
 		}
-		if l.Value, l.Bound, err = sensor.ParseLabValue(args[len(args)-1]); err != nil {
+		if l.Value, l.Bound, err = notation.ParseLabValue(args[len(args)-1]); err != nil {
 			return usageError{err}
 		}
 		var faults [2]error
@@ -139,7 +141,7 @@ func submitLab(cmd *cobra.Command, admin *daemon.Admin, l sensor.Lab) error {
 	if err != nil {
 		return err
 	}
-	results = sensor.Revised(results, l)
+	results = lab.Revised(results, l)
 	if l.Action == sensor.Report && !stands(results, l) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "A revision with a later report time still counts. To replace it, leave out --reported-at.")
 	}

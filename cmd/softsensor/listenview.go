@@ -12,6 +12,7 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
+	"softsensor/sensor/align"
 	"softsensor/sensor/payload"
 )
 
@@ -74,7 +75,7 @@ func describeStamp(at time.Time, m payload.Message) string {
 	switch {
 	case gap >= 0 && gap < time.Millisecond:
 		return "on arrival"
-	case gap > sensor.MaxAhead:
+	case gap > align.MaxAhead:
 		return fmt.Sprintf("%s (%s ahead: check the gateway's clock and zone)", stamp, gap.Round(time.Second))
 	case gap < -time.Minute:
 		return fmt.Sprintf("%s (%s old)", stamp, -gap.Round(time.Second))

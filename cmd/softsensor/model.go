@@ -9,8 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"softsensor/config"
-	"softsensor/sensor"
 	"softsensor/sensor/daemon"
+	"softsensor/sensor/estimator"
+	"softsensor/sensor/notation"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
 )
@@ -102,7 +103,7 @@ func namedFits(args []string, cfg *config.Config, admin *daemon.Admin) (fits []s
 		fits = append(fits, fit)
 	}
 	if len(fits) == 0 {
-		return nil, fmt.Errorf("no model is serving yet: the first is fitted once there are %d labs with sensor data", sensor.MinLabs)
+		return nil, fmt.Errorf("no model is serving yet: the first is fitted once there are %d labs with sensor data", estimator.MinLabs)
 	}
 	return fits, nil
 }
@@ -154,7 +155,7 @@ func printInspection(w io.Writer, inside daemon.Inspection, step time.Duration) 
 	}
 	fmt.Fprintln(w, "\nINPUT\tSHARE\tDELAY")
 	for _, in := range inside.Influences {
-		fmt.Fprintf(w, "%s\t%.0f%%\t%s\n", in.Input, 100*in.Share, sensor.FormatDuration(in.Delay.Round(step)))
+		fmt.Fprintf(w, "%s\t%.0f%%\t%s\n", in.Input, 100*in.Share, notation.FormatDuration(in.Delay.Round(step)))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
 	"softsensor/sensor/store"
 )
 
@@ -62,8 +63,8 @@ func (a *Admin) author(origin string) store.Author {
 func (a *Admin) ImportHistory(ctx context.Context, series []sensor.Series, labs []sensor.Lab, source, origin string) (store.Imported, error) {
 	h := store.History{Source: source, Labs: a.dateFiled(labs)}
 	if series != nil {
-		h.Frames = func(visit func(sensor.Frame)) *sensor.Aligner {
-			return sensor.AlignHistory(a.settings.Sensor, series, visit)
+		h.Frames = func(visit func(sensor.Frame)) *align.Aligner {
+			return align.History(a.settings.Sensor, series, visit)
 		}
 	}
 	done, err := a.Import(ctx, h, a.author(origin))

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/store"
 	"softsensor/sensor/web"
 )
@@ -69,7 +71,7 @@ func (a *Admin) allResults() (map[string][]sensor.Result, error) {
 	}
 	a.known.revision, a.known.results = revision, map[string][]sensor.Result{}
 	for _, t := range a.settings.Sensor.Targets {
-		a.known.results[t.Name] = sensor.Results(labs, t.Name)
+		a.known.results[t.Name] = lab.Results(labs, t.Name)
 	}
 	return a.known.results, nil
 }
@@ -102,7 +104,7 @@ func (a *Admin) dateTyped(l sensor.Lab, now time.Time) (store.DatedLab, error) {
 			return dated, err
 		}
 		dated.ID, dated.SampledAt = result.ID, result.SampledAt
-	} else if !a.settings.DataClock && l.SampledAt.Sub(now) > sensor.MaxAhead {
+	} else if !a.settings.DataClock && l.SampledAt.Sub(now) > align.MaxAhead {
 		return dated, web.Refusef("the sample time %s lies in the future: check the date and the time zone", l.SampledAt.UTC().Format(time.RFC3339))
 	}
 	if l.ReportedAt.IsZero() {
@@ -120,7 +122,7 @@ func (a *Admin) FindResult(l sensor.Lab) (sensor.Result, error) {
 	if err != nil {
 		return sensor.Result{}, err
 	}
-	results = sensor.Revised(results, l)
+	results = lab.Revised(results, l)
 	switch len(results) {
 	case 0:
 		return sensor.Result{}, web.Refusef("there is no %s: 'softsensor lab list' shows the samples", describeSample(l))

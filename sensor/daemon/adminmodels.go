@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
 	"softsensor/sensor/store"
 )
 
@@ -87,7 +88,7 @@ func (a *Admin) canServe(fit store.StoredFit) error {
 	if m == nil {
 		return fmt.Errorf("model %s %w: only its record is kept; 'softsensor model list' shows those that are", fit.ID, errCannotServe)
 	}
-	if fits, why := m.Serves(a.settings.Sensor); fits == sensor.Unusable {
+	if fits, why := m.Serves(a.settings.Sensor); fits == estimator.Unusable {
 		return fmt.Errorf("model %s %w under this config: %s", fit.ID, errCannotServe, why)
 	}
 	return nil
@@ -136,8 +137,8 @@ func (a *Admin) Inspect(fit store.StoredFit) (inside Inspection, err error) {
 		return inside, err
 	}
 	_, inside.Change = m.Serves(a.settings.Sensor)
-	estimator := sensor.NewEstimator(a.settings.Sensor, fit.Target, a.Store)
-	err = estimator.Restore(sensor.Recovery{LastFrame: last, Labs: labs, Model: m})
-	inside.Members, inside.Influences = estimator.Members(), estimator.Influences()
+	e := estimator.New(a.settings.Sensor, fit.Target, a.Store)
+	err = e.Restore(estimator.Recovery{LastFrame: last, Labs: labs, Model: m})
+	inside.Members, inside.Influences = e.Members(), e.Influences()
 	return inside, err
 }

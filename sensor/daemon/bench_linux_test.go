@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
+	"softsensor/sensor/estimator"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/status"
@@ -70,7 +72,7 @@ func (r *rig) storeWaves(length, labEvery time.Duration, estimates bool) {
 	j, err := a.NewJournal(false)
 	must(r.t, err)
 	end := plant.FrameEnd(time.Now()).Add(-plant.Step)
-	state, err := sensor.AlignHistory(plant, []sensor.Series{{Times: []int64{end.UnixNano()}, Values: []float64{100}}}, func(sensor.Frame) {}).MarshalBinary()
+	state, err := align.History(plant, []sensor.Series{{Times: []int64{end.UnixNano()}, Values: []float64{100}}}, func(sensor.Frame) {}).MarshalBinary()
 	must(r.t, err)
 	j.SetState(store.AlignerState, state)
 	for at, n := end.Add(-length), 0; !at.After(end); at, n = at.Add(plant.Step), n+1 {
@@ -235,7 +237,7 @@ func BenchmarkFrameCloseToSubscriber(b *testing.B) {
 			defer TuneRuntime()()
 			must(b, os.CopyFS(r.settings.Store.Dir, os.DirFS(seed.settings.Store.Dir)))
 			if refitting {
-				r.needRefit().options.fit = func(request *sensor.FitRequest, ctx context.Context) (fit sensor.Fit) {
+				r.needRefit().options.fit = func(request *estimator.FitRequest, ctx context.Context) (fit estimator.Fit) {
 					for ctx.Err() == nil {
 						fit = request.Run(ctx)
 					}

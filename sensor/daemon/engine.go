@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/alarm"
+	"softsensor/sensor/align"
+	"softsensor/sensor/estimator"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/store"
@@ -38,9 +41,9 @@ type engine struct {
 	end context.CancelCauseFunc
 
 	decoder *payload.Decoder
-	aligner *sensor.Aligner
+	aligner *align.Aligner
 	targets []*target
-	alarms  *sensor.Alarms
+	alarms  *alarm.Panel
 	labs    store.LabBook
 	// seen is the store's revision that the estimators reflect.
 	seen    store.Revision
@@ -70,9 +73,9 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 	s := p.settings
 	e := &engine{
 		process: p, plant: s.Sensor, db: db, keeper: k, end: end,
-		aligner: sensor.NewAligner(s.Sensor), targets: newTargets(s.Sensor.Targets), intake: newIntake(s.Sensor), requests: make(chan func()),
+		aligner: align.New(s.Sensor), targets: newTargets(s.Sensor.Targets), intake: newIntake(s.Sensor), requests: make(chan func()),
 	}
-	e.commits.done, e.fits.done, e.tap.heard = make(chan error, 1), make(chan sensor.Fit, 1), make(chan payload.Message, tapQueue)
+	e.commits.done, e.fits.done, e.tap.heard = make(chan error, 1), make(chan estimator.Fit, 1), make(chan payload.Message, tapQueue)
 	e.turned.Store(new(time.Now()))
 	if e.journal, err = db.NewJournal(s.InfluxDB != nil); err != nil {
 		return nil, err
@@ -104,7 +107,7 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 	if err != nil {
 		return nil, err
 	}
-	e.alarms = sensor.NewAlarms(s.Sensor, s.Alarms, alarms)
+	e.alarms = alarm.NewPanel(s.Sensor, s.Alarms, alarms)
 	for _, alarm := range e.alarms.All() {
 		e.broker.PublishAlarm(alarm)
 	}

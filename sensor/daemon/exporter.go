@@ -11,6 +11,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/influx"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
 	"softsensor/sensor/wait"
@@ -208,7 +209,7 @@ func (x *exporter) exportLabs(ctx context.Context, position int64) error {
 	}
 	var points []influx.Point
 	for _, t := range x.targets {
-		for _, r := range changedResults(sensor.Results(known, t.Name), sensor.Results(slices.Concat(known, news), t.Name)) {
+		for _, r := range changedResults(lab.Results(known, t.Name), lab.Results(slices.Concat(known, news), t.Name)) {
 			points = append(points, influx.LabPoint(r))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
 	"softsensor/sensor/status"
 )
 
@@ -21,7 +22,7 @@ func (r *rig) needRefit() *rig {
 
 // stallFits makes the daemon's fits last until it stops.
 func (r *rig) stallFits() *rig {
-	r.options.fit = func(request *sensor.FitRequest, ctx context.Context) sensor.Fit {
+	r.options.fit = func(request *estimator.FitRequest, ctx context.Context) estimator.Fit {
 		<-ctx.Done()
 		return request.Run(ctx)
 	}
@@ -37,7 +38,7 @@ func TestFailingLearnerCannotStopEstimates(t *testing.T) {
 		t.Run(reason, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t).seed().needRefit()
-			r.options.fit = func(*sensor.FitRequest, context.Context) sensor.Fit { fit(t); return sensor.Fit{} }
+			r.options.fit = func(*estimator.FitRequest, context.Context) estimator.Fit { fit(t); return estimator.Fit{} }
 			if reason == "did not finish" {
 				r.options.fitTimeout = 100 * time.Millisecond
 			}
@@ -60,7 +61,7 @@ func TestFailedFitIsTriedAgainOnlyWithNewLabs(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).seed().needRefit()
 	r.settings.Sensor.Model.RefitLabs = 2
-	r.options.fit = func(request *sensor.FitRequest, _ context.Context) sensor.Fit {
+	r.options.fit = func(request *estimator.FitRequest, _ context.Context) estimator.Fit {
 		return request.Failure(errors.New("no luck"))
 	}
 	r.start().await("both fits to fail", func(s status.Snapshot) bool { return s.Counters.FailedFits == 2 })
@@ -112,10 +113,10 @@ func TestFitThatKeepsKillingTheProcessIsGivenUp(t *testing.T) {
 
 func TestReplayStandsStillOnceAStopHasCutAFitShort(t *testing.T) {
 	e := &engine{process: &process{settings: Settings{DataClock: true}}, ready: make([]sensor.Frame, 1)}
-	e.fits.running, e.fits.done = &target{}, make(chan sensor.Fit, 1)
+	e.fits.running, e.fits.done = &target{}, make(chan estimator.Fit, 1)
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
-	e.fitted(stopped, sensor.Fit{})
+	e.fitted(stopped, estimator.Fit{})
 	if e.work(stopped) || len(e.ready) != 1 {
 		t.Error("a frame was estimated without the fit before it")
 	}

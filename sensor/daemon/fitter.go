@@ -14,6 +14,7 @@ import (
 
 	"softsensor/model"
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
 )
 
 const (
@@ -33,7 +34,7 @@ type fitter struct {
 	asking  []*target
 	running *target
 	began   time.Time
-	done    chan sensor.Fit
+	done    chan estimator.Fit
 	hung    atomic.Int32
 }
 
@@ -55,7 +56,7 @@ func (e *engine) startFit(ctx context.Context) bool {
 		if now.IsZero() || now.Equal(t.fitted) || f.hung.Load() >= mostHung {
 			continue
 		}
-		var request *sensor.FitRequest
+		var request *estimator.FitRequest
 		if err := guarded(func() error { request = t.estimator.DueFit(now); return nil }); err != nil {
 			e.intake.complain(e.Log, "a refit cannot be prepared", "target", t.Name, "error", err)
 		}
@@ -68,7 +69,7 @@ func (e *engine) startFit(ctx context.Context) bool {
 }
 
 // runFit runs outside the loop.
-func (e *engine) runFit(ctx context.Context, target string, request *sensor.FitRequest) sensor.Fit {
+func (e *engine) runFit(ctx context.Context, target string, request *estimator.FitRequest) estimator.Fit {
 	// A file, since the store may be full or locked. It need only outlast the process.
 	marker := filepath.Join(e.settings.Store.Dir, "fitting-"+target)
 	text, _ := os.ReadFile(marker)
@@ -88,9 +89,9 @@ func (e *engine) runFit(ctx context.Context, target string, request *sensor.FitR
 	defer cancel()
 	run := e.fit
 	if run == nil {
-		run = (*sensor.FitRequest).Run
+		run = (*estimator.FitRequest).Run
 	}
-	result := make(chan sensor.Fit, 1)
+	result := make(chan estimator.Fit, 1)
 	go func() {
 		if err := guarded(func() error { result <- run(request, ctx); return nil }); err != nil {
 			result <- request.Failure(err)
@@ -110,7 +111,7 @@ func (e *engine) runFit(ctx context.Context, target string, request *sensor.FitR
 	return request.Failure(errors.New("it did not finish in " + limit.String()))
 }
 
-func (e *engine) fitted(ctx context.Context, fit sensor.Fit) {
+func (e *engine) fitted(ctx context.Context, fit estimator.Fit) {
 	if ctx.Err() != nil {
 		// It was cut short, and is made again after the start. Until the stop it
 		// counts as running, or a replay would go on without it.

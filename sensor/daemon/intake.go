@@ -8,6 +8,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/store"
 )
@@ -169,7 +170,7 @@ func (e *engine) takeReading(r sensor.Reading, m payload.Message) {
 		}
 	}
 	fate := e.align(r, m.Arrived)
-	if fate == sensor.Overflow && e.makeRoom() {
+	if fate == align.Overflow && e.makeRoom() {
 		fate = e.align(r, m.Arrived)
 	}
 	input := &e.intake.inputs[r.Input]
@@ -177,21 +178,21 @@ func (e *engine) takeReading(r sensor.Reading, m payload.Message) {
 	// In a replay a second delivery was taken the first time, and its frame must stay the backtest's.
 	e.file(r, fate, !m.Retained && (!e.settings.DataClock || !m.Redelivered))
 	switch fate {
-	case sensor.Late:
+	case align.Late:
 		if live {
 			input.skew = r.Time.Sub(m.Arrived)
 		}
-	case sensor.Early:
+	case align.Early:
 		input.skew = r.Time.Sub(m.Arrived)
 		e.refuse(fmt.Errorf("topic %q: input %s: %s", m.Topic, e.plant.Inputs[r.Input].Name, input.note()))
-	case sensor.Overflow:
+	case align.Overflow:
 		e.refuse(fmt.Errorf("topic %q: input %s sends more readings in a step than can be held: send fewer, or shorten step", m.Topic, e.plant.Inputs[r.Input].Name))
-	case sensor.Invalid:
+	case align.Invalid:
 		e.refuse(fmt.Errorf("topic %q: input %s: the value %g at %s is no measurement: check the gateway", m.Topic, e.plant.Inputs[r.Input].Name, r.Value, r.Time.UTC().Format(time.RFC3339)))
 	}
 }
 
-func (e *engine) align(r sensor.Reading, arrived time.Time) sensor.Fate {
+func (e *engine) align(r sensor.Reading, arrived time.Time) align.Fate {
 	// A replay may run into the future, but one leap there would make all that follows late.
 	if e.settings.DataClock && (e.time.data.IsZero() || r.Time.Sub(e.time.data) <= longestLeap) {
 		return e.aligner.Add(r)
@@ -201,15 +202,15 @@ func (e *engine) align(r sensor.Reading, arrived time.Time) sensor.Fate {
 
 // file counts a reading and stores it. A late one is stored if it may repair the
 // history, and is not so old that its gateway's clock must be wrong.
-func (e *engine) file(r sensor.Reading, fate sensor.Fate, repairs bool) {
+func (e *engine) file(r sensor.Reading, fate align.Fate, repairs bool) {
 	switch fate {
-	case sensor.Taken:
+	case align.Taken:
 		e.counters.Readings++
 		e.journal.AddReading(r)
 		e.noteTaken(r)
-	case sensor.Duplicate:
+	case align.Duplicate:
 		e.counters.Duplicates++
-	case sensor.Late:
+	case align.Late:
 		e.counters.Late++
 		if repairs && e.now().Sub(r.Time) <= longestLeap {
 			e.journal.AddLate(r)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/alarm"
+	"softsensor/sensor/estimator"
 	"softsensor/sensor/influx"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
@@ -32,7 +34,7 @@ type Settings struct {
 	InfluxDB *influx.Settings
 	// Web with an empty Listen serves no page.
 	Web    web.Settings
-	Alarms sensor.AlarmSettings
+	Alarms alarm.Settings
 	// Table says how to read lab files uploaded to the page.
 	Table table.Settings
 }
@@ -53,7 +55,7 @@ type Options struct {
 	// commitDelay stands for slow flash memory.
 	commitDelay time.Duration
 	// fit and fitTimeout stand in for FitRequest.Run and its time limit.
-	fit        func(*sensor.FitRequest, context.Context) sensor.Fit
+	fit        func(*estimator.FitRequest, context.Context) estimator.Fit
 	fitTimeout time.Duration
 	// rivalPatience stands in for the constant.
 	rivalPatience time.Duration

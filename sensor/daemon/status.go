@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/alarm"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
 )
@@ -20,7 +22,7 @@ const (
 )
 
 // newSnapshot fills in what does not depend on a running daemon.
-func newSnapshot(s Settings, now time.Time, targets []*target, labs []sensor.Lab, last sensor.Frame, alarms *sensor.Alarms) status.Snapshot {
+func newSnapshot(s Settings, now time.Time, targets []*target, labs []sensor.Lab, last sensor.Frame, alarms *alarm.Panel) status.Snapshot {
 	snapshot := status.Snapshot{
 		Plant: s.Plant, Time: now.UTC(), StepSeconds: s.Sensor.Step.Seconds(), Coverage: s.Sensor.Model.Coverage,
 		Broker: status.Broker{URL: s.MQTT.Address()},
@@ -41,7 +43,7 @@ func newSnapshot(s Settings, now time.Time, targets []*target, labs []sensor.Lab
 			shown.Model = m.Record.ID
 		}
 		if t.results == nil {
-			t.results = sensor.Results(labs, t.Name)
+			t.results = lab.Results(labs, t.Name)
 		}
 		shown.SetResults(t.results)
 		snapshot.Targets = append(snapshot.Targets, shown)
@@ -206,7 +208,7 @@ func (a *Admin) storedStatus() (status.Snapshot, error) {
 	}
 	var alarms []sensor.Alarm
 	_ = json.Unmarshal(state, &alarms) // none are stored before the first run
-	s := newSnapshot(a.settings, now, targets, labs, last, sensor.NewAlarms(plant, a.settings.Alarms, alarms))
+	s := newSnapshot(a.settings, now, targets, labs, last, alarm.NewPanel(plant, a.settings.Alarms, alarms))
 	err = a.addStored(&s, exportProgress{sent: progress.Sent})
 	return s, err
 }

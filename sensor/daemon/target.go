@@ -10,13 +10,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
 	"softsensor/sensor/store"
 )
 
 // target is one estimated quantity, with its Estimator as the store leaves it.
 type target struct {
 	sensor.Target
-	estimator *sensor.Estimator
+	estimator *estimator.Estimator
 	pinned    bool
 	// latest is its newest estimate, and fitted the time of its newest fit.
 	latest sensor.Estimate
@@ -48,8 +49,8 @@ func loadAll(targets []*target, load func(*target) error) error {
 
 // load makes a new Estimator from the store. A model that cannot be used is
 // left out, so that another is fitted.
-func (t *target) load(plant sensor.Settings, db *store.Store, h sensor.History, labs []sensor.Lab, lastFrame, now time.Time) error {
-	r := sensor.Recovery{LastFrame: lastFrame, Labs: labs}
+func (t *target) load(plant sensor.Settings, db *store.Store, h estimator.History, labs []sensor.Lab, lastFrame, now time.Time) error {
+	r := estimator.Recovery{LastFrame: lastFrame, Labs: labs}
 	fits, err := db.Fits(t.Name, 1)
 	if err != nil {
 		return err
@@ -60,10 +61,10 @@ func (t *target) load(plant sensor.Settings, db *store.Store, h sensor.History, 
 	}
 	restore := func() error {
 		return guarded(func() error {
-			estimator := sensor.NewEstimator(plant, t.Name, h)
-			err := estimator.Restore(r)
+			e := estimator.New(plant, t.Name, h)
+			err := e.Restore(r)
 			if err == nil {
-				t.estimator, t.pinned, t.fitted = estimator, r.Pinned, time.Time{}
+				t.estimator, t.pinned, t.fitted = e, r.Pinned, time.Time{}
 			}
 			if err == nil && r.LastFit != nil {
 				t.fitted = r.LastFit.Time

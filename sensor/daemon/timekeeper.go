@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
 	"softsensor/sensor/store"
 )
 
@@ -49,14 +50,14 @@ func (e *engine) resumeTime(p store.Progress) error {
 	if now := e.clock.Now(); p.Live.IsZero() && !e.settings.DataClock {
 		t.since, t.brokerDue = now, time.Now().Add(firstConnectHold)
 		if now.Before(e.aligner.Closed()) { // imported history that runs into the future
-			e.aligner = sensor.NewAligner(e.plant)
+			e.aligner = align.New(e.plant)
 		}
 	}
 	err := e.db.OpenReadings(func(r sensor.Reading) {
 		// A backup holds a part of a frame whose estimate was made from the whole.
 		if p.Restored && p.Live.IsZero() && e.plant.FrameEnd(r.Time).Add(e.plant.Lateness).Before(t.since) {
 			e.journal.AddLate(r)
-		} else if e.aligner.Add(r) == sensor.Taken {
+		} else if e.aligner.Add(r) == align.Taken {
 			e.noteTaken(r)
 		}
 	})
@@ -94,7 +95,7 @@ func (e *engine) arrival() time.Time {
 
 // readingTime is the time of a reading that brought none, or zero if that cannot be known.
 func (e *engine) readingTime(arrived time.Time) time.Time {
-	switch replaying := e.settings.DataClock && !e.time.data.IsZero() && arrived.Sub(e.time.data).Abs() > sensor.MaxGap; {
+	switch replaying := e.settings.DataClock && !e.time.data.IsZero() && arrived.Sub(e.time.data).Abs() > align.MaxGap; {
 	case e.time.doubt != "":
 		return time.Time{}
 	case replaying:

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
 	"softsensor/sensor/store"
 )
 
@@ -54,7 +55,7 @@ func (e *engine) load(targets []*target, revision store.Revision) error {
 }
 
 // frameAt returns a stored frame, or one with only its Time.
-func frameAt(plant sensor.Settings, h sensor.History, stamp time.Time) (sensor.Frame, error) {
+func frameAt(plant sensor.Settings, h estimator.History, stamp time.Time) (sensor.Frame, error) {
 	found := sensor.Frame{Time: stamp}
 	err := h.Frames(stamp.Add(-plant.Step), stamp, func(f sensor.Frame) { found = f.Clone() })
 	return found, err

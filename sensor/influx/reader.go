@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"softsensor/sensor"
+	"softsensor/sensor/notation"
 )
 
 // MaxValues is the most values read for one input or target.
@@ -54,7 +55,7 @@ func (r *Reader) Input(ctx context.Context, name, column string, s Source) (hist
 		if value.Type != gjson.String {
 			return value.Float(), true
 		}
-		x, bound, err := sensor.ParseLabValue(value.Str)
+		x, bound, err := notation.ParseLabValue(value.Str)
 		if err != nil || bound != sensor.Exact {
 			return math.NaN(), false
 		}
@@ -72,7 +73,7 @@ func (r *Reader) Input(ctx context.Context, name, column string, s Source) (hist
 func (r *Reader) Labs(ctx context.Context, target sensor.Target, column string, s Source) (labs []sensor.Lab, where string, err error) {
 	bounds := map[int64]sensor.Bound{}
 	history, where, err := r.read(ctx, s, []string{target.Name, column}, func(at int64, value gjson.Result) (float64, bool) {
-		x, bound, err := sensor.ParseLabValue(value.String())
+		x, bound, err := notation.ParseLabValue(value.String())
 		if bound != sensor.Exact {
 			bounds[at] = bound
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"softsensor/sensor"
+	"softsensor/sensor/notation"
 )
 
 // candidates guesses the sources in a message, or says why there are none. The
@@ -56,7 +57,7 @@ func looksLikeLab(topic string, document gjson.Result) bool {
 		}
 		document = document.Get("value")
 	}
-	_, bound, err := sensor.ParseLabValue(document.String())
+	_, bound, err := notation.ParseLabValue(document.String())
 	return err == nil && (bound != sensor.Exact || slices.Contains(strings.Split(strings.ToLower(topic), "/"), "lab"))
 }
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
-	"softsensor/sensor/timestamp"
+	"softsensor/sensor/notation/timestamp"
 )
 
 // Decoder decodes one plant's messages. It is not safe for concurrent use.

@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
-	"softsensor/sensor/timestamp"
+	"softsensor/sensor/notation"
+	"softsensor/sensor/notation/timestamp"
 )
 
 // input is a source with what the decoder remembers of it.
@@ -86,7 +87,7 @@ func parseNumber(text string) (float64, error) {
 		case "", "null", "none", "bad", "unavailable", "unknown":
 			return math.NaN(), nil
 		}
-		switch n, ok := sensor.ParseNumber(word); {
+		switch n, ok := notation.ParseNumber(word); {
 		case ok && n.Ambiguous():
 			return 0, fmt.Errorf("%q may be %g or %g: send it with a decimal point and no thousands mark", word, n.Comma, n.Point)
 		case ok && n.FitsPoint():

@@ -11,7 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"softsensor/sensor"
-	"softsensor/sensor/timestamp"
+	"softsensor/sensor/notation"
+	"softsensor/sensor/notation/timestamp"
 )
 
 // labReader reads the labs of one topic filter, which several targets may share.
@@ -150,9 +151,9 @@ func labValue(fields map[string]gjson.Result) (value float64, bound sensor.Bound
 	case sent.Type == gjson.Number:
 		value = sent.Num
 	default:
-		value, bound, err = sensor.ParseLabValue(sent.String())
+		value, bound, err = notation.ParseLabValue(sent.String())
 	}
-	qualifier, _ := sensor.CutBound(fields["qualifier"].String())
+	qualifier, _ := notation.CutBound(fields["qualifier"].String())
 	if bound = cmp.Or(bound, qualifier); bound == sensor.Exact && (fields["censored"].Bool() || fields["status"].String() == string(sensor.LabCensored)) {
 		err = cmp.Or(err, errors.New(`the lab is censored, but not on which side: write its value like "<5" or ">400"`))
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"softsensor/sensor/timestamp"
+	"softsensor/sensor/notation/timestamp"
 )
 
 // Settings says where a plant's data comes from.

@@ -6,19 +6,20 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
 )
 
-// history is one target's sensor.History, in memory.
+// history is one target's estimator.History, in memory.
 type history struct {
 	frames []sensor.Frame
 	target *Target
-	models []*sensor.Model
+	models []*estimator.Model
 }
 
 // keptModels covers the ancestors that a fit looks back to after a correction.
 const keptModels = 4
 
-func (h *history) keep(m *sensor.Model) {
+func (h *history) keep(m *estimator.Model) {
 	if m != nil {
 		h.models = append(slices.Delete(h.models, 0, max(len(h.models)-keptModels+1, 0)), m)
 	}
@@ -43,8 +44,8 @@ func (h *history) Estimates(_ string, after, until time.Time, visit func(sensor.
 	return nil
 }
 
-func (h *history) Model(id string) (*sensor.Model, error) {
-	if i := slices.IndexFunc(h.models, func(m *sensor.Model) bool { return m.Record.ID == id }); i >= 0 {
+func (h *history) Model(id string) (*estimator.Model, error) {
+	if i := slices.IndexFunc(h.models, func(m *estimator.Model) bool { return m.Record.ID == id }); i >= 0 {
 		return h.models[i], nil
 	}
 	return nil, nil

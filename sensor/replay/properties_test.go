@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
 )
 
 func TestTheFutureChangesNoEstimate(t *testing.T) {
@@ -84,11 +85,11 @@ func TestARestartChangesNoEstimate(t *testing.T) {
 	}
 
 	var got Target
-	h, stored := &history{frames: b.Frames, target: &got}, sensor.Recovery{Labs: p.labs}
-	var e *sensor.Estimator
+	h, stored := &history{frames: b.Frames, target: &got}, estimator.Recovery{Labs: p.labs}
+	var e *estimator.Estimator
 	for i, f := range b.Frames {
 		if i == 0 || p.random.IntN(10) == 0 {
-			e = sensor.NewEstimator(p.settings, "y", h)
+			e = estimator.New(p.settings, "y", h)
 			if err := e.Restore(stored); err != nil {
 				t.Fatal(err)
 			}
@@ -107,17 +108,17 @@ func TestARestartChangesNoEstimate(t *testing.T) {
 	same(t, got.Estimates, b.Targets[0].Estimates)
 }
 
-func reloaded(t *testing.T, m *sensor.Model) *sensor.Model {
+func reloaded(t *testing.T, m *estimator.Model) *estimator.Model {
 	t.Helper()
 	data, err := m.MarshalBinary()
 	if err != nil {
 		t.Fatal(err)
 	}
-	if m, err = sensor.LoadModel(data); err != nil {
+	if m, err = estimator.LoadModel(data); err != nil {
 		t.Fatal(err)
 	}
 	data[len(data)/2]++
-	if _, err := sensor.LoadModel(data); err == nil {
+	if _, err := estimator.LoadModel(data); err == nil {
 		t.Fatal("a damaged model loads")
 	}
 	return m

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
+	"softsensor/sensor/estimator"
 )
 
 // imported is a plant's history as an import leaves it: frames and labs, and no estimates.
@@ -22,7 +24,7 @@ type imported struct {
 
 func importDays(p *plant, days int) imported {
 	var frames []sensor.Frame
-	sensor.AlignHistory(p.settings, p.series, func(f sensor.Frame) {
+	align.History(p.settings, p.series, func(f sensor.Frame) {
 		frames = append(frames, f.Clone())
 	})
 	return imported{p, &history{frames: frames, target: &Target{}}, frames[24*days:]}
@@ -30,9 +32,9 @@ func importDays(p *plant, days int) imported {
 
 func (i imported) now() time.Time { return i.live[0].Time.Add(-time.Hour) }
 
-func (i imported) restore(t testing.TB, fit sensor.Fit, pinned bool) *sensor.Estimator {
+func (i imported) restore(t testing.TB, fit estimator.Fit, pinned bool) *estimator.Estimator {
 	t.Helper()
-	e, r := sensor.NewEstimator(i.settings, "y", i.history), sensor.Recovery{LastFrame: i.now(), Labs: i.labs, Model: fit.Model, Pinned: pinned}
+	e, r := estimator.New(i.settings, "y", i.history), estimator.Recovery{LastFrame: i.now(), Labs: i.labs, Model: fit.Model, Pinned: pinned}
 	if fit.Model != nil {
 		r.LastFit = &fit.Record
 	}
@@ -42,9 +44,9 @@ func (i imported) restore(t testing.TB, fit sensor.Fit, pinned bool) *sensor.Est
 	return e
 }
 
-func (i imported) fit(t testing.TB) sensor.Fit {
+func (i imported) fit(t testing.TB) estimator.Fit {
 	t.Helper()
-	fit := i.restore(t, sensor.Fit{}, false).DueFit(i.now()).Run(t.Context())
+	fit := i.restore(t, estimator.Fit{}, false).DueFit(i.now()).Run(t.Context())
 	if fit.Record.Outcome != sensor.Promoted {
 		t.Fatalf("%+v", fit.Record)
 	}
@@ -90,7 +92,7 @@ func TestRefitsComeByLabsOrByPeriod(t *testing.T) {
 	p.settings.Model.RefitLabs, p.settings.Model.MaxRows = 7, 30
 	fits := p.run(t).Fits
 	for k, f := range fits {
-		if f.Labs != sensor.MinLabs+7*k || f.Rows != min(f.Labs, 30) {
+		if f.Labs != estimator.MinLabs+7*k || f.Rows != min(f.Labs, 30) {
 			t.Errorf("fit %d: %+v", k, f)
 		}
 	}
@@ -132,14 +134,14 @@ func TestAConfigChange(t *testing.T) {
 	original := p.settings
 	for _, c := range []struct {
 		change func(*sensor.Settings)
-		fits   sensor.Compatibility
+		fits   estimator.Compatibility
 		why    string
 	}{
-		{func(s *sensor.Settings) { s.Model.RefitLabs = 50 }, sensor.Current, ""},
-		{func(s *sensor.Settings) { s.Model.Method = sensor.PLS }, sensor.NeedsRefit, "method"},
-		{func(s *sensor.Settings) { s.Inputs[1].Delay = day }, sensor.NeedsRefit, "delays"},
-		{func(s *sensor.Settings) { s.Inputs[3].Name = "other" }, sensor.Unusable, "input idle"},
-		{func(s *sensor.Settings) { s.Step = 30 * time.Minute }, sensor.Unusable, "step"},
+		{func(s *sensor.Settings) { s.Model.RefitLabs = 50 }, estimator.Current, ""},
+		{func(s *sensor.Settings) { s.Model.Method = sensor.PLS }, estimator.NeedsRefit, "method"},
+		{func(s *sensor.Settings) { s.Inputs[1].Delay = day }, estimator.NeedsRefit, "delays"},
+		{func(s *sensor.Settings) { s.Inputs[3].Name = "other" }, estimator.Unusable, "input idle"},
+		{func(s *sensor.Settings) { s.Step = 30 * time.Minute }, estimator.Unusable, "step"},
 	} {
 		p.settings = original
 		p.settings.Inputs = slices.Clone(original.Inputs)
@@ -148,10 +150,10 @@ func TestAConfigChange(t *testing.T) {
 			t.Errorf("want %v with %q, got %v with %q", c.fits, c.why, fits, why)
 		}
 		e := i.restore(t, fit, false)
-		if got := e.Step(i.live[0]); (got.Value == want.Value) != (c.fits != sensor.Unusable) {
+		if got := e.Step(i.live[0]); (got.Value == want.Value) != (c.fits != estimator.Unusable) {
 			t.Errorf("%s: got %+v, before %+v", c.why, got, want)
 		}
-		if due := e.DueFit(i.live[0].Time) != nil; due != (c.fits != sensor.Current) && c.why != "step" {
+		if due := e.DueFit(i.live[0].Time) != nil; due != (c.fits != estimator.Current) && c.why != "step" {
 			t.Errorf("%s: a fit is due: %t", c.why, due)
 		}
 	}
@@ -173,8 +175,8 @@ func (f *flaky) Frames(after, until time.Time, visit func(sensor.Frame)) error {
 func TestUnreadableHistoryIsReportedAndTriedAgain(t *testing.T) {
 	i := importDays(newPlant(6, 60).sampleDaily(1), 50)
 	fit, h := i.fit(t), &flaky{history: i.history}
-	steady, e := i.restore(t, fit, false), sensor.NewEstimator(i.settings, "y", h)
-	if err := e.Restore(sensor.Recovery{LastFrame: i.now(), Labs: i.labs, Model: fit.Model}); err != nil {
+	steady, e := i.restore(t, fit, false), estimator.New(i.settings, "y", h)
+	if err := e.Restore(estimator.Recovery{LastFrame: i.now(), Labs: i.labs, Model: fit.Model}); err != nil {
 		t.Fatal(err)
 	}
 	for hour, f := range i.live[:30] {

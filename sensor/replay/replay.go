@@ -13,6 +13,9 @@ import (
 
 	"softsensor/model"
 	"softsensor/sensor"
+	"softsensor/sensor/align"
+	"softsensor/sensor/estimator"
+	"softsensor/sensor/lab"
 )
 
 // Backtest is what the sensor would have published.
@@ -53,7 +56,7 @@ func (b *Backtest) Estimates() iter.Seq[sensor.Estimate] {
 // progress, if that is not nil, with the share done, from one goroutine at a time.
 func Run(ctx context.Context, s sensor.Settings, series []sensor.Series, labs []sensor.Lab, progress func(done float64)) (*Backtest, error) {
 	b := &Backtest{Settings: s, Targets: make([]Target, len(s.Targets))}
-	sensor.AlignHistory(s, series, func(f sensor.Frame) {
+	align.History(s, series, func(f sensor.Frame) {
 		b.Frames = append(b.Frames, f.Clone())
 	})
 	if len(b.Frames) == 0 {
@@ -83,7 +86,7 @@ func Run(ctx context.Context, s sensor.Settings, series []sensor.Series, labs []
 func (b *Backtest) replay(ctx context.Context, t *Target, labs []sensor.Lab, advance func(frames int)) (err error) {
 	t.Estimates = make([]sensor.Estimate, 0, len(b.Frames))
 	h := &history{frames: b.Frames, target: t}
-	e := sensor.NewEstimator(b.Settings, t.Name, h)
+	e := estimator.New(b.Settings, t.Name, h)
 	for _, l := range labs {
 		e.AddLab(l)
 	}
@@ -102,8 +105,8 @@ func (b *Backtest) replay(ctx context.Context, t *Target, labs []sensor.Lab, adv
 		}
 		advance(len(frames))
 	}
-	t.Results, t.Members, t.Influences = sensor.Results(labs, t.Name), e.Members(), e.Influences()
-	t.Comparisons, err = sensor.Compare(b.Settings, h, t.Results)
-	t.Score = sensor.Summarise(t.Comparisons)
+	t.Results, t.Members, t.Influences = lab.Results(labs, t.Name), e.Members(), e.Influences()
+	t.Comparisons, err = estimator.Compare(b.Settings, h, t.Results)
+	t.Score = estimator.Summarise(t.Comparisons)
 	return err
 }

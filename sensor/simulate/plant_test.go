@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
 )
 
 const year = 365 * 24 * time.Hour
@@ -84,7 +85,7 @@ func TestDriversAreAsDocumented(t *testing.T) {
 }
 
 func TestProbesFindNoFault(t *testing.T) {
-	sensor.AlignHistory(Settings(), New(1, start).Run(year).Series, func(f sensor.Frame) {
+	align.History(Settings(), New(1, start).Run(year).Series, func(f sensor.Frame) {
 		for i, state := range f.States {
 			if state != sensor.Fresh {
 				t.Errorf("input %d is %s at %s", i, state, f.Time)

@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
+	"softsensor/sensor/estimator"
 	"softsensor/sensor/simulate"
 )
 
@@ -24,7 +26,7 @@ func (h *frames) Frames(after, until time.Time, visit func(sensor.Frame)) error 
 }
 
 func (*frames) Estimates(string, time.Time, time.Time, func(sensor.Estimate)) error { return nil }
-func (*frames) Model(string) (*sensor.Model, error)                                 { return nil, nil }
+func (*frames) Model(string) (*estimator.Model, error)                              { return nil, nil }
 
 // The simulated effluent COD rises with cod_in and flow_in, falls with
 // do_basin, and has nothing to do with conductivity_in.
@@ -33,26 +35,26 @@ func TestDriversOfAPlantWhoseDriversAreKnown(t *testing.T) {
 	for seed := range uint64(3) {
 		plant, run := simulate.Settings(), simulate.New(seed, start).Run(80*24*time.Hour)
 		var history frames
-		sensor.AlignHistory(plant, run.Series, func(f sensor.Frame) {
+		align.History(plant, run.Series, func(f sensor.Frame) {
 			history = append(history, f.Clone())
 		})
-		estimator, now := sensor.NewEstimator(plant, "cod", &history), history[taught].Time
-		if err := estimator.Restore(sensor.Recovery{LastFrame: now, Labs: run.Labs}); err != nil {
+		e, now := estimator.New(plant, "cod", &history), history[taught].Time
+		if err := e.Restore(estimator.Recovery{LastFrame: now, Labs: run.Labs}); err != nil {
 			t.Fatal(err)
 		}
-		request, err := estimator.ForceFit(now)
+		request, err := e.ForceFit(now)
 		if err != nil {
 			t.Fatal(err)
 		}
-		estimator.Install(request.Run(t.Context()))
+		e.Install(request.Run(t.Context()))
 
 		effects, levels, leads := map[string][]float64{}, map[string][]float64{}, map[string]int{}
 		for i, frame := range history[taught+1:] {
-			estimator.Step(frame)
+			e.Step(frame)
 			if i%16 != 0 {
 				continue
 			}
-			drivers := DriversOf(estimator.Drivers())
+			drivers := DriversOf(e.Drivers())
 			leads[drivers[0].Input]++
 			for _, d := range drivers {
 				// The effluent answers to about the last half day of each input.

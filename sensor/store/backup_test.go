@@ -71,7 +71,7 @@ func TestRestoreReplacesAnOpenStoreAndCanBeUndone(t *testing.T) {
 	must(t, err)
 	equal(t, "frames", framesOf(t, db), frames)
 	equal(t, "estimates", estimatesOf(t, db), estimates)
-	j.AddLab(lab(20*day, 1))
+	j.AddLab(labOf(20*day, 1))
 	if j.Seal(); !errors.Is(j.Commit(), ErrReplaced) {
 		t.Error("a journal of the former store could commit")
 	}

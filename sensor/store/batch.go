@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
 )
 
 // batch is what one commit writes.
@@ -16,7 +17,7 @@ type batch struct {
 	frames         []sensor.Frame
 	estimates      []sensor.Estimate
 	labs           []sensor.Lab
-	fits           []sensor.Fit
+	fits           []estimator.Fit
 	alarms         []sensor.Alarm
 	deadLetters    []DeadLetter
 	states         map[StateName][]byte

@@ -17,7 +17,7 @@ func scanEstimate(rows *sql.Rows, leading ...any) (e sensor.Estimate, err error)
 	return e, err
 }
 
-// Estimates implements sensor.History.
+// Estimates implements estimator.History.
 func (s *Store) Estimates(target string, after, until time.Time, visit func(sensor.Estimate)) (err error) {
 	defer s.explain(&err, "read estimates from")
 	return eachAfter(s.readers, nanos(after), func(rows *sql.Rows) (int64, error) {

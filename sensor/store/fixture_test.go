@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
+	"softsensor/sensor/estimator"
 	"softsensor/sensor/simulate"
 )
 
@@ -77,9 +79,9 @@ func makeFixture(t *testing.T) {
 	plant := fixturePlant()
 	db, h := newStore(t, plant), simulate.New(1, epoch).Run(fixtureDays*day)
 	j := journalOf(t, db, true)
-	var estimators []*sensor.Estimator
+	var estimators []*estimator.Estimator
 	for _, target := range plant.Targets {
-		estimators = append(estimators, sensor.NewEstimator(plant, target.Name, j))
+		estimators = append(estimators, estimator.New(plant, target.Name, j))
 		for _, l := range h.Labs {
 			estimators[len(estimators)-1].AddLab(l)
 		}
@@ -87,7 +89,7 @@ func makeFixture(t *testing.T) {
 	for _, l := range h.Labs {
 		j.AddLab(l)
 	}
-	aligner := sensor.AlignHistory(plant, h.Series, func(f sensor.Frame) {
+	aligner := align.History(plant, h.Series, func(f sensor.Frame) {
 		j.AddFrame(f.Clone())
 		for _, e := range estimators {
 			j.AddEstimate(e.Step(f))
@@ -145,7 +147,7 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	backlog, err := db.Backlog(progress.Sent)
 	must(t, err)
 	equal(t, "the backlog", backlog, Backlog{Waiting: int64(want.Estimates - 100 + want.Labs - 5 + 1), Refused: 1})
-	aligner := sensor.NewAligner(plant)
+	aligner := align.New(plant)
 	state, err := db.State(AlignerState)
 	must(t, errors.Join(err, aligner.UnmarshalBinary(state)))
 	equal(t, "the last frame", aligner.Closed(), progress.Live)
@@ -154,8 +156,8 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	for i, target := range plant.Targets {
 		m, pinned, err := db.Serving(target.Name)
 		must(t, err)
-		e := sensor.NewEstimator(plant, target.Name, db)
-		must(t, e.Restore(sensor.Recovery{LastFrame: frames[len(frames)-2].Time, Labs: labsOf(t, db), Model: m, Pinned: pinned}))
+		e := estimator.New(plant, target.Name, db)
+		must(t, e.Restore(estimator.Recovery{LastFrame: frames[len(frames)-2].Time, Labs: labsOf(t, db), Model: m, Pinned: pinned}))
 		// A later release may blend a little differently; a misread model is far off.
 		if got := e.Step(frames[len(frames)-1]); pinned != (i == 0) || !(math.Abs(got.Value/want.Last[i]-1) < 0.1) {
 			t.Errorf("pinned %t, and the last estimate is %+v; it was %v", pinned, got, want.Last[i])

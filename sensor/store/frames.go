@@ -8,7 +8,7 @@ import (
 	"softsensor/sensor"
 )
 
-// Frames implements sensor.History.
+// Frames implements estimator.History.
 func (s *Store) Frames(after, until time.Time, visit func(sensor.Frame)) error {
 	return s.AllFrames(context.Background(), after, until, visit)
 }

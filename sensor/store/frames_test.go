@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
 )
 
 func TestFramesFollowTheirInputsNames(t *testing.T) {
@@ -65,7 +66,7 @@ func TestImportMergesAndTwiceChangesNothing(t *testing.T) {
 	held := frame(time.Hour, 10, none, 30)
 	held.States[2] = sensor.Held
 	h := historyOf(held, frame(2*time.Hour, 4, 5, 6))
-	h.Labs = []DatedLab{{lab(time.Hour, 61), Stated}, {lab(2*time.Hour, 62), Assumed}}
+	h.Labs = []DatedLab{{labOf(time.Hour, 61), Stated}, {labOf(2*time.Hour, 62), Assumed}}
 	done, err := db.Import(t.Context(), h, Author{})
 	must(t, err)
 	equal(t, "the first import", done, Imported{NewFrames: 1, ChangedFrames: 1, NewLabs: 2})
@@ -80,7 +81,7 @@ func TestImportMergesAndTwiceChangesNothing(t *testing.T) {
 }
 
 func manyFrames(plant sensor.Settings, n int) History {
-	return History{Frames: func(visit func(sensor.Frame)) *sensor.Aligner {
+	return History{Frames: func(visit func(sensor.Frame)) *align.Aligner {
 		f := frame(0, make([]float64, len(plant.Inputs))...)
 		for i := range n {
 			f.Time, f.Values[0] = f.Time.Add(plant.Step), float64(i)
@@ -94,7 +95,7 @@ func TestFailedImportChangesNothing(t *testing.T) {
 	plant := widePlant(time.Minute, 50)
 	db := openIn(t, Settings{Dir: t.TempDir(), MaxBytes: MinMaxBytes}, plant)
 	h := manyFrames(plant, 40_000)
-	h.Labs = []DatedLab{{Lab: lab(0, 61)}}
+	h.Labs = []DatedLab{{Lab: labOf(0, 61)}}
 	if _, err := db.Import(t.Context(), h, Author{}); err == nil || !strings.Contains(err.Error(), "max_store_size") {
 		t.Errorf("past the cap: %v", err)
 	}
@@ -131,7 +132,7 @@ func TestImportCannotFillTheStoreWithLabs(t *testing.T) {
 	// Positions are given out in order, so one lab at a late position stands for a full store.
 	_, err := db.writer.Exec(`INSERT INTO labs VALUES (?, 'cod', '', 0, 0, 0, 1, '', '')`, mostLabs-1)
 	must(t, err)
-	one, two := []DatedLab{{Lab: lab(0, 61)}}, []DatedLab{{Lab: lab(0, 61)}, {Lab: lab(day, 62)}}
+	one, two := []DatedLab{{Lab: labOf(0, 61)}}, []DatedLab{{Lab: labOf(0, 61)}, {Lab: labOf(day, 62)}}
 	for i, c := range []struct {
 		labs []DatedLab
 		want error

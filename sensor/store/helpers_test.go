@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
+	"softsensor/sensor/estimator"
 )
 
 const day = 24 * time.Hour
@@ -78,17 +80,17 @@ func estimate(at time.Time, value float64) sensor.Estimate {
 	return e
 }
 
-func lab(sampled time.Duration, value float64) sensor.Lab {
+func labOf(sampled time.Duration, value float64) sensor.Lab {
 	return sensor.Lab{Target: "cod", SampledAt: epoch.Add(sampled), ReportedAt: epoch.Add(sampled + time.Hour), Value: value}
 }
 
-func fitOf(id string, outcome sensor.Outcome, parent string) sensor.Fit {
+func fitOf(id string, outcome sensor.Outcome, parent string) estimator.Fit {
 	record := sensor.FitRecord{ID: id, Target: "cod", Outcome: outcome, Time: epoch}
-	return sensor.Fit{Record: record, Model: &sensor.Model{Record: record, Parent: parent}}
+	return estimator.Fit{Record: record, Model: &estimator.Model{Record: record, Parent: parent}}
 }
 
 func historyOf(frames ...sensor.Frame) History {
-	return History{Frames: func(visit func(sensor.Frame)) *sensor.Aligner {
+	return History{Frames: func(visit func(sensor.Frame)) *align.Aligner {
 		for _, f := range frames {
 			visit(f)
 		}
@@ -103,13 +105,13 @@ func importFrames(t testing.TB, db *Store, frames ...sensor.Frame) Imported {
 	return done
 }
 
-func framesOf(t testing.TB, h sensor.History) (all []sensor.Frame) {
+func framesOf(t testing.TB, h estimator.History) (all []sensor.Frame) {
 	t.Helper()
 	must(t, h.Frames(time.Time{}, Forever, func(f sensor.Frame) { all = append(all, f.Clone()) }))
 	return all
 }
 
-func estimatesOf(t testing.TB, h sensor.History) (all []sensor.Estimate) {
+func estimatesOf(t testing.TB, h estimator.History) (all []sensor.Estimate) {
 	t.Helper()
 	must(t, h.Estimates("cod", time.Time{}, Forever, func(e sensor.Estimate) { all = append(all, e) }))
 	return all

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
 )
 
 // mostLabs is as far as files may fill the store. A daemon holds every lab in
@@ -20,7 +21,7 @@ var ErrTooManyLabs = fmt.Errorf("that would make more than %d lab results: check
 type History struct {
 	// Frames, unless nil, visits the frames in time order, and returns the
 	// Aligner that made them, from which a daemon can carry on.
-	Frames func(visit func(sensor.Frame)) *sensor.Aligner
+	Frames func(visit func(sensor.Frame)) *align.Aligner
 	Labs   []DatedLab
 	// Source names it in the audit trail.
 	Source string
@@ -93,7 +94,7 @@ func (s *Store) importFrames(ctx context.Context, tx *sql.Tx, h History, done *I
 }
 
 // offerAligner keeps the Aligner of the newest history for a daemon's first start.
-func offerAligner(tx *sql.Tx, a *sensor.Aligner) error {
+func offerAligner(tx *sql.Tx, a *align.Aligner) error {
 	marks, err := readMarks(tx)
 	if _, live := marks[markLive]; err != nil || live || a == nil {
 		return err

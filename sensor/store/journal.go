@@ -14,11 +14,12 @@ import (
 	codes "modernc.org/sqlite/lib"
 
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
 )
 
 // Journal gathers what a daemon produces and commits it in groups. Adding never
 // touches the disk, so estimating goes on while the disk is slow, locked or
-// full. As a sensor.History it shows what has been added, committed or not.
+// full. As a estimator.History it shows what has been added, committed or not.
 // It is safe for concurrent use, except that Seal and Commit must take turns.
 type Journal struct {
 	store      *Store
@@ -84,7 +85,7 @@ func (j *Journal) AddEstimate(e sensor.Estimate) {
 func (j *Journal) AddLab(l sensor.Lab) { j.add(func(b *batch) { b.labs = append(b.labs, l) }) }
 
 // AddFit keeps a fit's record and its model.
-func (j *Journal) AddFit(f sensor.Fit) { j.add(func(b *batch) { b.fits = append(b.fits, f) }) }
+func (j *Journal) AddFit(f estimator.Fit) { j.add(func(b *batch) { b.fits = append(b.fits, f) }) }
 
 // AddAlarm queues an alarm's change for export.
 func (j *Journal) AddAlarm(a sensor.Alarm) { j.add(func(b *batch) { b.alarms = append(b.alarms, a) }) }
@@ -111,7 +112,7 @@ func (j *Journal) SetWallClock(t time.Time) {
 	j.add(func(b *batch) { b.marks[markWallClock] = nanos(t) })
 }
 
-// Rewind follows sensor.Aligner.Rewind: it forgets the open readings, and no history.
+// Rewind follows align.Aligner.Rewind: it forgets the open readings, and no history.
 func (j *Journal) Rewind(last time.Time) {
 	j.add(func(b *batch) { b.rewound, b.readings, b.marks[markLive] = true, nil, nanos(last) })
 }
@@ -266,7 +267,7 @@ func overlay[T any](waiting []T, timeOf func(T) time.Time, stored func(func(T)) 
 
 func within(t, after, until time.Time) bool { return t.After(after) && !t.After(until) }
 
-// Frames implements sensor.History.
+// Frames implements estimator.History.
 func (j *Journal) Frames(after, until time.Time, visit func(sensor.Frame)) error {
 	waiting := uncommitted(j, func(b *batch) []sensor.Frame { return b.frames },
 		func(f sensor.Frame) bool { return within(f.Time, after, until) })
@@ -289,7 +290,7 @@ func (j *Journal) LastFrame(until time.Time) (time.Time, error) {
 	return last, err
 }
 
-// Estimates implements sensor.History.
+// Estimates implements estimator.History.
 func (j *Journal) Estimates(target string, after, until time.Time, visit func(sensor.Estimate)) error {
 	waiting := uncommitted(j, func(b *batch) []sensor.Estimate { return b.estimates },
 		func(e sensor.Estimate) bool { return e.Target == target && within(e.Time, after, until) })
@@ -297,10 +298,10 @@ func (j *Journal) Estimates(target string, after, until time.Time, visit func(se
 		func(visit func(sensor.Estimate)) error { return j.store.Estimates(target, after, until, visit) }, visit)
 }
 
-// Model implements sensor.History.
-func (j *Journal) Model(id string) (*sensor.Model, error) {
-	waiting := uncommitted(j, func(b *batch) []sensor.Fit { return b.fits },
-		func(f sensor.Fit) bool { return f.Record.ID == id && f.Model != nil })
+// Model implements estimator.History.
+func (j *Journal) Model(id string) (*estimator.Model, error) {
+	waiting := uncommitted(j, func(b *batch) []estimator.Fit { return b.fits },
+		func(f estimator.Fit) bool { return f.Record.ID == id && f.Model != nil })
 	if len(waiting) > 0 {
 		return waiting[0].Model, nil
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
+	"softsensor/sensor/lab"
 )
 
 func TestJournalShowsEachItemOnceWhileCommitsGoOn(t *testing.T) {
@@ -127,7 +129,7 @@ func TestUnsavedFramesAreBoundedAndCounted(t *testing.T) {
 
 func TestLabBookTellsNewsFromRepeats(t *testing.T) {
 	at := func(l sensor.Lab, reported time.Duration) sensor.Lab { l.ReportedAt = epoch.Add(reported); return l }
-	typo, right, void := lab(0, 450), lab(0, 45), sensor.Lab{Target: "cod", SampledAt: epoch, Action: sensor.Void}
+	typo, right, void := labOf(0, 450), labOf(0, 45), sensor.Lab{Target: "cod", SampledAt: epoch, Action: sensor.Void}
 	for name, c := range map[string]struct {
 		revisions []DatedLab
 		stored    int
@@ -150,7 +152,7 @@ func TestLabBookTellsNewsFromRepeats(t *testing.T) {
 		labs := labsOf(t, db)
 		changes, err := db.Changes(10)
 		must(t, err)
-		results := sensor.Results(labs, "cod")
+		results := lab.Results(labs, "cod")
 		equal(t, name, fmt.Sprintln(len(labs), len(changes), len(results), results[0].Value, results[0].Status), fmt.Sprintln(c.stored, c.stored, 1, c.want))
 	}
 }
@@ -163,7 +165,7 @@ func TestModelsAreBoundedButThoseInServiceStay(t *testing.T) {
 		must(t, err)
 		equal(t, "serving", m.Record.ID, want)
 	}
-	for _, fit := range []sensor.Fit{fitOf("old", sensor.Promoted, ""), fitOf("parent", sensor.Promoted, ""), fitOf("pinned", sensor.Promoted, "parent")} {
+	for _, fit := range []estimator.Fit{fitOf("old", sensor.Promoted, ""), fitOf("parent", sensor.Promoted, ""), fitOf("pinned", sensor.Promoted, "parent")} {
 		must(t, db.AddFit(fit, Author{}))
 	}
 	must(t, db.Pin("cod", "pinned", Author{}))

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
 )
 
 // keptModels is how many of a target's newest models are kept, beside the serving one.
@@ -20,8 +21,8 @@ const partBytes = 60_000
 // ErrUnreadableModel marks a stored model that cannot be loaded.
 var ErrUnreadableModel = errors.New("the stored model cannot be loaded")
 
-// Model implements sensor.History.
-func (s *Store) Model(id string) (_ *sensor.Model, err error) {
+// Model implements estimator.History.
+func (s *Store) Model(id string) (_ *estimator.Model, err error) {
 	defer s.explain(&err, "read model "+id+" from")
 	var data []byte
 	err = each(s.readers, func(rows *sql.Rows) error {
@@ -34,7 +35,7 @@ func (s *Store) Model(id string) (_ *sensor.Model, err error) {
 	if err != nil || data == nil {
 		return nil, err
 	}
-	m, err := sensor.LoadModel(data)
+	m, err := estimator.LoadModel(data)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnreadableModel, err)
 	}
@@ -52,7 +53,7 @@ func (s *Store) ServingID(target string) (id string, pinned bool, err error) {
 }
 
 // Serving loads the model that ServingID names, or returns nil.
-func (s *Store) Serving(target string) (m *sensor.Model, pinned bool, err error) {
+func (s *Store) Serving(target string) (m *estimator.Model, pinned bool, err error) {
 	id, pinned, err := s.ServingID(target)
 	if err != nil || id == "" {
 		return nil, false, err
@@ -83,7 +84,7 @@ func (s *Store) Fits(target string, limit int) (fits []StoredFit, err error) {
 		target, limit)
 }
 
-func putFit(tx *sql.Tx, fit sensor.Fit) error {
+func putFit(tx *sql.Tx, fit estimator.Fit) error {
 	r := fit.Record
 	record, err := json.Marshal(r)
 	if err != nil {
@@ -142,7 +143,7 @@ func (s *Store) changeModels(by Author, what string, change func(*sql.Tx) error)
 }
 
 // AddFit stores a fit that was made outside the daemon.
-func (s *Store) AddFit(fit sensor.Fit, by Author) error {
+func (s *Store) AddFit(fit estimator.Fit, by Author) error {
 	r := fit.Record
 	return s.changeModels(by, fmt.Sprintf("fitted %s model %s: %s", r.Target, r.ID, r.Outcome), func(tx *sql.Tx) error { return putFit(tx, fit) })
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
 )
 
 // filling is what late readings have made of one input in one frame. A stored
@@ -47,7 +48,7 @@ func (l *filling) add(plant sensor.Settings, f sensor.Frame, r sensor.Reading) {
 		f.States[r.Input] = sensor.Missing
 	}
 	switch {
-	case !plant.Repair(f, r):
+	case !align.Repair(plant, f, r):
 		f.States[r.Input] = state
 	case joins:
 		l.newest, l.sum, l.count = r.Time, l.sum+r.Value, l.count+1

@@ -18,7 +18,7 @@ func live(t testing.TB, j *Journal, from, days int, labDay func(int) bool, each 
 			j.AddEstimate(estimate(epoch.Add(at), 50+float64(at/plant.Step%37)))
 		}
 		if labDay(d) {
-			j.AddLab(lab(time.Duration(d)*day+8*time.Hour, 61))
+			j.AddLab(labOf(time.Duration(d)*day+8*time.Hour, 61))
 		}
 		if d%5 == 4 || d == from+days-1 {
 			commit(t, j)

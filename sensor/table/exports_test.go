@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"softsensor/sensor/timestamp"
+	"softsensor/sensor/notation/timestamp"
 )
 
 // plantExport returns a file that a real plant saved. They are other people's, so not in the repository.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/notation"
 )
 
 // defaultLabDelay applies to a target that has none: a result is never known at once.
@@ -78,11 +79,11 @@ func (s *sheet) addLabs(r *row, sampled int64, columns []*column) (err error) {
 		if text == "" && (lab.then != sensor.Void || !s.long()) || !s.takes(c, r) {
 			continue
 		}
-		bound, number := sensor.CutBound(text)
+		bound, number := notation.CutBound(text)
 		if !isNumber(text) {
 			number = text // to be reported as it was written
 		}
-		if sign, rest := sensor.CutBound(r.cell(c.qualifierAt)); bound == sensor.Exact && (s.long() || rest == "") {
+		if sign, rest := notation.CutBound(r.cell(c.qualifierAt)); bound == sensor.Exact && (s.long() || rest == "") {
 			bound = sign
 		}
 		lab.bound = bound

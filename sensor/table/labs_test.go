@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 // labResults reads labs and returns them as export writes their results, without the header.
@@ -21,7 +22,7 @@ func labResults(t *testing.T, s Settings, f File) (string, Summary) {
 func export(t *testing.T, labs []sensor.Lab) string {
 	t.Helper()
 	var out strings.Builder
-	if err := WriteLabs(&out, append(sensor.Results(labs, "cod"), sensor.Results(labs, "tss")...)); err != nil {
+	if err := WriteLabs(&out, append(lab.Results(labs, "cod"), lab.Results(labs, "tss")...)); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"softsensor/sensor"
+	"softsensor/sensor/notation"
 )
 
 // absent is the position of a column that the file does not have.
@@ -111,8 +111,8 @@ func headerScore(r row, names *directory) (score int) {
 }
 
 func isNumber(text string) bool {
-	_, rest := sensor.CutBound(text)
-	_, ok := sensor.ParseNumber(rest)
+	_, rest := notation.CutBound(text)
+	_, ok := notation.ParseNumber(rest)
 	return ok
 }
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"softsensor/sensor"
+	"softsensor/sensor/notation"
 )
 
 // column gathers what one file has for one input or target.
@@ -91,7 +91,7 @@ func (s *sheet) number(c *column, text string, line int) float64 {
 	}
 	n, ok := plainNumber(text)
 	if !ok && text[0]|0x20-'a' >= 26 { // a word is no number
-		n, ok = sensor.ParseNumber(text)
+		n, ok = notation.ParseNumber(text)
 	}
 	switch {
 	case !ok:
@@ -145,9 +145,9 @@ func (s *sheet) word(c *column, text string, line int) float64 {
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
-// plainNumber is sensor.ParseNumber for digits with at most one mark, which is
+// plainNumber is notation.ParseNumber for digits with at most one mark, which is
 // nearly every cell of a large file, at a twentieth of the cost.
-func plainNumber(text string) (n sensor.Number, ok bool) {
+func plainNumber(text string) (n notation.Number, ok bool) {
 	digits, sign := text, 1.0
 	if text[0] == '-' {
 		digits, sign = text[1:], -1
@@ -167,7 +167,7 @@ func plainNumber(text string) (n sensor.Number, ok bool) {
 	value, other := sign*float64(whole), math.NaN()
 	switch decimals := len(digits) - mark - 1; {
 	case mark == absent:
-		return sensor.Number{Point: value, Comma: value}, len(digits) > 0 && len(digits) <= exactDigits
+		return notation.Number{Point: value, Comma: value}, len(digits) > 0 && len(digits) <= exactDigits
 	case decimals == 0 || mark >= exactDigits:
 		return n, false
 	case len(digits)-1 > exactDigits:
@@ -178,9 +178,9 @@ func plainNumber(text string) (n sensor.Number, ok bool) {
 		value /= powersOfTen[decimals]
 	}
 	if digits[mark] == ',' {
-		return sensor.Number{Point: other, Comma: value}, true
+		return notation.Number{Point: other, Comma: value}, true
 	}
-	return sensor.Number{Point: value, Comma: other}, true
+	return notation.Number{Point: value, Comma: other}, true
 }
 
 // askOtherColumns looks for the decimal mark in the head's columns that were not wanted.
@@ -223,7 +223,7 @@ func (s *sheet) settleNumbers(c *column) error {
 }
 
 func (s *sheet) doubtful(c *column) error {
-	n, _ := sensor.ParseNumber(c.firstDoubt.text)
+	n, _ := notation.ParseNumber(c.firstDoubt.text)
 	why := "no other number settles it"
 	if m := s.marks; m.point.line > 0 && m.comma.line > 0 {
 		why = fmt.Sprintf("the file has both %s (line %d) and %s (line %d)", m.point.text, m.point.line, m.comma.text, m.comma.line)

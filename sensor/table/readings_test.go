@@ -14,7 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"softsensor/sensor"
-	"softsensor/sensor/timestamp"
+	"softsensor/sensor/notation"
+	"softsensor/sensor/notation/timestamp"
 )
 
 const (
@@ -269,7 +270,7 @@ func FuzzPlainNumber(f *testing.F) {
 			return
 		}
 		if fast, ok := plainNumber(text); ok {
-			if slow, ok := sensor.ParseNumber(text); !ok || fmt.Sprint(fast) != fmt.Sprint(slow) {
+			if slow, ok := notation.ParseNumber(text); !ok || fmt.Sprint(fast) != fmt.Sprint(slow) {
 				t.Fatalf("%q is %v, but ParseNumber says %v", text, fast, slow)
 			}
 		}

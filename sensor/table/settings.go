@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"softsensor/sensor/timestamp"
+	"softsensor/sensor/notation/timestamp"
 )
 
 // Settings says what a file cannot say for itself. The zero value suits most files.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
-	"softsensor/sensor/timestamp"
+	"softsensor/sensor/notation/timestamp"
 )
 
 // Reader reads a plant's files.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"softsensor/sensor/timestamp"
+	"softsensor/sensor/notation/timestamp"
 )
 
 // Summary is the account of what was read.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"softsensor/sensor/timestamp"
+	"softsensor/sensor/notation/timestamp"
 )
 
 // timeColumns is where a time stands: in one column, or with its time of day in a second.

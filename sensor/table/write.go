@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 // csvWriter builds each row in one buffer: encoding/csv would need a string for every number.
@@ -166,7 +167,7 @@ func heldUnlessAccepted(results []sensor.Result) map[sample]string {
 	}
 	marks := map[sample]string{}
 	for target, labs := range byTarget {
-		for _, r := range sensor.Results(labs, target) {
+		for _, r := range lab.Results(labs, target) {
 			if r.Status == sensor.LabHeld && used[sampleOf(r.Lab)] {
 				marks[sampleOf(r.Lab)] = accepted
 			}

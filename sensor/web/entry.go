@@ -14,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
+	"softsensor/sensor/notation"
 )
 
 const maxLabel = 255
@@ -57,7 +59,7 @@ func checkLabel(what, text string) error {
 func (e entry) report(now time.Time) (sensor.Lab, error) {
 	text := string(e.Value)
 	_ = json.Unmarshal(e.Value, &text) // anything but a string stays as it was written
-	value, bound, err := sensor.ParseLabValue(text)
+	value, bound, err := notation.ParseLabValue(text)
 	if err != nil {
 		return sensor.Lab{}, Refusal{err}
 	}
@@ -72,9 +74,9 @@ func (e entry) report(now time.Time) (sensor.Lab, error) {
 	return lab, nil
 }
 
-// sampleOf finds the stored result that lab would be a revision of.
-func sampleOf(lab sensor.Lab, results []sensor.Result) (sensor.Result, bool) {
-	if named := sensor.Revised(results, lab); len(named) > 0 {
+// sampleOf finds the stored result that l would be a revision of.
+func sampleOf(l sensor.Lab, results []sensor.Result) (sensor.Result, bool) {
+	if named := lab.Revised(results, l); len(named) > 0 {
 		return named[0], true
 	}
 	return sensor.Result{}, false

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/alarm"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/simulate"
 	"softsensor/sensor/status"
 )
@@ -52,7 +54,7 @@ func newFake(t testing.TB, history time.Duration) *fake {
 		Disk:     status.Disk{StoreBytes: 12 << 20, CapBytes: 1 << 30, FreeBytes: 9 << 30},
 		Counters: status.Counters{Messages: 672, Malformed: 2},
 	}
-	for _, alarm := range sensor.NewAlarms(f.plant, sensor.AlarmSettings{}, nil).All() {
+	for _, alarm := range alarm.NewPanel(f.plant, alarm.Settings{}, nil).All() {
 		f.snapshot.Alarms = append(f.snapshot.Alarms, status.Alarm{Name: string(alarm.Name), Target: alarm.Target})
 	}
 	for i, in := range f.plant.Inputs {
@@ -95,7 +97,7 @@ func (f *fake) Status(context.Context) (status.Snapshot, error) {
 	snapshot := f.snapshot
 	snapshot.Targets, snapshot.Inputs, snapshot.Alarms = slices.Clone(snapshot.Targets), slices.Clone(snapshot.Inputs), slices.Clone(snapshot.Alarms)
 	for i, target := range snapshot.Targets {
-		snapshot.Targets[i].SetResults(sensor.Results(f.labs, target.Name))
+		snapshot.Targets[i].SetResults(lab.Results(f.labs, target.Name))
 	}
 	return snapshot, f.failure
 }
@@ -113,7 +115,7 @@ func (f *fake) Trend(_ context.Context, name string, after, until time.Time, max
 func (f *fake) Labs(_ context.Context, target string) ([]sensor.Result, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return sensor.Results(f.labs, target), nil
+	return lab.Results(f.labs, target), nil
 }
 
 func (f *fake) SubmitLabs(_ context.Context, labs []sensor.Lab, origin string) error {

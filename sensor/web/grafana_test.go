@@ -10,6 +10,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/influx"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/testbed"
 )
 
@@ -32,7 +33,7 @@ func export(t *testing.T, db *testbed.Influx, f *fake, plant string) {
 		for row := range f.effluent[i].Times {
 			points = append(points, influx.EstimatePoint(f.estimate(i, row)))
 		}
-		for _, result := range sensor.Results(f.labs, target.Name) {
+		for _, result := range lab.Results(f.labs, target.Name) {
 			points = append(points, influx.LabPoint(result))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
 	"softsensor/sensor/replay"
 	"softsensor/sensor/simulate"
 )
@@ -100,7 +101,7 @@ func biased(method sensor.Method, length time.Duration, bias func(lab int) float
 			target.Comparisons = append(target.Comparisons, sensor.Comparison{Result: result, Estimate: e, LastLab: 57, MeanLab: 58})
 		}
 	}
-	target.Score = sensor.Summarise(target.Comparisons)
+	target.Score = estimator.Summarise(target.Comparisons)
 	backtest.Targets = []replay.Target{target}
 	return backtest
 }

@@ -1,0 +1,193 @@
+package align_test
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"softsensor/sensor"
+	"softsensor/sensor/align"
+	"softsensor/sensor/replay"
+	"softsensor/sensor/table"
+)
+
+// probeCase is a plant's history from the benchmark, which is not part of the repository.
+type probeCase struct {
+	dir      string
+	settings sensor.Settings
+	series   []sensor.Series
+}
+
+func forProbeCases(t *testing.T, test func(*testing.T, probeCase)) {
+	for _, name := range []string{"agtrup", "bsm1", "debutanizer", "manresa", "sru", "turbine"} {
+		t.Run(name, func(t *testing.T) { test(t, loadProbeCase(t, name)) })
+	}
+}
+
+func loadProbeCase(t testing.TB, name string) probeCase {
+	t.Helper()
+	dir := filepath.Join("..", "..", "..", "shared", "cases", name)
+	text, err := os.ReadFile(filepath.Join(dir, "config.yaml"))
+	if err != nil {
+		t.Skip("the benchmark's data is not here")
+	}
+	var names struct {
+		Step            time.Duration
+		Inputs, Targets []struct{ Name, Role string }
+	}
+	if err := yaml.Unmarshal(text, &names); err != nil {
+		t.Fatal(err)
+	}
+	s := sensor.Settings{Step: names.Step, Model: sensor.DefaultModel}
+	for _, in := range names.Inputs {
+		s.Inputs = append(s.Inputs, sensor.Input{Name: in.Name, Flow: in.Role == "flow"})
+	}
+	for _, target := range names.Targets {
+		s.Targets = append(s.Targets, sensor.Target{Name: target.Name})
+	}
+	loaded := probeCase{dir: dir, settings: s}
+	loaded.series = loaded.read(t, "readings.csv", s)
+	return loaded
+}
+
+func (c probeCase) read(t testing.TB, file string, s sensor.Settings) []sensor.Series {
+	t.Helper()
+	series, _, err := table.Reader{Plant: s}.Readings(t.Context(), table.Path(filepath.Join(c.dir, file)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return series
+}
+
+func seriesValue(s sensor.Series, at time.Time) float64 {
+	if i, found := slices.BinarySearch(s.Times, at.UnixNano()); found {
+		return s.Values[i]
+	}
+	return math.NaN()
+}
+
+// inOutage picks 96 steps in every 768: at 15 minutes, a day in eight, so that each weekday has its turn.
+func (c probeCase) inOutage(at time.Time) bool {
+	return at.Sub(time.Unix(0, c.series[0].Times[0]))/c.settings.Step/96%8 == 7
+}
+
+// losing returns the case with outages of one input, through which it is either held or rebuilt.
+func (c probeCase) losing(input int, hold bool) probeCase {
+	c.series, c.settings.Inputs = slices.Clone(c.series), slices.Clone(c.settings.Inputs)
+	lost := &c.series[input]
+	lost.Values = slices.Clone(lost.Values)
+	for i, at := range lost.Times {
+		if c.inOutage(time.Unix(0, at)) {
+			lost.Values[i] = math.NaN()
+		}
+	}
+	if hold {
+		c.settings.Inputs[input].StaleAfter = 200 * c.settings.Step
+	}
+	return c
+}
+
+// outageError gathers the error of numbers given during outages.
+type outageError struct{ norm, count float64 }
+
+func (e *outageError) add(c probeCase, at time.Time, value float64, truth sensor.Series) {
+	if want := seriesValue(truth, at); c.inOutage(at) && !math.IsNaN(want+value) {
+		e.norm, e.count = math.Hypot(e.norm, value-want), e.count+1
+	}
+}
+
+func (e outageError) rmse() float64 { return e.norm / math.Sqrt(e.count) }
+
+func TestDefaultsLeaveGoodReadingsAlone(t *testing.T) {
+	forProbeCases(t, func(t *testing.T, c probeCase) {
+		states := map[sensor.InputState]int{}
+		align.History(c.settings, c.series, func(f sensor.Frame) {
+			for i, state := range f.States {
+				states[state]++
+				if want := seriesValue(c.series[i], f.Time); !math.IsNaN(want) && (state != sensor.Fresh || f.Values[i] != want) {
+					t.Fatalf("%s at %s is %g (%s), want %g", c.settings.Inputs[i].Name, f.Time, f.Values[i], state, want)
+				}
+			}
+		})
+		t.Log(states)
+	})
+}
+
+func TestRebuildingBeatsHolding(t *testing.T) {
+	forProbeCases(t, func(t *testing.T, c probeCase) {
+		if 96*c.settings.Step > 2*align.MaxRebuild {
+			t.Skip("the step is too long for outages of 96 steps")
+		}
+		mean := 1.0
+		for i, in := range c.settings.Inputs {
+			var rebuilt, held outageError
+			given := map[time.Time]bool{}
+			lost := c.losing(i, false)
+			align.History(lost.settings, lost.series, func(f sensor.Frame) {
+				rebuilt.add(c, f.Time, f.Values[i], c.series[i])
+				if c.inOutage(f.Time) && !math.IsNaN(f.Values[i]) {
+					given[f.Time] = true
+				}
+			})
+			lost = c.losing(i, true)
+			align.History(lost.settings, lost.series, func(f sensor.Frame) {
+				if given[f.Time] {
+					held.add(c, f.Time, f.Values[i], c.series[i])
+				}
+			})
+			ratio := rebuilt.rmse() / held.rmse()
+			mean *= math.Pow(ratio, 1/float64(len(c.series)))
+			t.Logf("%s: rebuilt %.3g, held %.3g, ratio %.2f over %g frames", in.Name, rebuilt.rmse(), held.rmse(), ratio, rebuilt.count)
+			if filepath.Base(c.dir) == "bsm1" && !(ratio < 1) {
+				t.Errorf("%s is better held than rebuilt", in.Name)
+			}
+		}
+		if t.Logf("geometric mean %.2f", mean); !(mean < 1) {
+			t.Error("on the whole, holding is better")
+		}
+	})
+}
+
+// BenchmarkEffluentCostOfALostInput reports the RMSE of the estimates during
+// outages over that with no outage, as a geometric mean over the targets.
+func BenchmarkEffluentCostOfALostInput(b *testing.B) {
+	c := loadProbeCase(b, "bsm1")
+	labs, _, err := table.Reader{Plant: c.settings}.Labs(b.Context(), table.Path(filepath.Join(c.dir, "labs.csv")))
+	if err != nil {
+		b.Fatal(err)
+	}
+	var effluent sensor.Settings
+	for _, target := range c.settings.Targets {
+		effluent.Inputs = append(effluent.Inputs, sensor.Input{Name: target.Name})
+	}
+	truth := c.read(b, "truth.csv", effluent)
+	cost := func(b *testing.B, c probeCase) float64 {
+		backtest, err := replay.Run(b.Context(), c.settings, c.series, labs, nil)
+		if err != nil {
+			b.Fatal(err)
+		}
+		mean := 1.0
+		for i, target := range backtest.Targets {
+			var e outageError
+			for _, estimate := range target.Estimates {
+				e.add(c, estimate.Time, estimate.Value, truth[i])
+			}
+			mean *= math.Pow(e.rmse(), 1/float64(len(truth)))
+		}
+		return mean
+	}
+	intact := cost(b, c)
+	for i, in := range c.settings.Inputs {
+		b.Run(in.Name, func(b *testing.B) {
+			for b.Loop() {
+				b.ReportMetric(cost(b, c.losing(i, false))/intact, "rebuilt/intact")
+				b.ReportMetric(cost(b, c.losing(i, true))/intact, "held/intact")
+			}
+		})
+	}
+}

@@ -1,0 +1,125 @@
+package align
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"hash/fnv"
+	"io"
+	"slices"
+
+	"softsensor/sensor"
+)
+
+// alignerFormat is the first byte of a stored Aligner. Format 1 is, little-endian:
+// an alignerHeader, a key for each input, their probes' memories, each
+// rebuilder's parts, and the CRC-32 of all before it.
+const alignerFormat = 1
+
+type alignerHeader struct {
+	Format       uint8
+	Step, Closed int64
+	Plant        cadence
+	Inputs       uint32
+}
+
+var errAlignerDamaged = errors.New("the stored state of the inputs is damaged")
+
+// memoryKeys tells inputs apart by all that gives their memory its meaning.
+func memoryKeys(s sensor.Settings) []uint64 {
+	keys := make([]uint64, len(s.Inputs))
+	for i, in := range s.Inputs {
+		h := fnv.New64a()
+		fmt.Fprintf(h, "%s\x00%s\x00%t", in.Name, in.Unit, in.ByException)
+		keys[i] = h.Sum64()
+	}
+	return keys
+}
+
+// storedParts lists what follows the header, for writing and for reading.
+func storedParts(keys []uint64, probes []probeMemory, rebuilders []rebuilder) []any {
+	parts := []any{keys, probes}
+	for g := range rebuilders {
+		r := &rebuilders[g]
+		parts = append(parts, r.inputs, &r.lessons, r.moments)
+	}
+	return parts
+}
+
+// MarshalBinary returns the state as of the last closed frame. The readings of
+// open frames are not in it: Add them again after UnmarshalBinary.
+func (a *Aligner) MarshalBinary() ([]byte, error) {
+	probes := make([]probeMemory, len(a.probes))
+	for i := range probes {
+		probes[i] = a.probes[i].probeMemory
+	}
+	out, err := binary.Append(nil, binary.LittleEndian, alignerHeader{alignerFormat, a.step, a.closed, a.plant, uint32(len(probes))})
+	for _, part := range storedParts(memoryKeys(a.settings), probes, a.rebuilders) {
+		if err == nil {
+			out, err = binary.Append(out, binary.LittleEndian, part)
+		}
+	}
+	return binary.LittleEndian.AppendUint32(out, crc32.ChecksumIEEE(out)), err
+}
+
+// UnmarshalBinary replaces the state of an Aligner made by New, or fails
+// and leaves it alone. Inputs are matched by name. One that is new or has
+// another unit starts afresh, as they all do under another step.
+func (a *Aligner) UnmarshalBinary(data []byte) error {
+	size := len(data) - crc32.Size
+	if size < 1 || crc32.ChecksumIEEE(data[:size]) != binary.LittleEndian.Uint32(data[size:]) {
+		return errAlignerDamaged
+	}
+	if data[0] != alignerFormat {
+		return fmt.Errorf("the stored state of the inputs has format %d, and this release reads format %d: install the newer release", data[0], alignerFormat)
+	}
+	in := bytes.NewReader(data[:size])
+	var header alignerHeader
+	if binary.Read(in, binary.LittleEndian, &header) != nil || int64(header.Inputs) > int64(size/binary.Size(probeMemory{})) ||
+		header.Closed != noStamp && (header.Closed < 0 || header.Closed-a.step > endOfStamps) {
+		return errAlignerDamaged
+	}
+	restored := New(a.settings)
+	if header.Closed != noStamp {
+		restored.closed = header.Closed / a.step * a.step
+		restored.passed = restored.closed
+	}
+	if header.Step == a.step {
+		restored.plant = header.Plant
+		if err := restored.restoreInputs(in, int(header.Inputs)); err != nil {
+			return err
+		}
+	}
+	*a = *restored
+	return nil
+}
+
+func (a *Aligner) restoreInputs(in io.Reader, inputs int) error {
+	oldKeys, probes, rebuilders := make([]uint64, inputs), make([]probeMemory, inputs), newRebuilders(inputs, a.step)
+	for _, part := range storedParts(oldKeys, probes, rebuilders) {
+		if binary.Read(in, binary.LittleEndian, part) != nil {
+			return errAlignerDamaged
+		}
+	}
+	keys := memoryKeys(a.settings)
+	for i, key := range keys {
+		if at := slices.Index(oldKeys, key); at >= 0 {
+			if probes[at].State > sensor.Spike {
+				return errAlignerDamaged
+			}
+			a.probes[i].probeMemory = probes[at]
+		}
+	}
+	// What a group has learnt holds only for the same inputs in the same order.
+	for g, group := range a.rebuilders {
+		for _, old := range rebuilders {
+			if slices.Equal(keys[group.first:][:len(group.inputs)], oldKeys[old.first:][:len(old.inputs)]) {
+				old.first = group.first
+				a.rebuilders[g] = old
+			}
+		}
+	}
+	return nil
+}

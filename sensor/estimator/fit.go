@@ -1,0 +1,139 @@
+package estimator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"softsensor/model"
+	"softsensor/sensor"
+)
+
+// FitRequest holds all that a fit needs, so that it can run on any goroutine.
+type FitRequest struct {
+	settings sensor.Settings
+	history  History
+	target   sensor.Target
+	asOf     time.Time
+	trigger  string
+	// search makes the learners look for their settings afresh.
+	search bool
+	// samples are the usable labs known at asOf; labs also counts the held ones.
+	samples []sample
+	labs    int
+	parent  *Model
+	// served is the parent's heritage, if the estimator had it at hand for these samples.
+	served heritage
+	// seeded counts the labs that later stages of a forward pass will forecast.
+	seeded int
+}
+
+// Fit is the outcome of a request.
+type Fit struct {
+	Record sensor.FitRecord
+	// Model is nil if the fit failed.
+	Model *Model
+	// ready saves the estimating path the work of conditioning the model.
+	ready *ensemble
+}
+
+func (r *FitRequest) record() sensor.FitRecord {
+	samples := newest(r.samples, r.settings.Model.MaxRows)
+	record := sensor.FitRecord{Target: r.target.Name, Method: r.settings.Model.Method, Time: r.asOf, Trigger: r.trigger,
+		Labs: r.labs, Rows: len(samples), LabsDigest: digestSamples(samples), SettingsDigest: modelDigest(r.settings, r.target.Name)}
+	id := digest(fmt.Appendln(nil, record.Target, record.Time.UnixNano(), record.LabsDigest, record.SettingsDigest))
+	record.ID = id[:10]
+	return record
+}
+
+// Failure is the outcome of a fit that did not finish.
+func (r *FitRequest) Failure(cause error) Fit {
+	record := r.record()
+	record.Outcome, record.Reason = sensor.Failed, cause.Error()
+	return Fit{Record: record}
+}
+
+// Run fits a model and decides whether it should take over. It never panics.
+func (r *FitRequest) Run(ctx context.Context) Fit {
+	fit, err := r.run(ctx)
+	if err != nil {
+		return r.Failure(err)
+	}
+	return fit
+}
+
+func recoverAs(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("panic: %v", p)
+	}
+}
+
+func (r *FitRequest) run(ctx context.Context) (fit Fit, err error) {
+	defer recoverAs(&err)
+	s, samples := r.settings, newest(r.samples, r.settings.Model.MaxRows)
+	m := &Model{Record: r.record(), Unit: r.target.Unit, Seed: fitSeed, Since: samples[0].known, MaxRows: s.Model.MaxRows}
+	past, incumbent := r.inherit(ctx)
+	if incumbent {
+		m.Parent = past.model.Record.ID
+	}
+	t, err := newTraining(ctx, s, r.history, samples, r.asOf.UnixNano(), past.model.Recipe)
+	if err != nil {
+		return Fit{}, err
+	}
+	m.Recipe, m.Windows, m.X, m.Trail, m.Live = t.recipe, t.windows, t.rows.X, t.trail, t.live
+	m.Experience = newExperience(ctx, t.surveyed, len(s.Inputs))
+	if err := r.fitMembers(ctx, m, t, past.model); err != nil {
+		return Fit{}, err
+	}
+	m.Forecasts = past.forecastsFor(m)
+	ready, err := newEnsemble(s, r.history, m, r.samples)
+	if err != nil {
+		return Fit{}, err
+	}
+	m.Record.RMSE, m.Record.LastLabRMSE = ready.recentErrors()
+	m.Record.Outcome, m.Record.Reason = judge(ready, past.ledger, incumbent, t.recent)
+	return Fit{m.Record, m, ready}, nil
+}
+
+func (r *FitRequest) fitMembers(ctx context.Context, m *Model, t *training, parent *Model) error {
+	// Searching for settings costs far more than a fit, and they change slowly.
+	m.Searched = parent.Searched
+	retune := r.search || r.labs < m.Searched || float64(r.labs-m.Searched) >= 0.5*float64(min(m.Searched, len(t.samples)))
+	if retune {
+		m.Searched = r.labs
+	}
+	specs := slices.DeleteFunc(slices.Clone(membersOf(r.settings.Model.Method)), func(m memberSpec) bool { return len(t.samples) < m.rows })
+	failures := make([]error, len(specs))
+	each := ctx
+	if len(specs) > 1 {
+		each = model.OnOneCore(ctx) // the members already share the cores
+	}
+	fits, err := model.Parallel(ctx, len(specs), func(k int) (fit memberFit, _ error) {
+		if i := parent.memberIndex(specs[k].name); i >= 0 {
+			fit = parent.Members[i]
+		}
+		fit, failures[k] = specs[k].fit(each, t, fit, retune)
+		return fit, context.Cause(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	for k, fit := range fits {
+		if failures[k] != nil {
+			m.Record.Dropped = append(m.Record.Dropped, fmt.Sprintf("%s: %v", specs[k].name, failures[k]))
+		} else {
+			m.Members = append(m.Members, fit)
+		}
+	}
+	if !slices.ContainsFunc(m.Members, func(f memberFit) bool { return f.Kernel != nil || f.Predictor != nil }) {
+		return errors.New("every learner failed: " + strings.Join(m.Record.Dropped, "; "))
+	}
+	return nil
+}
+
+func (m *Model) memberIndex(name string) int {
+	return slices.IndexFunc(m.Members, func(f memberFit) bool { return f.Name == name })
+}

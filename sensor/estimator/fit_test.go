@@ -1,0 +1,77 @@
+package estimator
+
+import (
+	"context"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"softsensor/model"
+	"softsensor/sensor"
+)
+
+// waves is a history of one input that swings, and goes on for ever.
+type waves struct{}
+
+func wave(t time.Time) float64 { return math.Sin(float64(t.Unix()) / 50_000) }
+
+func (waves) Frames(after, until time.Time, visit func(sensor.Frame)) error {
+	for t := after.Truncate(time.Hour).Add(time.Hour); !t.After(until); t = t.Add(time.Hour) {
+		visit(sensor.Frame{t, []float64{wave(t)}, []sensor.InputState{sensor.Fresh}})
+	}
+	return nil
+}
+func (waves) Estimates(string, time.Time, time.Time, func(sensor.Estimate)) error { return nil }
+func (waves) Model(string) (*Model, error)                                        { return nil, nil }
+
+// rogue is a learner that multiplies the first feature, or panics.
+type rogue float64
+
+func (r rogue) Fit(context.Context, model.Data) (model.Predictor, error) {
+	if r == 0 {
+		panic("a bug")
+	}
+	return r, nil
+}
+func (r rogue) Predict(x []float64) float64 { return float64(r) * x[0] }
+func (r rogue) Tuned() model.Learner        { return r }
+
+func TestFitsThatGoWrong(t *testing.T) {
+	s := sensor.Settings{Step: time.Hour, Inputs: []sensor.Input{{Name: "x"}}, Targets: []sensor.Target{{Name: "cod"}}, Model: sensor.DefaultModel}
+	labs := make([]sensor.Lab, 60)
+	for i := range labs {
+		at := time.Date(2024, 1, 1+i, 8, 0, 0, 0, time.UTC)
+		labs[i] = sensor.Lab{Target: "cod", SampledAt: at, ReportedAt: at.Add(6 * time.Hour), Value: 50 + 10*wave(at)}
+	}
+	end, sound := labs[59].ReportedAt, stackMembers[0]
+	saved := stackMembers
+	t.Cleanup(func() { stackMembers = saved })
+	fit := func(e *Estimator, at time.Time, members ...memberSpec) Fit {
+		stackMembers = members
+		request, err := e.ForceFit(at)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return request.Run(t.Context())
+	}
+	e := New(s, "cod", waves{})
+	if err := e.Restore(Recovery{LastFrame: end, Labs: labs}); err != nil {
+		t.Fatal(err)
+	}
+	first := fit(e, labs[44].ReportedAt, sound, memberSpec{name: "buggy", learner: rogue(0), prior: 1})
+	if r := first.Record; r.Outcome != sensor.Promoted || len(r.Dropped) != 1 || r.Dropped[0] != "buggy: panic: a bug" {
+		t.Fatalf("a member that fails must be dropped and named: %+v", r)
+	}
+	e.Install(first)
+	for _, c := range []struct {
+		learner rogue
+		outcome sensor.Outcome
+		reason  string
+	}{{0, sensor.Failed, "every learner failed"}, {-5, sensor.Rejected, "clearly worse"}, {1e4, sensor.Rejected, "on a recent frame"}} {
+		bad := fit(e, end, memberSpec{name: "rogue", learner: c.learner, prior: 1})
+		if e.Install(bad); bad.Record.Outcome != c.outcome || !strings.Contains(bad.Record.Reason, c.reason) || e.Model() != first.Model {
+			t.Errorf("%+v gives %+v", c, bad.Record)
+		}
+	}
+}

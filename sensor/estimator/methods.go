@@ -1,0 +1,56 @@
+package estimator
+
+import (
+	"softsensor/model/ann"
+	"softsensor/model/drift"
+	"softsensor/model/pls"
+	"softsensor/model/stack"
+	"softsensor/model/svr"
+	"softsensor/sensor"
+)
+
+// membersOf lists the method's ensemble. A published method is an ensemble of one.
+func membersOf(m sensor.Method) []memberSpec {
+	switch m {
+	case sensor.SEL:
+		return []memberSpec{{name: "sel", learner: stack.SEL(), prior: 1}}
+	case sensor.PCALSSVM:
+		return []memberSpec{{name: "pca-lssvm", learner: stack.PCALSSVM(), prior: 1}}
+	case sensor.PLS:
+		return []memberSpec{{name: "pls", learner: pls.Learner{}, prior: 1}}
+	default:
+		return stackMembers
+	}
+}
+
+// A straight line through many features needs stronger selection than a distance does.
+var (
+	curveFreedom = &drift.Freedom{Input: 0.9, Scale: 0.9, Feature: 0.9}
+	lineFreedom  = &drift.Freedom{Input: 1.4, Scale: 1.4, Feature: 1.7}
+)
+
+// stackMembers is the default ensemble. The three drift-aware members differ in
+// the target's scale, the kernel and the view of the filters, because each
+// choice wins on some plant. The costlier of the static learners, which know
+// nothing of drift, lose nothing by forgetting old labs.
+var stackMembers = []memberSpec{
+	{name: "drift-plain", prior: 5, variant: &drift.Variant{Power: 1, Curved: curveFreedom, Rough: true, Linear: lineFreedom}},
+	{name: "drift-root", prior: 5, variant: &drift.Variant{Power: 0.5, Curved: curveFreedom}},
+	{name: "drift-log", prior: 4, variant: &drift.Variant{Curved: curveFreedom, Rough: true, Linear: lineFreedom, Contrasts: true}},
+	{name: "pls", learner: pls.Learner{}, prior: 0.2, rows: 15},
+	{name: "svr", learner: svr.Learner{}, prior: 0.2, rows: 30, newest: 400},
+	{name: "ann", learner: ann.Learner{}, prior: 0.2, rows: 60, newest: 400},
+	{name: "pca-lssvm", learner: stack.PCALSSVM(), prior: 0.2, rows: 30, newest: 400},
+	{name: "last lab", gain: 1, prior: 0.1},
+	{name: "smoothed labs", gain: 0.3, prior: 0.2},
+	{name: "mean of labs", gain: 0.005, prior: 0.1},
+}
+
+// growth is the share of new labs that brings a refit forward by default. The
+// default method absorbs each lab at once, so it needs refits less often.
+func growth(m sensor.Method) float64 {
+	if m == sensor.Stack {
+		return 0.2
+	}
+	return 0.04
+}

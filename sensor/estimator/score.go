@@ -1,0 +1,117 @@
+package estimator
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"softsensor/sensor"
+)
+
+const (
+	// scoreboardLabs is how many of the newest labs the running scoreboard covers.
+	scoreboardLabs = 100
+	// verdictLabs is the fewest labs that a verdict rests on.
+	verdictLabs = 10
+)
+
+// Compare sets each usable result beside the estimate published for its sample
+// time. It leaves out those with no estimate, and those taken while the plant
+// was not running. The results are in order of sample time.
+func Compare(s sensor.Settings, h History, results []sensor.Result) ([]sensor.Comparison, error) {
+	return compare(results, 0, func(r sensor.Result) (*labJoin, error) { return joinLab(s, h, r.Lab) })
+}
+
+func compare(results []sensor.Result, from int, join func(sensor.Result) (*labJoin, error)) ([]sensor.Comparison, error) {
+	reported := make([]*sensor.Result, 0, len(results))
+	for i := range results {
+		if results[i].Usable() {
+			reported = append(reported, &results[i])
+		}
+	}
+	slices.SortStableFunc(reported, func(a, b *sensor.Result) int { return a.FirstReported.Compare(b.FirstReported) })
+	comparisons := make([]sensor.Comparison, 0, len(results)-from)
+	last := &sensor.Result{}
+	sum, known := 0.0, 0
+	for _, r := range results[from:] {
+		if !r.Usable() {
+			continue
+		}
+		for ; known < len(reported) && !reported[known].FirstReported.After(r.SampledAt) && reported[known].SampledAt.Before(r.SampledAt); known++ {
+			if sum += reported[known].Working(); !reported[known].SampledAt.Before(last.SampledAt) {
+				last = reported[known]
+			}
+		}
+		j, err := join(r)
+		if err != nil {
+			return nil, err
+		}
+		if known > 0 && j.trainable && !math.IsNaN(j.published.Value) {
+			comparisons = append(comparisons, sensor.Comparison{r, j.published, last.Working(), sum / float64(known)})
+		}
+	}
+	return comparisons, nil
+}
+
+// Summarise scores the comparisons. A censored result counts against a number
+// only by how far the number lies on the wrong side of its bound.
+func Summarise(comparisons []sensor.Comparison) sensor.Score {
+	accuracy := func(number func(sensor.Comparison) float64) sensor.Accuracy {
+		said, labs := make([]float64, len(comparisons)), make([]float64, len(comparisons))
+		for i, c := range comparisons {
+			said[i] = number(c)
+			labs[i] = c.Result.Nearest(said[i])
+		}
+		n := float64(len(labs))
+		return sensor.Accuracy{floats.Distance(said, labs, 2) / math.Sqrt(n), floats.Distance(said, labs, 1) / n, stat.Correlation(said, labs, nil)}
+	}
+	score := sensor.Score{
+		Labs:     len(comparisons),
+		Model:    accuracy(func(c sensor.Comparison) float64 { return c.Estimate.Value }),
+		LastLab:  accuracy(func(c sensor.Comparison) float64 { return c.LastLab }),
+		MeanRMSE: accuracy(func(c sensor.Comparison) float64 { return c.MeanLab }).RMSE,
+	}
+	var inside, intervals float64
+	for _, c := range comparisons {
+		if e := c.Estimate; !math.IsNaN(e.Lower) {
+			intervals++
+			if lab := c.Result.Nearest(e.Value); e.Lower <= lab && lab <= e.Upper {
+				inside++
+			}
+		}
+	}
+	score.Coverage = inside / intervals
+
+	// With few labs a model can look better or worse by chance, so the margin is wider.
+	margin := max(0.03, 0.6/math.Sqrt(float64(score.Labs)))
+	if score.Labs < verdictLabs {
+		score.Verdict = sensor.TooFewLabs
+		return score
+	}
+	switch rounding := 1e-6*math.Abs(comparisons[0].MeanLab) + 1e-12; {
+	case score.Model.RMSE > (1+2*margin)*score.LastLab.RMSE+rounding:
+		score.Verdict = sensor.Losing
+	case score.Model.RMSE < (1-margin)*min(score.LastLab.RMSE, score.MeanRMSE)-rounding:
+		score.Verdict = sensor.Skilled
+	default:
+		score.Verdict = sensor.NoSkill
+	}
+	return score
+}
+
+// Score is the running scoreboard: the published estimates against the newest labs.
+func (e *Estimator) Score() sensor.Score {
+	if e.score == nil {
+		// Twice as many give the first scored lab a last lab and a mean to be compared with.
+		results := newest(e.Results(), 2*scoreboardLabs)
+		comparisons, err := compare(results, max(len(results)-scoreboardLabs, 0), func(r sensor.Result) (*labJoin, error) { return e.join(r.Lab) })
+		score := Summarise(comparisons)
+		if err != nil {
+			return score // too few labs, until the history can be read again
+		}
+		e.score = &score
+	}
+	return *e.score
+}

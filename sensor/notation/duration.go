@@ -1,0 +1,20 @@
+package notation
+
+import (
+	"strconv"
+	"time"
+)
+
+// FormatDuration writes d as a config would: 15m, 1d12h or 0.5s.
+func FormatDuration(d time.Duration) string {
+	text := ""
+	for i, unit := range [...]time.Duration{24 * time.Hour, time.Hour, time.Minute} {
+		if d >= unit {
+			text, d = text+strconv.FormatInt(int64(d/unit), 10)+"dhm"[i:i+1], d%unit
+		}
+	}
+	if d != 0 || text == "" {
+		text += strconv.FormatFloat(d.Seconds(), 'f', -1, 64) + "s"
+	}
+	return text
+}
