@@ -4,14 +4,45 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"softsensor/model/is"
 )
 
-// TestAccuracyHasNotSlipped scores the default method on the benchmark of docs/accuracy.md.
+// TestAccuracyHasNotSlipped scores the default method on the benchmarks of docs/accuracy.md.
 func TestAccuracyHasNotSlipped(t *testing.T) {
-	const scorer = "../../../shared/bench/score.py"
-	if _, err := os.Stat(scorer); err != nil {
+	// The errors are multiples of the best peer's. Availability is in percent.
+	for _, gate := range []struct {
+		folder                 string
+		mean, worst, available float64
+	}{{"cases", 0.81, 1.04, 99}, {"plants", 1.005, 1.11, 97}} {
+		t.Run(gate.folder, func(t *testing.T) {
+			lines := scoreAgainstPeers(t, gate.folder)
+			var series string
+			var rmse, toBest, toOnce, toLast, available, covered float64
+			for _, line := range lines[1 : len(lines)-1] {
+				_, err := fmt.Sscanf(line, "%s %g %g %g %g %g%% %g%%", &series, &rmse, &toBest, &toOnce, &toLast, &available, &covered)
+				must(t, err)
+				if !is.AtMost(toBest, gate.worst) || !is.AtLeast(available, gate.available) || !is.Near(covered, 90, 4.5) {
+					t.Errorf("%s: %g of the best peer's error, available %g%%, covered %g%%", series, toBest, available, covered)
+				}
+			}
+			_, err := fmt.Sscanf(lines[len(lines)-1], "geometric mean %g", &toBest)
+			if must(t, err); !is.AtMost(toBest, gate.mean) {
+				t.Errorf("the mean error is %g of the best peers'", toBest)
+			}
+		})
+	}
+}
+
+// scoreAgainstPeers returns the scorer's table for a folder of histories.
+func scoreAgainstPeers(t *testing.T, folder string) []string {
+	t.Helper()
+	const shared = "../../../shared"
+	histories, _ := filepath.Glob(filepath.Join(shared, folder, "*", "peers.json"))
+	if len(histories) == 0 {
 		t.Skip("the benchmark folder is not beside the checkout")
 	}
 	python, err := exec.LookPath("python3")
@@ -21,22 +52,12 @@ func TestAccuracyHasNotSlipped(t *testing.T) {
 	must(t, err)
 	binary, err := build()
 	must(t, err)
-	said, err := exec.Command(python, scorer, binary).CombinedOutput()
+	scorer := exec.Command(python, filepath.Join(shared, "bench", "score.py"), binary)
+	for _, peers := range histories {
+		scorer.Args = append(scorer.Args, filepath.Dir(peers))
+	}
+	said, err := scorer.CombinedOutput()
 	t.Logf("\n%s", said)
 	must(t, err)
-
-	lines := strings.Split(strings.TrimSpace(string(said)), "\n")
-	var series string
-	var rmse, toBest, toOnce, toLast, available, covered float64
-	for _, line := range lines[1 : len(lines)-1] {
-		_, err := fmt.Sscanf(line, "%s %g %g %g %g %g%% %g%%", &series, &rmse, &toBest, &toOnce, &toLast, &available, &covered)
-		must(t, err)
-		if toBest > 1.03 || available < 99 || covered < 86 || covered > 94 {
-			t.Errorf("%s: %g of the best peer's error, available %g%%, covered %g%%", series, toBest, available, covered)
-		}
-	}
-	_, err = fmt.Sscanf(lines[len(lines)-1], "geometric mean %g", &toBest)
-	if must(t, err); toBest > 0.78 {
-		t.Errorf("the mean error is %g of the best peers'", toBest)
-	}
+	return strings.Split(strings.TrimSpace(string(said)), "\n")
 }

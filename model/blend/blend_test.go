@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"softsensor/model/is"
 )
 
 // rmseOver feeds the blend labs of zero, and scores its mix on each beforehand.
@@ -17,7 +19,7 @@ func rmseOver(t *testing.T, b *Blend, labs int, forecasts func() []float64) floa
 		said := forecasts()
 		squares += math.Pow(b.Mix().Of(said), 2)
 		b.Observe(said, 0)
-		if w := b.Mix().Weights; slices.Min(w) < 0 || math.Abs(floats.Sum(w)-1) > 1e-9 {
+		if w := b.Mix().Weights; !is.AtLeast(slices.Min(w), 0) || !is.Near(floats.Sum(w), 1, 1e-9) {
 			t.Fatalf("weights %v", w)
 		}
 	}
@@ -33,7 +35,7 @@ func TestErrorApproachesTheOptimum(t *testing.T) {
 		}
 		rmseOver(t, b, 500, forecasts)
 		got, optimum := rmseOver(t, b, 2000, forecasts), 1/math.Sqrt(1/(best*best)+1.0/4)
-		if got > 1.15*optimum || math.Abs(b.RMSE(1)-2) > 0.4 {
+		if !is.AtMost(got, 1.15*optimum) || !is.Near(b.RMSE(1), 2, 0.4) {
 			t.Errorf("RMSE %g against %g with weights %v; the second member's is %g", got, optimum, b.Mix().Weights, b.RMSE(1))
 		}
 	}
@@ -47,7 +49,7 @@ func TestAMemberThatRunsAwayDoesLittleHarm(t *testing.T) {
 	}
 	rmseOver(t, b, 200, forecasts)
 	runaway = 1000
-	if got := rmseOver(t, b, 30, forecasts); got > 1.5 {
+	if got := rmseOver(t, b, 30, forecasts); !is.AtMost(got, 1.5) {
 		t.Errorf("RMSE %g, where it was 1", got)
 	}
 }
@@ -69,7 +71,7 @@ func TestMixMinimisesHubersLoss(t *testing.T) {
 		for centre := -5.0; centre < 5; centre += 0.005 {
 			least = min(least, loss(centre))
 		}
-		if got := loss(m.Of(numbers)); got > least+1e-9 {
+		if got := loss(m.Of(numbers)); !is.AtMost(got, least+1e-9) {
 			t.Errorf("%+v of %v loses %g, and a search finds %g", m, numbers, got, least)
 		}
 	}
@@ -95,7 +97,7 @@ func TestAnOutlierIsNoShiftButARunIs(t *testing.T) {
 	if b.Shifted() {
 		t.Error("one outlier is taken for a shift")
 	}
-	if observe(50, 0); b.Mix().Weights[0] < 0.5 {
+	if observe(50, 0); !is.AtLeast(b.Mix().Weights[0], 0.5) {
 		t.Errorf("weights %v, long after one outlier", b.Mix().Weights)
 	}
 	if observe(ShiftLabs, -20); !b.Shifted() {

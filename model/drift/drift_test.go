@@ -9,6 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/mat"
+
+	"softsensor/model/is"
 )
 
 var (
@@ -49,7 +51,7 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 		want := fd.Gradient(nil, func(x []float64) float64 { return e.evaluate(x, got) }, theta, &fd.Settings{Formula: fd.Central})
 		e.evaluate(theta, got)
 		for i := range want {
-			if math.Abs(got[i]-want[i]) > 1e-5*(1+math.Abs(want[i])) {
+			if !is.Near(got[i], want[i], 1e-5*(1+math.Abs(want[i]))) {
 				t.Errorf("%s: gradient %d is %g, want %g", name, i, got[i], want[i])
 			}
 		}
@@ -114,7 +116,7 @@ func TestAbsorbingMatchesTheDefinition(t *testing.T) {
 			"amid":     {p.Predict(x, 30), textbook(t, c, rows, 60, x, 30)},
 			"forecast": {p.Forecast(55, 50), textbook(t, c, rows, 50, rows.Row(55), rows.T[55])},
 		} {
-			if math.Abs(pair[0]-pair[1]) > 1e-4 {
+			if !is.Near(pair[0], pair[1], 1e-4) {
 				t.Errorf("%s, %s: got %g, want %g", name, what, pair[0], pair[1])
 			}
 		}
@@ -130,7 +132,7 @@ func TestTuningFindsTheRelevantFeatures(t *testing.T) {
 		t.Fatal(err)
 	}
 	for j := 2; j < len(c.Distance); j++ {
-		if c.Distance[j] > c.Distance[1]/10 || c.Slope[j] > c.Slope[0]/3 {
+		if !is.AtMost(c.Distance[j], c.Distance[1]/10) || !is.AtMost(c.Slope[j], c.Slope[0]/3) {
 			t.Errorf("feature %d drives nothing, yet distance weights are %.2g and slopes %.2g", j, c.Distance, c.Slope)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"softsensor/model/is"
 	"softsensor/model/modeltest"
 	"softsensor/model/pca"
 )
@@ -17,7 +18,7 @@ func TestShareKeepsJustEnoughComponents(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if kept := floats.Sum(c.Variances); kept < share*cols || kept-floats.Min(c.Variances) >= share*cols {
+		if kept := floats.Sum(c.Variances); !is.AtLeast(kept, share*cols) || !is.Below(kept-floats.Min(c.Variances), share*cols) {
 			t.Errorf("share %g keeps %v", share, c.Variances)
 		}
 	}
@@ -31,7 +32,7 @@ func TestResidualNamesTheColumnThatBreaksRanks(t *testing.T) {
 	}
 	row, parts := slices.Clone(x.RawRowView(50)), make([]float64, 18)
 	row[9] += 6 / c.Scaling.Gain[9]
-	if _, residual := c.Distance(row, nil, parts); residual < 10 || floats.MaxIdx(parts) != 9 {
+	if _, residual := c.Distance(row, nil, parts); !is.AtLeast(residual, 10) || floats.MaxIdx(parts) != 9 {
 		t.Errorf("the residual is %g, in parts %.2g", residual, parts)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"softsensor/model"
+	"softsensor/model/is"
 	"softsensor/model/modeltest"
 	"softsensor/model/rbf"
 )
@@ -38,7 +39,7 @@ func TestSolverClosesTheDualityGap(t *testing.T) {
 			if !(math.Abs(primal-dual) < 1e-6*primal) {
 				t.Errorf("seed %d, C %g: primal %v, dual %v", seed, c, primal, dual)
 			}
-			if sum, largest := floats.Sum(smo.beta), floats.Norm(smo.beta, math.Inf(1)); math.Abs(sum) > 1e-9 || largest > c {
+			if sum, largest := floats.Sum(smo.beta), floats.Norm(smo.beta, math.Inf(1)); !is.AtMost(math.Abs(sum), 1e-9) || !is.AtMost(largest, c) {
 				t.Errorf("seed %d, C %g: the coefficients sum to %g and reach %g", seed, c, sum, largest)
 			}
 		}
