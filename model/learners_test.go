@@ -19,6 +19,7 @@ import (
 	"softsensor/model/modeltest"
 	"softsensor/model/pca"
 	"softsensor/model/pls"
+	"softsensor/model/simd"
 	"softsensor/model/stack"
 	"softsensor/model/svr"
 )
@@ -31,6 +32,11 @@ var learners = map[string]model.Learner{
 	"lssvm":     lssvm.Learner{},
 	"pca-lssvm": stack.PCALSSVM(),
 	"sel":       stack.SEL(),
+}
+
+func TestMain(m *testing.M) {
+	simd.AccelerateGonum()
+	m.Run()
 }
 
 func TestLearnersConform(t *testing.T) {

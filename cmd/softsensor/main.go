@@ -13,6 +13,8 @@ import (
 	_ "time/tzdata" // edge boxes often ship without a zone database
 
 	"github.com/spf13/cobra"
+
+	"softsensor/model/simd"
 )
 
 const (
@@ -25,6 +27,7 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(30)
 	}
+	simd.AccelerateGonum()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// The first signal asks for a clean stop; a second one ends the process at once.
 	context.AfterFunc(ctx, stop)

@@ -6,7 +6,9 @@ import (
 	"gonum.org/v1/gonum/blas/gonum"
 )
 
-func init() {
+// AccelerateGonum makes gonum multiply matrices with these kernels, in the whole process.
+// Call it once, before any goroutine uses gonum. Without it, fits are slower and round differently.
+func AccelerateGonum() {
 	if accelerated {
 		blas64.Use(tiledBLAS{})
 	}

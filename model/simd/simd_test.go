@@ -12,7 +12,14 @@ import (
 	"gonum.org/v1/gonum/blas/gonum"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"softsensor/model/is"
 )
+
+func TestMain(m *testing.M) {
+	AccelerateGonum()
+	m.Run()
+}
 
 // features are the processor features that can be turned off, best first.
 var features = []*bool{&accelerated}
@@ -46,7 +53,7 @@ func pick[T any](rng *rand.Rand, from ...T) T { return from[rng.IntN(len(from))]
 func mustMatch(t *testing.T, what string, got, want []float64, tolerance float64) {
 	t.Helper()
 	for i := range want {
-		if math.IsNaN(got[i]) != math.IsNaN(want[i]) || math.Abs(got[i]-want[i]) > tolerance*(1+math.Abs(want[i])) {
+		if bothNaN := math.IsNaN(got[i]) && math.IsNaN(want[i]); !bothNaN && !is.Near(got[i], want[i], tolerance*(1+math.Abs(want[i]))) {
 			t.Fatalf("%s: element %d is %v, want %v", what, i, got[i], want[i])
 		}
 	}
