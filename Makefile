@@ -18,7 +18,7 @@ build:
 	$(BUILD) -o softsensor ./cmd/softsensor
 
 test: $(TOOLS)/influxd
-	go test -timeout 30m ./...
+	go test -json -timeout 30m ./... | go run ./sensor/testbed/summary
 
 soak: $(TOOLS)/influxd
 	SOFTSENSOR_SOAK=1 go test -count 1 -timeout 3h -v -run 'Kill|Soak' ./...

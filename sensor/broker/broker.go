@@ -24,15 +24,24 @@ func Start() (*Broker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the embedded broker needs a temporary folder: %w", err)
 	}
+	b, err := Open(dir, server.RANDOM_PORT)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return b, nil
+}
+
+// Open is Start on a given port, with the sessions that are kept in dir.
+func Open(dir string, port int) (*Broker, error) {
 	options := &server.Options{
 		ServerName: "softsensor", NoLog: true, NoSigs: true,
 		// The MQTT listener starts only beside a NATS one, and keeps its sessions in JetStream.
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: dir,
-		MQTT: server.MQTTOpts{Host: "127.0.0.1", Port: server.RANDOM_PORT},
+		MQTT: server.MQTTOpts{Host: "127.0.0.1", Port: port},
 	}
 	s, err := server.NewServer(options)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot start the embedded broker: %w", err), os.RemoveAll(dir))
+		return nil, fmt.Errorf("cannot start the embedded broker: %w", err)
 	}
 	b := &Broker{server: s, dir: dir}
 	s.Start()
@@ -43,9 +52,14 @@ func Start() (*Broker, error) {
 	return b, nil
 }
 
-// Close stops the broker and removes its files.
-func (b *Broker) Close() error {
+// Stop ends the broker and keeps its files.
+func (b *Broker) Stop() {
 	b.server.Shutdown()
 	b.server.WaitForShutdown()
+}
+
+// Close stops the broker and removes its files.
+func (b *Broker) Close() error {
+	b.Stop()
 	return os.RemoveAll(b.dir)
 }

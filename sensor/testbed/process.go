@@ -56,8 +56,18 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// Find returns the path of a program. It looks in the repository's .tools folder, then on PATH.
+// Find returns the path of a program that the test cannot do without.
 func Find(t testing.TB, name string) string {
+	t.Helper()
+	path, found := lookUp(t, name)
+	if !found {
+		t.Skipf("%s is not installed", name)
+	}
+	return path
+}
+
+// lookUp searches the repository's .tools folder, then PATH.
+func lookUp(t testing.TB, name string) (path string, found bool) {
 	t.Helper()
 	_, source, _, _ := runtime.Caller(0)
 	tools := filepath.Join(filepath.Dir(source), "..", "..", ".tools")
@@ -68,14 +78,13 @@ func Find(t testing.TB, name string) string {
 	}
 	for _, candidate := range append(candidates, name, "/usr/sbin/"+name) {
 		if path, err := exec.LookPath(candidate); err == nil {
-			return path
+			return path, true
 		}
 	}
 	if os.Getenv("CI") == "true" {
 		t.Fatalf("%s is neither in .tools/bin nor on PATH", name)
 	}
-	t.Skipf("%s is neither in .tools/bin nor on PATH", name)
-	return ""
+	return "", false
 }
 
 // Process is a server that can be stopped and started again on the same port and files.
