@@ -44,7 +44,7 @@ completions: build
 # The binary holds other people's code, so the package carries their licences after its own.
 copyright:
 	mkdir -p dist
-	{ echo "Go $$(go env GOROOT)"; echo uPlot sensor/web/assets/uplot; \
+	{ echo "Go $$(go env GOROOT)"; echo uPlot sensor/chart/assets/uplot; \
 	  go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/softsensor | sort -u; } | \
 	while read -r name dir; do \
 		printf '\n===== %s\n\n' "$$name"; \

@@ -20,9 +20,9 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/replay"
+	"softsensor/sensor/report"
 	"softsensor/sensor/status"
 	"softsensor/sensor/table"
-	"softsensor/sensor/web"
 )
 
 func init() { register(newBacktestCommand) }
@@ -226,7 +226,7 @@ func writeEstimates(path string, b *replay.Backtest) error {
 }
 
 func (b *backtesting) writeReport(cmd *cobra.Command, cfg *config.Config, h history, result *replay.Backtest) error {
-	report := web.Report{Plant: cfg.Plant, Version: version(), Backtest: result, Problems: h.problems}
+	content := report.Backtest{Plant: cfg.Plant, Version: version(), Result: result, Problems: h.problems}
 	for _, method := range []sensor.Method{sensor.SEL, sensor.PCALSSVM} {
 		s := cfg.Sensor
 		if s.Model.Method == method {
@@ -241,10 +241,10 @@ func (b *backtesting) writeReport(cmd *cobra.Command, cfg *config.Config, h hist
 		for i := range other.Targets {
 			other.Targets[i].Estimates = nil
 		}
-		report.Others = append(report.Others, other)
+		content.Others = append(content.Others, other)
 	}
 	var page bytes.Buffer
-	if err := web.WriteReport(&page, report); err != nil {
+	if err := report.WriteBacktest(&page, content); err != nil {
 		return err
 	}
 	if err := os.WriteFile(b.report, page.Bytes(), 0o666); err != nil {

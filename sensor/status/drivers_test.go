@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"softsensor/model/is"
 	"softsensor/sensor"
 	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
@@ -68,7 +69,7 @@ func TestDriversOfAPlantWhoseDriversAreKnown(t *testing.T) {
 			}
 		}
 		idle := stat.StdDev(effects["conductivity_in"], nil) / stat.StdDev(effects["cod_in"], nil)
-		if math.IsNaN(idle) || idle > 0.25 || leads["conductivity_in"] > 5 {
+		if math.IsNaN(idle) || !is.AtMost(idle, 0.25) || leads["conductivity_in"] > 5 {
 			t.Errorf("seed %d: conductivity_in has %.2f of the effect of cod_in; the leading drivers were %v", seed, idle, leads)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"softsensor/sensor/broker"
+	"softsensor/sensor/demo/broker"
 )
 
 // Broker is an MQTT broker that allows anonymous clients, and saves its sessions when stopped, though not when killed.

@@ -1,5 +1,4 @@
-// Package web shows the sensor to people and to monitoring: the status page
-// with its API, the metrics, and the backtest report.
+// Package web serves the status page, its API and the metrics.
 package web
 
 import (

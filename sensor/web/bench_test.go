@@ -7,12 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-
 	"softsensor/sensor"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
 	"softsensor/sensor/testbed"
+	"softsensor/sensor/testbed/browser"
 )
 
 // startWithHistory runs the real daemon on a store with an estimate at every step and three labs a day.
@@ -40,7 +39,7 @@ func startWithHistory(b *testing.B, step, length time.Duration) site {
 
 	address := testbed.FreeAddress(b)
 	config := fmt.Sprintf(`{step: %s, state_dir: %q, http: {listen: %q}, mqtt: {broker: %q}, inputs: [{name: flow, topic: flow}], targets: [{name: cod}]}`,
-		step, dir, address, testbed.StartMosquitto(b).URL)
+		step, dir, address, testbed.StartBroker(b).URL)
 	must(b, program(b, "run", "--config", writeFile(b, "config.yaml", config)).Start())
 	testbed.Eventually(b, "the page", func() bool {
 		response, err := http.Get("http://" + address + "/healthz")
@@ -75,8 +74,7 @@ func BenchmarkPage(b *testing.B) {
 				page := openTab(b, s.url)
 				page.seePeriodFrom("")
 				for b.Loop() {
-					_, err := chromedp.Run(page.ctx, chromedp.Evaluate[bool](drawAll, chromedp.EvalAwaitPromise))
-					must(b, err)
+					browser.Evaluate[bool](page.Tab, drawAll)
 				}
 			})
 			b.Run("enter a lab", func(b *testing.B) {

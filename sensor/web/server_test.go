@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"slices"
 	"testing"
-	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/chart"
 	"softsensor/sensor/status"
 )
 
@@ -36,14 +36,14 @@ func TestHealth(t *testing.T) {
 func TestTrendCoversThePeriod(t *testing.T) {
 	f := newFake(t, 365*day)
 	s := serve(t, Settings{}, f)
-	year := getJSON[chart](s, "/api/trend?target=cod")
+	year := getJSON[chart.Data](s, "/api/trend?target=cod")
 	peak := slices.Max(f.effluent[0].Values)
 	if rows := len(year.Trend.Times); year.Trend.Estimates != len(f.effluent[0].Times) || rows > 2*trendSlices+2 || float32(slices.Max(year.Trend.Values)) != float32(peak) {
 		t.Errorf("%d rows for %d estimates, up to %v of %v", rows, year.Trend.Estimates, slices.Max(year.Trend.Values), peak)
 	}
 	s.expect(http.StatusOK, "", http.MethodPost, "/api/labs", goodEntry)
 	const hour = "/api/trend?target=cod&from=2026-10-27T09:01:00Z&to=2026-10-27T09:59:00Z"
-	if got := getJSON[chart](s, hour); len(got.Trend.Times) != 5 || !slices.Equal(got.Labs.Values, []float64{61.2}) {
+	if got := getJSON[chart.Data](s, hour); len(got.Trend.Times) != 5 || !slices.Equal(got.Labs.Values, []float64{61.2}) {
 		t.Errorf("the hour is %+v", got)
 	}
 	s.expect(http.StatusOK, "", http.MethodPost, "/api/labs", `{"target": "cod", "action": "void", "revises": "`+entryAt+`"}`)
@@ -58,21 +58,5 @@ func TestOldHeldLabsAreListedFirst(t *testing.T) {
 	list := getJSON[labList](s, "/api/labs?target=cod&limit=2")
 	if len(list.Labs) != 3 || list.Labs[0].Status != sensor.LabHeld || !list.Labs[1].SampledAt.After(list.Labs[2].SampledAt) || list.Total < 30 {
 		t.Errorf("the list is %+v", list)
-	}
-}
-
-func TestZoneTableAgreesWithTheZone(t *testing.T) {
-	for _, name := range []string{"UTC", "Europe/Madrid", "Australia/Lord_Howe", "Asia/Kathmandu", "America/Sao_Paulo"} {
-		zone, err := time.LoadLocation(name)
-		must(t, err)
-		changes := zoneChanges(zone)
-		for at := time.Unix(0, 0).In(zone); at.Year() < 2100; at = at.Add(37 * time.Hour) {
-			for len(changes) > 1 && changes[1].From <= at.Unix() {
-				changes = changes[1:]
-			}
-			if _, offset := at.Zone(); changes[0].Offset != offset {
-				t.Fatalf("%s at %v: %+v", name, at, changes[0])
-			}
-		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"softsensor/sensor/chart"
 	"softsensor/sensor/status"
 )
 
@@ -40,10 +41,10 @@ func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 
 // pageSetup is what the page asks for once.
 type pageSetup struct {
-	Zone           []zoneChange `json:"zone"`
-	Access         access       `json:"access"`
-	ReadOnlyReason string       `json:"read_only_reason,omitempty"`
-	MaxUploadBytes int          `json:"max_upload_bytes"`
+	Zone           []chart.ZoneChange `json:"zone"`
+	Access         access             `json:"access"`
+	ReadOnlyReason string             `json:"read_only_reason,omitempty"`
+	MaxUploadBytes int                `json:"max_upload_bytes"`
 	// StaleSeconds is the age past which an estimate has missed a whole step.
 	StaleSeconds float64 `json:"stale_seconds"`
 	// Script changes with an upgrade, which tells an open page to load itself again.
@@ -52,7 +53,7 @@ type pageSetup struct {
 
 func (s *Server) page(r *http.Request) (pageSetup, error) {
 	setup := pageSetup{
-		Zone: zoneChanges(s.plant.Location), Access: s.guard.access(r),
+		Zone: chart.Zone(s.plant.Location), Access: s.guard.access(r),
 		MaxUploadBytes: maxUploadBytes, Script: pageAssets()["/page.js"].tag,
 		StaleSeconds: (2*s.plant.Step + s.plant.Lateness + probeTimeout).Seconds(),
 	}

@@ -1,4 +1,4 @@
-package main
+package demo
 
 import (
 	"fmt"
@@ -13,38 +13,38 @@ import (
 )
 
 const (
-	// demoRecall is how far back the view keeps estimates to set beside labs,
+	// recall is how far back the view keeps estimates to set beside labs,
 	// and how much of the warm-up's labs it shows.
-	demoRecall   = 24 * time.Hour
-	demoRowEvery = time.Hour
-	// demoHeadingEvery repeats the heading before it scrolls out of a small terminal.
-	demoHeadingEvery = 20
+	recall   = 24 * time.Hour
+	rowEvery = time.Hour
+	// headingEvery repeats the heading before it scrolls out of a small terminal.
+	headingEvery = 20
 )
 
-// demoView prints a table with a column per target: a row of estimates for each
+// table prints a table with a column per target: a row of estimates for each
 // hour, and for each lab a row that sets it beside the estimate.
-type demoView struct {
+type table struct {
 	out      io.Writer
 	settings daemon.Settings
 	// start ends the warm-up, and now stamps the newest estimates.
 	start, now time.Time
 	recent     []sensor.Estimate
 	unreported []sensor.Lab
-	tallies    map[string]*demoTally
+	tallies    map[string]*tally
 	rows       int
 }
 
-// demoTally sums a target's errors against the labs.
-type demoTally struct {
+// tally sums a target's errors against the labs.
+type tally struct {
 	labs                      int
 	last, ofEstimates, ofLast float64
 }
 
-func newDemoView(out io.Writer, settings daemon.Settings, start time.Time) *demoView {
-	return &demoView{out: out, settings: settings, start: start, tallies: map[string]*demoTally{}}
+func newTable(out io.Writer, settings daemon.Settings, start time.Time) *table {
+	return &table{out: out, settings: settings, start: start, tallies: map[string]*tally{}}
 }
 
-func (v *demoView) introduce(page string) {
+func (v *table) introduce(page string) {
 	fmt.Fprintf(v.out, `A simulated paper mill's treatment plant, at one hour a second. Ctrl-C ends it.
 The lab samples every 8 hours and reports hours later; the sensor fills the gaps.
 
@@ -57,9 +57,9 @@ The lab samples every 8 hours and reports hours later; the sensor fills the gaps
 }
 
 // expect notes labs, to be shown when the estimates reach the time of their report.
-func (v *demoView) expect(labs []sensor.Lab) { v.unreported = append(v.unreported, labs...) }
+func (v *table) expect(labs []sensor.Lab) { v.unreported = append(v.unreported, labs...) }
 
-func (v *demoView) show(e sensor.Estimate) error {
+func (v *table) show(e sensor.Estimate) error {
 	v.recent = append(v.recent, e)
 	targets := v.settings.Sensor.Targets
 	if e.Target != targets[len(targets)-1].Name {
@@ -73,15 +73,15 @@ func (v *demoView) show(e sensor.Estimate) error {
 		}
 		v.unreported = v.unreported[len(targets):]
 	}
-	v.recent = slices.DeleteFunc(v.recent, func(old sensor.Estimate) bool { return v.now.Sub(old.Time) > demoRecall })
-	if v.now.Before(v.start) || !v.now.Equal(v.start) && !v.now.Truncate(demoRowEvery).Equal(v.now) {
+	v.recent = slices.DeleteFunc(v.recent, func(old sensor.Estimate) bool { return v.now.Sub(old.Time) > recall })
+	if v.now.Before(v.start) || !v.now.Equal(v.start) && !v.now.Truncate(rowEvery).Equal(v.now) {
 		return nil
 	}
 	var cells []string
 	for i, e := range v.recent[len(v.recent)-len(targets):] {
 		cells = append(cells, estimateCell(e, *targets[i].Limit))
 	}
-	return v.row(demoClock(v.now), cells)
+	return v.row(weekTime(v.now), cells)
 }
 
 func estimateCell(e sensor.Estimate, limit float64) string {
@@ -98,45 +98,45 @@ func estimateCell(e sensor.Estimate, limit float64) string {
 	return fmt.Sprintf("%5.1f ±%-4.1f %s", e.Value, (e.Upper-e.Lower)/2, note)
 }
 
-func (v *demoView) showLabs(labs []sensor.Lab) error {
+func (v *table) showLabs(labs []sensor.Lab) error {
 	var cells []string
 	for _, lab := range labs {
 		cell := fmt.Sprintf("%5.1f", lab.Value)
 		i := slices.IndexFunc(v.recent, func(e sensor.Estimate) bool { return e.Target == lab.Target && e.Time.Equal(lab.SampledAt) })
-		if tally := v.tallies[lab.Target]; tally == nil {
-			v.tallies[lab.Target] = new(demoTally)
+		if sums := v.tallies[lab.Target]; sums == nil {
+			v.tallies[lab.Target] = new(tally)
 		} else if i >= 0 && !math.IsNaN(v.recent[i].Value) {
 			cell += fmt.Sprintf(" estimate was %.1f", v.recent[i].Value)
-			tally.labs++
-			tally.ofEstimates += math.Abs(v.recent[i].Value - lab.Value)
-			tally.ofLast += math.Abs(tally.last - lab.Value)
+			sums.labs++
+			sums.ofEstimates += math.Abs(v.recent[i].Value - lab.Value)
+			sums.ofLast += math.Abs(sums.last - lab.Value)
 		}
 		v.tallies[lab.Target].last = lab.Value
 		cells = append(cells, cell)
 	}
-	if v.start.Sub(labs[0].ReportedAt) > demoRecall {
+	if v.start.Sub(labs[0].ReportedAt) > recall {
 		return nil
 	}
-	return v.row("> lab of "+demoClock(labs[0].SampledAt), cells)
+	return v.row("> lab of "+weekTime(labs[0].SampledAt), cells)
 }
 
-func demoClock(t time.Time) string { return t.Local().Format("Mon 15:04") }
+func weekTime(t time.Time) string { return t.Local().Format("Mon 15:04") }
 
-func (v *demoView) row(label string, cells []string) error {
+func (v *table) row(label string, cells []string) error {
 	var text string
-	if v.rows%demoHeadingEvery == 0 {
+	if v.rows%headingEvery == 0 {
 		var headings []string
 		for _, target := range v.settings.Sensor.Targets {
 			headings = append(headings, fmt.Sprintf("%s in %s, limit %v", target.Name, target.Unit, *target.Limit))
 		}
-		text = "\n" + demoLine("plant time", headings)
+		text = "\n" + tableLine("plant time", headings)
 	}
 	v.rows++
-	_, err := io.WriteString(v.out, text+demoLine(label, cells))
+	_, err := io.WriteString(v.out, text+tableLine(label, cells))
 	return err
 }
 
-func demoLine(label string, cells []string) string {
+func tableLine(label string, cells []string) string {
 	line := fmt.Appendf(nil, "%18s", label)
 	for _, cell := range cells {
 		line = fmt.Appendf(line, "   %-27s", cell)
@@ -144,7 +144,7 @@ func demoLine(label string, cells []string) string {
 	return strings.TrimRight(string(line), " ") + "\n"
 }
 
-func (v *demoView) conclude() {
+func (v *table) conclude() {
 	fmt.Fprintln(v.out)
 	for _, target := range v.settings.Sensor.Targets {
 		if t := v.tallies[target.Name]; t != nil && t.labs > 0 {

@@ -1,4 +1,4 @@
-package main
+package demo
 
 import (
 	"context"
@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	demoReadingsTopic = "mill/sensors"
-	demoLabTopic      = "mill/lab/"
+	readingsTopic = "mill/sensors"
+	labTopic      = "mill/lab/"
 )
 
 // simulatedPlant sets the daemon up for the simulation. Time follows the
@@ -26,16 +26,16 @@ func simulatedPlant(brokerURL string) daemon.Settings {
 	s.Sensor.Lateness, s.Sensor.Location = 0, time.Local
 	s.MQTT.Broker = brokerURL
 	for _, in := range s.Sensor.Inputs {
-		s.Payload.Sources = append(s.Payload.Sources, payload.Source{Topic: demoReadingsTopic, ValuePath: in.Name})
+		s.Payload.Sources = append(s.Payload.Sources, payload.Source{Topic: readingsTopic, ValuePath: in.Name})
 	}
 	for _, target := range s.Sensor.Targets {
-		s.Payload.LabTopics = append(s.Payload.LabTopics, demoLabTopic+target.Name)
+		s.Payload.LabTopics = append(s.Payload.LabTopics, labTopic+target.Name)
 	}
 	return s
 }
 
-// demoGateway publishes the simulated plant's readings and labs.
-type demoGateway struct {
+// gateway publishes the simulated plant's readings and labs.
+type gateway struct {
 	client paho.Client
 	plant  *simulate.Plant
 	inputs []sensor.Input
@@ -45,8 +45,8 @@ type demoGateway struct {
 
 // connectGateway must precede the daemon's start: the embedded broker can miss a
 // retained message that is published while a client subscribes.
-func connectGateway(ctx context.Context, settings daemon.Settings, plant *simulate.Plant) (*demoGateway, error) {
-	g := &demoGateway{
+func connectGateway(ctx context.Context, settings daemon.Settings, plant *simulate.Plant) (*gateway, error) {
+	g := &gateway{
 		client: paho.NewClient(paho.NewClientOptions().AddBroker(settings.MQTT.Broker).SetClientID("simulated-gateway")),
 		plant:  plant, inputs: settings.Sensor.Inputs, online: make(chan struct{}),
 	}
@@ -62,11 +62,11 @@ func connectGateway(ctx context.Context, settings daemon.Settings, plant *simula
 	return g, nil
 }
 
-func (g *demoGateway) close() { g.client.Disconnect(0) }
+func (g *gateway) close() { g.client.Disconnect(0) }
 
 // feed publishes the plant's life: flat out up to the view's start, and then at
 // the demo's speed for the duration, or for ever if that is zero.
-func (g *demoGateway) feed(ctx context.Context, view *demoView, estimates <-chan sensor.Estimate, duration time.Duration) (err error) {
+func (g *gateway) feed(ctx context.Context, view *table, estimates <-chan sensor.Estimate, duration time.Duration) (err error) {
 	select {
 	case <-g.online:
 	case <-ctx.Done():
@@ -83,7 +83,7 @@ func (g *demoGateway) feed(ctx context.Context, view *demoView, estimates <-chan
 		err = send()
 	}
 
-	pace := time.NewTicker(time.Second / (demoSpeed / simulate.Step))
+	pace := time.NewTicker(time.Second / (speed / simulate.Step))
 	defer pace.Stop()
 	var timeUp <-chan time.Time
 	for err == nil {
@@ -106,15 +106,15 @@ func (g *demoGateway) feed(ctx context.Context, view *demoView, estimates <-chan
 	return err
 }
 
-func (g *demoGateway) publish(ctx context.Context, tick simulate.Tick) error {
+func (g *gateway) publish(ctx context.Context, tick simulate.Tick) error {
 	for _, lab := range tick.Labs {
-		g.client.Publish(demoLabTopic+lab.Target, 1, false, labMessage(lab))
+		g.client.Publish(labTopic+lab.Target, 1, false, labMessage(lab))
 	}
 	message := fmt.Appendf(nil, `{"time":%q`, tick.Time.Format(time.RFC3339))
 	for _, r := range tick.Readings {
 		message = fmt.Appendf(message, `,%q:%v`, g.inputs[r.Input].Name, r.Value)
 	}
-	return awaitToken(ctx, g.client.Publish(demoReadingsTopic, 1, false, append(message, '}')))
+	return awaitToken(ctx, g.client.Publish(readingsTopic, 1, false, append(message, '}')))
 }
 
 func labMessage(lab sensor.Lab) string {

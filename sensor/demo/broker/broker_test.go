@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"softsensor/sensor/broker"
+	"softsensor/sensor/demo/broker"
 	"softsensor/sensor/testbed"
 )
 

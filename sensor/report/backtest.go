@@ -1,20 +1,23 @@
-package web
+// Package report writes the reports, each one HTML file that loads nothing else.
+package report
 
 import (
 	"cmp"
+	"embed"
 	"fmt"
 	"html/template"
 	"io"
 	"math"
-	"strconv"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"softsensor/sensor"
+	"softsensor/sensor/chart"
 	"softsensor/sensor/replay"
 	"softsensor/sensor/status"
 )
+
+//go:embed assets
+var assets embed.FS
 
 const (
 	// reportSlices leaves room to zoom in, at up to about 200 kB for each target.
@@ -23,10 +26,10 @@ const (
 	errorWindow = 20
 )
 
-// Report is what a backtest report is made from.
-type Report struct {
+// Backtest is what a backtest report is made from.
+type Backtest struct {
 	Plant, Version string
-	Backtest       *replay.Backtest
+	Result         *replay.Backtest
 	// Others are backtests of the same history with other methods. Only their
 	// settings and their targets' names and comparisons are read.
 	Others []*replay.Backtest
@@ -50,14 +53,14 @@ type reportView struct {
 
 // reportData is what the report's script draws.
 type reportData struct {
-	Zone     []zoneChange   `json:"zone"`
-	Coverage float64        `json:"coverage"`
-	Window   int            `json:"window"`
-	Targets  []targetCharts `json:"targets"`
+	Zone     []chart.ZoneChange `json:"zone"`
+	Coverage float64            `json:"coverage"`
+	Window   int                `json:"window"`
+	Targets  []targetCharts     `json:"targets"`
 }
 
 type targetCharts struct {
-	chart
+	chart.Data
 	Target   status.Target `json:"target"`
 	Compared struct {
 		Times     []float64     `json:"times"`
@@ -67,25 +70,25 @@ type targetCharts struct {
 	} `json:"compared"`
 }
 
-// WriteReport writes the report as one HTML file that needs nothing else.
-func WriteReport(w io.Writer, r Report) error {
+// WriteBacktest writes the report as one HTML file that needs nothing else.
+func WriteBacktest(w io.Writer, r Backtest) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"number": figure, "percent": percent, "count": count,
 		"share":       optional(percent),
 		"correlation": optional(func(r float64) string { return fmt.Sprintf("%.2f", r) }),
-	}).Parse(string(join("report/report.html")))
+	}).Parse(string(chart.Join(assets, "backtest.html")))
 	if err != nil {
 		return err
 	}
-	plant, css, js := r.Backtest.Settings, styles("report"), script("report")
+	plant, css, js := r.Result.Settings, chart.Styles(assets), chart.Script(assets)
 	view := reportView{
-		Plant: r.Plant, Version: r.Version, Period: period(r.Backtest), Coverage: plant.Model.Coverage, Window: errorWindow,
+		Plant: r.Plant, Version: r.Version, Period: period(r.Result), Coverage: plant.Model.Coverage, Window: errorWindow,
 		Problems: dataProblems(r),
-		Data:     reportData{Zone: zoneChanges(plant.Location), Coverage: plant.Model.Coverage, Window: errorWindow},
-		Policy:   fmt.Sprintf("default-src 'none'; img-src data:; script-src '%s'; style-src '%s'", digest(js), digest(css)),
+		Data:     reportData{Zone: chart.Zone(plant.Location), Coverage: plant.Model.Coverage, Window: errorWindow},
+		Policy:   fmt.Sprintf("default-src 'none'; img-src data:; script-src '%s'; style-src '%s'", chart.Digest(js), chart.Digest(css)),
 		Styles:   template.CSS(css), Script: template.JS(js),
 	}
-	for _, t := range r.Backtest.Targets {
+	for _, t := range r.Result.Targets {
 		target := plant.Targets[plant.TargetIndex(t.Name)]
 		view.Targets = append(view.Targets, viewTarget(r, target, t))
 		view.Data.Targets = append(view.Data.Targets, chartTarget(plant.Step, target, t))
@@ -99,7 +102,7 @@ func chartTarget(step time.Duration, target sensor.Target, t replay.Target) targ
 		thinned.Add(e)
 	}
 	charts := targetCharts{
-		chart:  chart{thinned.Trend(), labsBetween(t.Results, firstTime, lastTime)},
+		Data:   chart.Data{Trend: thinned.Trend(), Labs: chart.LabsBetween(t.Results, time.Time{}, time.Unix(0, math.MaxInt64))},
 		Target: status.Target{Name: target.Name, Unit: target.Unit, Limit: target.Limit},
 	}
 	columns := &charts.Compared
@@ -122,48 +125,4 @@ func period(b *replay.Backtest) string {
 	s, first, last := b.Settings, b.Frames[0].Time, b.Frames[len(b.Frames)-1].Time
 	return fmt.Sprintf("%s to %s %s · %d inputs · an estimate every %s · method %s",
 		plantTime(s, first), plantTime(s, last), last.In(cmp.Or(s.Location, time.UTC)).Format("MST"), len(s.Inputs), span(s.Step), s.Model.Method)
-}
-
-// optional extends a format to absent numbers.
-func optional(format func(float64) string) func(*float64) string {
-	return func(v *float64) string {
-		if v == nil {
-			return "–"
-		}
-		return format(*v)
-	}
-}
-
-// figure shows three significant figures, and every digit before the point.
-var figure = optional(func(v float64) string {
-	if v == 0 {
-		return "0"
-	}
-	return strconv.FormatFloat(v, 'f', min(max(2-int(math.Floor(math.Log10(math.Abs(v)))), 0), 9), 64)
-})
-
-// percent keeps 0% and 100% for none and all.
-func percent(share float64) string {
-	switch {
-	case share > 0 && share < 0.005:
-		return "<1%"
-	case share >= 0.995 && share < 1:
-		return ">99%"
-	}
-	return fmt.Sprintf("%.0f%%", 100*share)
-}
-
-func count(n int) string { return humanize.Comma(int64(n)) }
-
-func span(d time.Duration) string {
-	size, unit := d.Seconds(), "s"
-	switch {
-	case d >= 48*time.Hour:
-		size, unit = d.Hours()/24, "days"
-	case d >= time.Hour:
-		size, unit = d.Hours(), "h"
-	case d >= time.Minute:
-		size, unit = d.Minutes(), "min"
-	}
-	return fmt.Sprintf("%g\u00a0%s", math.Round(10*size)/10, unit)
 }

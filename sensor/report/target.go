@@ -1,4 +1,4 @@
-package web
+package report
 
 import (
 	"cmp"
@@ -67,13 +67,13 @@ func barWidth(value, largest float64) string {
 	return fmt.Sprintf("%.1f%%", 100*value/cmp.Or(largest, 1))
 }
 
-func viewTarget(r Report, target sensor.Target, t replay.Target) targetView {
+func viewTarget(r Backtest, target sensor.Target, t replay.Target) targetView {
 	view := targetView{
 		Target: target, Score: status.ScoreOf(t.Score),
 		Tone:     map[sensor.Verdict]string{sensor.NoSkill: "warning", sensor.Losing: "alarm"}[t.Score.Verdict],
 		Compared: len(t.Comparisons) > 0, Thinned: len(t.Estimates) > reportSlices,
-		Findings: findings(r.Backtest.Settings, target, t),
-		Periods:  periodRows(r.Backtest.Settings, t.Comparisons),
+		Findings: findings(r.Result.Settings, target, t),
+		Periods:  periodRows(r.Result.Settings, t.Comparisons),
 		Members:  memberRows(t.Members), Influences: influenceRows(t.Influences),
 	}
 	if view.Compared {
@@ -98,13 +98,13 @@ func periodRows(plant sensor.Settings, compared []sensor.Comparison) []periodRow
 
 // methodRows scores every method on the same labs, since one that starts later
 // would otherwise be spared the hardest ones.
-func methodRows(r Report, own replay.Target) (rows []errorRow, commonLabs int) {
+func methodRows(r Backtest, own replay.Target) (rows []errorRow, commonLabs int) {
 	type sample struct {
 		id string
 		at int64
 	}
 	key := func(c sensor.Comparison) sample { return sample{c.Result.ID, c.Result.SampledAt.UnixNano()} }
-	names := []string{methodNames[r.Backtest.Settings.Model.Method] + ", used here"}
+	names := []string{methodNames[r.Result.Settings.Model.Method] + ", used here"}
 	methods := [][]sensor.Comparison{own.Comparisons}
 	for _, other := range r.Others {
 		if i := slices.IndexFunc(other.Targets, func(t replay.Target) bool { return t.Name == own.Name }); i >= 0 {

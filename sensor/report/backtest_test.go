@@ -1,38 +1,52 @@
-package web
+package report
 
 import (
 	"bytes"
 	"fmt"
 	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
 	"softsensor/sensor/replay"
 	"softsensor/sensor/simulate"
+	"softsensor/sensor/testbed/browser"
 )
 
-func render(t *testing.T, r Report) string {
+const day = 24 * time.Hour
+
+var start = time.Date(2026, 10, 28, 11, 0, 0, 0, time.UTC)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func render(t *testing.T, r Backtest) string {
 	t.Helper()
 	var file bytes.Buffer
-	must(t, WriteReport(&file, r))
+	must(t, WriteBacktest(&file, r))
 	return file.String()
 }
 
-func openReport(t *testing.T, r Report) *tab {
+func openReport(t *testing.T, r Backtest) *browser.Tab {
 	t.Helper()
-	return openTab(t, "file://"+writeFile(t, "report.html", render(t, r)))
+	path := filepath.Join(t.TempDir(), "report.html")
+	must(t, os.WriteFile(path, []byte(render(t, r)), 0o600))
+	return browser.Open(t, "file://"+path)
 }
 
 // backtests replays a simulated history with the default and both published methods.
-func backtests(t *testing.T, history simulate.History) Report {
+func backtests(t *testing.T, history simulate.History) Backtest {
 	t.Helper()
 	var all []*replay.Backtest
 	for _, method := range []sensor.Method{sensor.Stack, sensor.SEL, sensor.PCALSSVM} {
@@ -42,46 +56,42 @@ func backtests(t *testing.T, history simulate.History) Report {
 		must(t, err)
 		all = append(all, backtest)
 	}
-	return Report{Plant: "simulated mill", Version: "1.2.3", Backtest: all[0], Others: all[1:]}
+	return Backtest{Plant: "simulated mill", Version: "1.2.3", Result: all[0], Others: all[1:]}
 }
 
 func TestReportInABrowser(t *testing.T) {
-	history := simulate.New(1, fakeNow).Run(40 * day)
+	history := simulate.New(1, start).Run(40 * day)
 	for _, input := range history.Series {
 		for row := 2000; row < 2150; row++ {
 			input.Values[row] = math.NaN()
 		}
 	}
-	typo := slices.IndexFunc(history.Labs, func(l sensor.Lab) bool { return l.Target == "cod" && l.SampledAt.After(fakeNow.Add(30*day)) })
+	typo := slices.IndexFunc(history.Labs, func(l sensor.Lab) bool { return l.Target == "cod" && l.SampledAt.After(start.Add(30*day)) })
 	history.Labs[typo].Value = 777
 	report := backtests(t, history)
-	report.Problems = []string{"labs.csv line 7: " + markup}
+	report.Problems = []string{"labs.csv line 7: " + browser.Markup}
 	b := openReport(t, report)
-	score := report.Backtest.Targets[0].Score
-	b.see(".verdict", "cod The estimates beat holding the last lab", figure(&score.Model.RMSE), fmt.Sprintf("On %d labs", score.Labs))
-	b.see("#target-0", "No estimate", "Held lab", "The whole history", "(sel)", "(pca-lssvm)", "Holding the last lab", "Members of the ensemble", "cod_in")
-	b.see(".problems", markup, "No usable reading for part of the time (missing 4%): flow_in, cod_in", "cod 777 sampled")
-	b.checkNoMarkup()
-	if pdf, err := chromedp.Run(b.ctx, chromedp.PrintToPDF(chromedp.PDFPaper(chromedp.PaperA4))); err == nil {
-		b.keep("report.pdf", pdf)
-	} else {
-		t.Error(err)
-	}
-	b.checkLayouts("report")
-	b.waitFor(`[...document.querySelectorAll("canvas")].filter((c) =>
+	score := report.Result.Targets[0].Score
+	b.See(".verdict", "cod The estimates beat holding the last lab", figure(&score.Model.RMSE), fmt.Sprintf("On %d labs", score.Labs))
+	b.See("#target-0", "No estimate", "Held lab", "The whole history", "(sel)", "(pca-lssvm)", "Holding the last lab", "Members of the ensemble", "cod_in")
+	b.See(".problems", browser.Markup, "No usable reading for part of the time (missing 4%): flow_in, cod_in", "cod 777 sampled")
+	b.CheckNoMarkup()
+	b.Print("report")
+	b.CheckLayouts("report")
+	b.WaitFor(`[...document.querySelectorAll("canvas")].filter((c) =>
 		c.getContext("2d").getImageData(c.width / 3, 0, 40, c.height - 60).data.some((byte, i, all) => i % 4 == 2 && byte > all[i - 2] + 40)).length === 6`)
-	if loaded := evaluate[int](b, `performance.getEntriesByType("resource").length`); loaded > 0 {
+	if loaded := browser.Evaluate[int](b, `performance.getEntriesByType("resource").length`); loaded > 0 {
 		t.Errorf("the report loads %d other files", loaded)
 	}
-	b.seePeriodFrom("28 Oct 2026")
-	b.click(`[aria-label="Zoom in"]`)
-	b.seePeriodFrom("7 Nov 2026")
+	b.WaitFor(`document.querySelector(".chart").ariaLabel.includes("from 28 Oct 2026")`)
+	b.Click(`[aria-label="Zoom in"]`)
+	b.WaitFor(`document.querySelector(".chart").ariaLabel.includes("from 7 Nov 2026")`)
 }
 
 func TestReportWithTooFewLabs(t *testing.T) {
-	b := openReport(t, backtests(t, simulate.New(1, fakeNow).Run(day)))
-	b.see("body", "Too early to tell", "No estimate could be made", "more lab")
-	if text := b.text("body"); strings.Contains(text, "NaN") {
+	b := openReport(t, backtests(t, simulate.New(1, start).Run(day)))
+	b.See("body", "Too early to tell", "No estimate could be made", "more lab")
+	if text := b.Text("body"); strings.Contains(text, "NaN") {
 		t.Errorf("the report shows %s", text)
 	}
 }
@@ -93,7 +103,7 @@ func biased(method sensor.Method, length time.Duration, bias func(lab int) float
 	backtest.Settings.Model.Method = method
 	for row := range int(length / simulate.Step) {
 		lab := row / 32
-		e := sensor.Estimate{Time: fakeNow.Add(time.Duration(row) * simulate.Step), Value: 50 + bias(lab), Lower: 40 + math.Sin(float64(row)), Upper: 60, Quality: sensor.Good}
+		e := sensor.Estimate{Time: start.Add(time.Duration(row) * simulate.Step), Value: 50 + bias(lab), Lower: 40 + math.Sin(float64(row)), Upper: 60, Quality: sensor.Good}
 		target.Estimates = append(target.Estimates, e)
 		if row%32 == 0 && lab >= firstLab {
 			result := sensor.Result{Lab: sensor.Lab{SampledAt: e.Time, Value: 50}, Status: sensor.LabOK}
@@ -109,9 +119,9 @@ func biased(method sensor.Method, length time.Duration, bias func(lab int) float
 func TestMethodsAreScoredOnTheSameLabs(t *testing.T) {
 	poorAtFirst := func(lab int) float64 { return map[bool]float64{true: 40, false: 2}[lab < 10] }
 	three := func(int) float64 { return 3 }
-	file := render(t, Report{
-		Backtest: biased(sensor.Stack, 10*day, poorAtFirst, 0),
-		Others:   []*replay.Backtest{biased(sensor.SEL, 10*day, three, 10), biased(sensor.PCALSSVM, 10*day, three, 99)},
+	file := render(t, Backtest{
+		Result: biased(sensor.Stack, 10*day, poorAtFirst, 0),
+		Others: []*replay.Backtest{biased(sensor.SEL, 10*day, three, 10), biased(sensor.PCALSSVM, 10*day, three, 99)},
 	})
 	text := strings.Join(strings.Fields(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(file, " ")), " ")
 	for _, want := range []string{"used here 2.00 2.00", "(sel) 3.00 3.00", "(pca-lssvm) – – –", "Holding the last lab 7.00", "past labs 8.00", "On the 20 labs", "Do not rely on them"} {
@@ -141,7 +151,7 @@ func TestExceedancesAreCounted(t *testing.T) {
 func wave(lab int) float64 { return math.Sin(float64(lab)) }
 
 func TestTenYearsStaySmallEnoughToMail(t *testing.T) {
-	if size := len(render(t, Report{Backtest: biased(sensor.Stack, 3650*day, wave, 0)})); size > 1<<20 {
+	if size := len(render(t, Backtest{Result: biased(sensor.Stack, 3650*day, wave, 0)})); size > 1<<20 {
 		t.Errorf("the report has %d bytes", size)
 	}
 }
@@ -151,7 +161,7 @@ func BenchmarkReport(b *testing.B) {
 		backtest := biased(sensor.Stack, time.Duration(years)*365*day, wave, 0)
 		b.Run(fmt.Sprintf("%d years", years), func(b *testing.B) {
 			for b.Loop() {
-				must(b, WriteReport(io.Discard, Report{Backtest: backtest, Others: []*replay.Backtest{backtest, backtest}}))
+				must(b, WriteBacktest(io.Discard, Backtest{Result: backtest, Others: []*replay.Backtest{backtest, backtest}}))
 			}
 		})
 	}

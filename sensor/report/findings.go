@@ -1,4 +1,4 @@
-package web
+package report
 
 import (
 	"cmp"
@@ -86,8 +86,8 @@ func exceedances(limit float64, results []sensor.Result, compared []sensor.Compa
 }
 
 // dataProblems adds what the replay found to what the files' reader did.
-func dataProblems(r Report) []string {
-	problems, b := slices.Clone(r.Problems), r.Backtest
+func dataProblems(r Backtest) []string {
+	problems, b := slices.Clone(r.Problems), r.Result
 	// An outage hits every input alike, and is worth one line.
 	inputs := map[string][]string{}
 	for i, input := range b.Settings.Inputs {
@@ -101,7 +101,7 @@ func dataProblems(r Report) []string {
 	for _, t := range b.Targets {
 		held := slices.DeleteFunc(slices.Clone(t.Results), func(r sensor.Result) bool { return r.Status != sensor.LabHeld })
 		for _, result := range held[:min(len(held), maxListed)] {
-			problems = append(problems, fmt.Sprintf("The result %s was left out: %s.", describe(b.Settings, result.Lab), result.Note))
+			problems = append(problems, fmt.Sprintf("The result %s %s%g sampled %s was left out: %s.", t.Name, result.Bound, result.Value, plantTime(b.Settings, result.SampledAt), result.Note))
 		}
 		if len(held) > maxListed {
 			problems = append(problems, fmt.Sprintf("In all, %s results for %s were left out as likely typos.", count(len(held)), t.Name))
