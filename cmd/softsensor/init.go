@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"softsensor/config"
+	"softsensor/config/draft"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
-	"softsensor/sensor/table"
 )
 
 func init() { register(newInitCommand) }
@@ -86,8 +86,8 @@ func (in *initialising) run(cmd *cobra.Command, _ []string) error {
 	if _, err := os.Stat(in.path); err == nil && !in.force {
 		return in.exists() // before any time is spent
 	}
-	d := newDraft(in.plant, in.files.overrides, in.broker)
-	if err := in.survey(cmd, d); err != nil {
+	d := draft.New(in.plant, in.files.overrides, in.broker)
+	if err := d.AddFiles(cmd.Context(), in.files.readings, in.files.labs, in.targets, cmd.ErrOrStderr()); err != nil {
 		return err
 	}
 	if in.broker.Broker != "" {
@@ -95,7 +95,7 @@ func (in *initialising) run(cmd *cobra.Command, _ []string) error {
 			return err
 		}
 	}
-	text, err := d.render()
+	text, err := d.Render()
 	if err != nil {
 		return err
 	}
@@ -115,58 +115,7 @@ func (in *initialising) run(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-func (in *initialising) survey(cmd *cobra.Command, d *draft) error {
-	r := table.Reader{Settings: in.files.overrides}
-	r.Plant.Location = time.Local
-	readings, summary, err := r.SurveyReadings(cmd.Context(), table.Paths(in.files.readings)...)
-	if err != nil {
-		return err
-	}
-	fmt.Fprint(cmd.ErrOrStderr(), summary)
-	labs, summary, err := r.SurveyLabs(cmd.Context(), table.Paths(in.files.labs)...)
-	if err != nil {
-		return err
-	}
-	// Without lab files of their own, the targets are columns of the history.
-	shared := len(in.files.labs) == 0 || slices.Equal(in.files.labs, in.files.readings)
-	if shared {
-		labs = readings
-	} else {
-		fmt.Fprint(cmd.ErrOrStderr(), summary)
-	}
-	if shared || len(in.targets) > 0 {
-		if labs, err = in.chooseTargets(labs); err != nil {
-			return err
-		}
-	}
-	if shared {
-		readings = slices.DeleteFunc(readings, func(f table.Found) bool { return slices.Contains(labs, f) })
-	}
-	d.addColumns(readings, labs)
-	return nil
-}
-
-func (in *initialising) chooseTargets(columns []table.Found) (chosen []table.Found, err error) {
-	for _, name := range in.targets {
-		at := slices.IndexFunc(columns, func(f table.Found) bool { return f.Column == name })
-		if at < 0 {
-			at = slices.IndexFunc(columns, func(f table.Found) bool {
-				return f.Name == table.Slug(name) || table.Slug(f.Column) == table.Slug(name)
-			})
-		}
-		switch {
-		case len(columns) == 0:
-			chosen = append(chosen, table.Found{Name: table.Slug(name), Varies: true})
-		case at < 0:
-			return nil, fmt.Errorf("--target %s is none of the columns with numbers: name one of those listed above", name)
-		case !slices.Contains(chosen, columns[at]):
-			chosen = append(chosen, columns[at])
-		}
-	}
-	return chosen, nil
-}
-
-func (in *initialising) listen(cmd *cobra.Command, d *draft) error {
+func (in *initialising) listen(cmd *cobra.Command, d *draft.Draft) error {
 	fmt.Fprintf(cmd.ErrOrStderr(), "Listening at %s for %s.\n", in.broker.Address(), in.duration)
 	ctx, stop := context.WithTimeout(cmd.Context(), in.duration)
 	defer stop()
@@ -180,7 +129,7 @@ func (in *initialising) listen(cmd *cobra.Command, d *draft) error {
 	if len(heard.Inputs()) == 0 {
 		return errors.New("no reading was heard: listen for longer with --duration, or see what arrives with 'softsensor listen'")
 	}
-	d.addHeard(heard.Inputs(), heard.Targets())
+	d.AddHeard(heard.Inputs(), heard.Targets())
 	return nil
 }
 

@@ -1,4 +1,5 @@
-package main
+// Package draft writes a starting config from what history files hold and a broker carries.
+package draft
 
 import (
 	"bytes"
@@ -23,21 +24,21 @@ import (
 	"softsensor/sensor/table"
 )
 
-//go:embed init.yaml.tmpl
-var draftText string
+//go:embed config.yaml.tmpl
+var templateText string
 
-// draft is a config in the making.
-type draft struct {
+// Draft is a config in the making.
+type Draft struct {
 	Plant           string
 	Step            time.Duration
 	Files           table.Settings
 	Broker          mqtt.Settings
-	Inputs, Targets []draftEntry
+	Inputs, Targets []entry
 	taken           map[string]bool
 }
 
-// draftEntry is an input or a target.
-type draftEntry struct {
+// entry is an input or a target.
+type entry struct {
 	Name           string `yaml:"name"`
 	Column         string `yaml:"column,omitempty"`
 	Unit           string `yaml:"unit,omitempty"`
@@ -49,18 +50,19 @@ type draftEntry struct {
 	leftOut bool
 }
 
-func newDraft(plant string, files table.Settings, broker mqtt.Settings) *draft {
+// New starts a draft with the settings that are already known.
+func New(plant string, files table.Settings, broker mqtt.Settings) *Draft {
 	// A config's relative paths start at its own folder.
 	for _, file := range []*string{&broker.PasswordFile, &broker.CAFile, &broker.CertFile, &broker.KeyFile} {
 		if whole, err := filepath.Abs(*file); *file != "" && err == nil {
 			*file = whole
 		}
 	}
-	return &draft{Plant: plant, Step: usualSteps[0], Files: files, Broker: broker, taken: map[string]bool{"time": true}}
+	return &Draft{Plant: plant, Step: usualSteps[0], Files: files, Broker: broker, taken: map[string]bool{"time": true}}
 }
 
 // unique makes a name that no other input or target has.
-func (d *draft) unique(wish, suffix string) string {
+func (d *Draft) unique(wish, suffix string) string {
 	const longest = 48
 	wish = cmp.Or(strings.Trim(strings.ToValidUTF8(wish[:min(len(wish), longest)], ""), "_"), "value")
 	if d.taken[wish] {
@@ -76,20 +78,20 @@ func (d *draft) unique(wish, suffix string) string {
 
 var usualSteps = []time.Duration{15 * time.Minute, 30 * time.Minute, time.Hour, 2 * time.Hour, 4 * time.Hour, 8 * time.Hour, 12 * time.Hour, 24 * time.Hour}
 
-func (d *draft) addColumns(readings, labs []table.Found) {
-	entry := func(f table.Found, suffix string) draftEntry {
-		e := draftEntry{Name: d.unique(f.Name, suffix), Column: strings.ToValidUTF8(f.Column, "?"), Unit: strings.ToValidUTF8(f.Unit, "?")}
+func (d *Draft) addColumns(readings, labs []table.Found) {
+	entryOf := func(f table.Found, suffix string) entry {
+		e := entry{Name: d.unique(f.Name, suffix), Column: strings.ToValidUTF8(f.Column, "?"), Unit: strings.ToValidUTF8(f.Unit, "?")}
 		if e.Column == e.Name {
 			e.Column = ""
 		}
 		return e
 	}
 	for _, f := range labs {
-		d.Targets = append(d.Targets, entry(f, ""))
+		d.Targets = append(d.Targets, entryOf(f, ""))
 	}
 	var intervals []time.Duration
 	for _, f := range readings {
-		e := entry(f, "_probe")
+		e := entryOf(f, "_probe")
 		if !f.Varies && f.Values > 1 {
 			e.note, e.leftOut = "Left out: it never changes in the history.", true
 		}
@@ -102,27 +104,27 @@ func (d *draft) addColumns(readings, labs []table.Found) {
 	}
 }
 
-// addHeard gives each column the source that has its name. The other sources
+// AddHeard gives each column the source that has its name. The other sources
 // become entries of their own: left out where there is history, which they lack.
-func (d *draft) addHeard(inputs, targets []payload.Proposal) {
-	merge := func(entries []draftEntry, heard []payload.Proposal) []draftEntry {
+func (d *Draft) AddHeard(inputs, targets []payload.Proposal) {
+	merge := func(entries []entry, heard []payload.Proposal) []entry {
 		columns := len(entries)
 		for _, p := range heard {
 			names := []string{p.Name, table.Slug(p.Source.Tag), table.Slug(p.Source.Topic), table.Slug(path.Base(p.Source.Topic))}
 			if p.Source.Tag != "" || p.Source.ValuePath != "" || p.Source.Where != nil {
 				names = names[:2] // the topic is shared
 			}
-			at := slices.IndexFunc(entries[:columns], func(e draftEntry) bool {
+			at := slices.IndexFunc(entries[:columns], func(e entry) bool {
 				return e.Topic == "" && (slices.Contains(names, e.Name) || (e.Column != "" && slices.Contains(names, table.Slug(e.Column))))
 			})
 			switch {
 			case at >= 0:
 				entries[at].Source = p.Source
 			case columns > 0:
-				entries = append(entries, draftEntry{Name: d.unique(p.Name, "_live"), Source: p.Source, leftOut: true,
+				entries = append(entries, entry{Name: d.unique(p.Name, "_live"), Source: p.Source, leftOut: true,
 					note: "Heard, but no column has its name. If it is one of those above, move its topic and format there."})
 			default:
-				entries = append(entries, draftEntry{Name: d.unique(p.Name, "_probe"), Source: p.Source})
+				entries = append(entries, entry{Name: d.unique(p.Name, "_probe"), Source: p.Source})
 			}
 		}
 		return entries
@@ -134,11 +136,11 @@ func (d *draft) addHeard(inputs, targets []payload.Proposal) {
 var flowName = regexp.MustCompile(`flow|caudal|durchfluss|zulauf|debit|débit|portata|^q(_|$)`)
 
 // finish fills in what neither files nor broker told, and leaves out what is past the limits.
-func (d *draft) finish() error {
+func (d *Draft) finish() error {
 	if len(d.Targets) == 0 {
-		d.Targets = []draftEntry{{Name: d.unique("cod", "_lab"), note: "CHECK: no lab results were given, so this is only an example."}}
+		d.Targets = []entry{{Name: d.unique("cod", "_lab"), note: "CHECK: no lab results were given, so this is only an example."}}
 	}
-	var flows []*draftEntry
+	var flows []*entry
 	for i := range d.Inputs {
 		e := &d.Inputs[i]
 		if e.Topic == "" {
@@ -159,7 +161,7 @@ func (d *draft) finish() error {
 		e.LabTopic, e.Source = cmp.Or(e.Topic, "plant/lab/"+e.Name), payload.Source{}
 	}
 	d.Targets, d.Inputs = keepAtMost(d.Targets, config.MaxTargets), keepAtMost(d.Inputs, config.MaxInputs)
-	if !slices.ContainsFunc(d.Inputs, func(e draftEntry) bool { return !e.leftOut }) {
+	if !slices.ContainsFunc(d.Inputs, func(e entry) bool { return !e.leftOut }) {
 		return errors.New("no column is left to be an input: give a file with readings that change")
 	}
 	return nil
@@ -168,7 +170,7 @@ func (d *draft) finish() error {
 // maxLeftOut keeps the entries that are comments from filling the config.
 const maxLeftOut = 500
 
-func keepAtMost(entries []draftEntry, limit int) (listed []draftEntry) {
+func keepAtMost(entries []entry, limit int) (listed []entry) {
 	used, unlisted := 0, 0
 	for _, e := range entries {
 		if !e.leftOut && used == limit {
@@ -191,11 +193,11 @@ func keepAtMost(entries []draftEntry, limit int) (listed []draftEntry) {
 }
 
 // YAML writes the entry as an item of a list.
-func (e draftEntry) YAML() (string, error) {
+func (e entry) YAML() (string, error) {
 	var item bytes.Buffer
 	encoder := yaml.NewEncoder(&item)
 	encoder.SetIndent(2)
-	if err := encoder.Encode([]draftEntry{e}); err != nil {
+	if err := encoder.Encode([]entry{e}); err != nil {
 		return "", err
 	}
 	var text strings.Builder
@@ -211,11 +213,12 @@ func (e draftEntry) YAML() (string, error) {
 	return text.String(), nil
 }
 
-func (d *draft) render() ([]byte, error) {
+// Render returns the config's text.
+func (d *Draft) Render() ([]byte, error) {
 	if err := d.finish(); err != nil {
 		return nil, err
 	}
-	page, err := template.New("config").Funcs(template.FuncMap{"duration": notation.FormatDuration}).Parse(draftText)
+	page, err := template.New("config").Funcs(template.FuncMap{"duration": notation.FormatDuration}).Parse(templateText)
 	if err != nil {
 		return nil, err
 	}
