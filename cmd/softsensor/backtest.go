@@ -140,7 +140,7 @@ func replayWith(cmd *cobra.Command, s sensor.Settings, h history) (*replay.Backt
 		}
 		defer fmt.Fprint(screen, "\r\x1b[K")
 	}
-	return replay.Run(cmd.Context(), s, h.series, h.labs, progress)
+	return replay.Run(cmd.Context(), s, h.series, h.labs, replay.Options{Progress: progress})
 }
 
 func printScores(out io.Writer, b *replay.Backtest) error {

@@ -167,7 +167,7 @@ func BenchmarkEffluentCostOfALostInput(b *testing.B) {
 	}
 	truth := c.read(b, "truth.csv", effluent)
 	cost := func(b *testing.B, c probeCase) float64 {
-		backtest, err := replay.Run(b.Context(), c.settings, c.series, labs, nil)
+		backtest, err := replay.Run(b.Context(), c.settings, c.series, labs, replay.Options{})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -30,7 +30,7 @@ func TestReplayEqualsTheBacktestAcrossRestartsAndRepeats(t *testing.T) {
 	r.settings.DataClock, r.settings.Sensor.Model.Method, r.options.clock = true, sensor.Stack, nil
 	db := r.withInflux()
 	h := r.plant.Run(25 * day)
-	backtest, err := replay.Run(t.Context(), r.settings.Sensor, h.Series, h.Labs, nil)
+	backtest, err := replay.Run(t.Context(), r.settings.Sensor, h.Series, h.Labs, replay.Options{})
 	must(t, err)
 	want := slices.Collect(backtest.Estimates())
 	want = want[:len(want)-len(backtest.Targets)] // the last frame stays open

@@ -14,8 +14,8 @@ var start = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 
 const day = 24 * time.Hour
 
-// plant is a simulated hourly plant with one target, y, that a test shapes as it needs.
-type plant struct {
+// site is a simulated hourly plant with one target, y, that a test shapes as it needs.
+type site struct {
 	settings sensor.Settings
 	series   []sensor.Series
 	truth    []float64
@@ -24,9 +24,9 @@ type plant struct {
 }
 
 // newPlant makes the inputs flow, load, echo (which follows load) and idle. The truth rises with the first two.
-func newPlant(seed uint64, days int) *plant {
+func newPlant(seed uint64, days int) *site {
 	limit := 60.0
-	p := &plant{random: rand.New(rand.NewPCG(seed, 0)), series: make([]sensor.Series, 4), settings: sensor.Settings{
+	p := &site{random: rand.New(rand.NewPCG(seed, 0)), series: make([]sensor.Series, 4), settings: sensor.Settings{
 		Step: time.Hour, Model: sensor.DefaultModel, Targets: []sensor.Target{{Name: "y", Limit: &limit}},
 		Inputs: []sensor.Input{{Name: "flow", Flow: true}, {Name: "load"}, {Name: "echo"}, {Name: "idle"}},
 	}}
@@ -45,10 +45,10 @@ func newPlant(seed uint64, days int) *plant {
 
 func at(hour int) time.Time { return start.Add(time.Duration(hour) * time.Hour) }
 
-func (p *plant) noise() float64 { return p.random.NormFloat64() }
+func (p *site) noise() float64 { return p.random.NormFloat64() }
 
 // sampleDaily takes a grab sample each morning, reported six hours later.
-func (p *plant) sampleDaily(noise float64) *plant {
+func (p *site) sampleDaily(noise float64) *site {
 	for morning := 7; morning < len(p.truth); morning += 24 {
 		hour := morning + p.random.IntN(4)
 		p.labs = append(p.labs, sensor.Lab{Target: "y", SampledAt: at(hour), ReportedAt: at(hour + 6), Value: p.truth[hour] + noise*p.noise()})
@@ -56,9 +56,9 @@ func (p *plant) sampleDaily(noise float64) *plant {
 	return p
 }
 
-func (p *plant) run(t testing.TB) Target {
+func (p *site) run(t testing.TB) Target {
 	t.Helper()
-	b, err := Run(t.Context(), p.settings, p.series, p.labs, nil)
+	b, err := Run(t.Context(), p.settings, p.series, p.labs, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +66,7 @@ func (p *plant) run(t testing.TB) Target {
 }
 
 // rmse compares the estimates with the truth over a range of hours.
-func (p *plant) rmse(result Target, from, to int) float64 {
+func (p *site) rmse(result Target, from, to int) float64 {
 	squares := 0.0
 	for i := from; i < to; i++ {
 		miss := result.Estimates[i].Value - p.truth[i]

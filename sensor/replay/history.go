@@ -3,26 +3,34 @@ package replay
 import (
 	"slices"
 	"sort"
+	"sync"
 	"time"
 
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
 )
 
-// history is one target's estimator.History, in memory.
+// history is a backtest's estimator.History, in memory. The targets use it side by side.
 type history struct {
 	frames []sensor.Frame
-	target *Target
-	models []*estimator.Model
+	// estimates has room for each target's estimate at every frame. One that is not made yet is zero.
+	estimates map[string][]sensor.Estimate
+
+	mutex  sync.Mutex
+	models map[string][]*estimator.Model
 }
 
 // keptModels covers the ancestors that a fit looks back to after a correction.
 const keptModels = 4
 
 func (h *history) keep(m *estimator.Model) {
-	if m != nil {
-		h.models = append(slices.Delete(h.models, 0, max(len(h.models)-keptModels+1, 0)), m)
+	if m == nil {
+		return
 	}
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	kept := h.models[m.Record.Target]
+	h.models[m.Record.Target] = append(slices.Delete(kept, 0, max(len(kept)-keptModels+1, 0)), m)
 }
 
 // upTo counts the frames up to and including t.
@@ -37,16 +45,21 @@ func (h *history) Frames(after, until time.Time, visit func(sensor.Frame)) error
 	return nil
 }
 
-func (h *history) Estimates(_ string, after, until time.Time, visit func(sensor.Estimate)) error {
-	for i, end := h.upTo(after), min(h.upTo(until), len(h.target.Estimates)); i < end; i++ {
-		visit(h.target.Estimates[i])
+func (h *history) Estimates(target string, after, until time.Time, visit func(sensor.Estimate)) error {
+	estimates := h.estimates[target]
+	for i, end := h.upTo(after), min(h.upTo(until), len(estimates)); i < end && !estimates[i].Time.IsZero(); i++ {
+		visit(estimates[i])
 	}
 	return nil
 }
 
 func (h *history) Model(id string) (*estimator.Model, error) {
-	if i := slices.IndexFunc(h.models, func(m *estimator.Model) bool { return m.Record.ID == id }); i >= 0 {
-		return h.models[i], nil
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	for _, kept := range h.models {
+		if i := slices.IndexFunc(kept, func(m *estimator.Model) bool { return m.Record.ID == id }); i >= 0 {
+			return kept[i], nil
+		}
 	}
 	return nil, nil
 }

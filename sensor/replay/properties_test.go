@@ -79,13 +79,13 @@ func TestARestartChangesNoEstimate(t *testing.T) {
 	}
 	p.labs = append(p.labs, sensor.Lab{Target: "y", SampledAt: p.labs[40].SampledAt, ReportedAt: at(24 * 60), Action: sensor.Void})
 	p.settings.Inputs[1].Delay, p.settings.Model.MaxRows = 2*time.Hour, 50
-	b, err := Run(t.Context(), p.settings, p.series, p.labs, nil)
+	b, err := Run(t.Context(), p.settings, p.series, p.labs, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 
-	var got Target
-	h, stored := &history{frames: b.Frames, target: &got}, estimator.Recovery{Labs: p.labs}
+	got := make([]sensor.Estimate, len(b.Frames))
+	h, stored := &history{frames: b.Frames, estimates: map[string][]sensor.Estimate{"y": got}, models: map[string][]*estimator.Model{}}, estimator.Recovery{Labs: p.labs}
 	var e *estimator.Estimator
 	for i, f := range b.Frames {
 		if i == 0 || p.random.IntN(10) == 0 {
@@ -103,9 +103,9 @@ func TestARestartChangesNoEstimate(t *testing.T) {
 				h.keep(stored.Model)
 			}
 		}
-		got.Estimates, stored.LastFrame = append(got.Estimates, e.Step(f)), f.Time
+		got[i], stored.LastFrame = e.Step(f), f.Time
 	}
-	same(t, got.Estimates, b.Targets[0].Estimates)
+	same(t, got, b.Targets[0].Estimates)
 }
 
 func reloaded(t *testing.T, m *estimator.Model) *estimator.Model {

@@ -16,18 +16,18 @@ import (
 
 // imported is a plant's history as an import leaves it: frames and labs, and no estimates.
 type imported struct {
-	*plant
+	*site
 	history *history
 	// live holds the frames that come after it.
 	live []sensor.Frame
 }
 
-func importDays(p *plant, days int) imported {
+func importDays(p *site, days int) imported {
 	var frames []sensor.Frame
 	align.History(p.settings, p.series, func(f sensor.Frame) {
 		frames = append(frames, f.Clone())
 	})
-	return imported{p, &history{frames: frames, target: &Target{}}, frames[24*days:]}
+	return imported{p, &history{frames: frames, models: map[string][]*estimator.Model{}}, frames[24*days:]}
 }
 
 func (i imported) now() time.Time { return i.live[0].Time.Add(-time.Hour) }

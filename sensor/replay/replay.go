@@ -5,17 +5,16 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"runtime"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"softsensor/model"
 	"softsensor/sensor"
+	"softsensor/sensor/alarm"
 	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
 	"softsensor/sensor/lab"
+	"softsensor/sensor/plant"
 )
 
 // Backtest is what the sensor would have published.
@@ -23,6 +22,8 @@ type Backtest struct {
 	Settings sensor.Settings
 	Frames   []sensor.Frame
 	Targets  []Target
+	// Alarms lists each raise and clear, in time order.
+	Alarms []sensor.Alarm
 }
 
 // Target is one target's part of a backtest.
@@ -52,61 +53,96 @@ func (b *Backtest) Estimates() iter.Seq[sensor.Estimate] {
 	}
 }
 
-// Run replays the readings, one series for each input, and the labs. It calls
-// progress, if that is not nil, with the share done, from one goroutine at a time.
-func Run(ctx context.Context, s sensor.Settings, series []sensor.Series, labs []sensor.Lab, progress func(done float64)) (*Backtest, error) {
-	b := &Backtest{Settings: s, Targets: make([]Target, len(s.Targets))}
-	align.History(s, series, func(f sensor.Frame) {
-		b.Frames = append(b.Frames, f.Clone())
-	})
-	if len(b.Frames) == 0 {
-		return nil, errors.New("there are no readings to replay")
-	}
-	var mutex sync.Mutex
-	done := 0
-	advance := func(frames int) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if done += frames; progress != nil {
-			progress(float64(done) / float64(len(b.Frames)*len(b.Targets)))
-		}
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(2 * runtime.GOMAXPROCS(0))
-	if len(s.Targets) >= runtime.GOMAXPROCS(0) {
-		ctx = model.OnOneCore(ctx) // the targets already fill the cores
-	}
-	for i, target := range s.Targets {
-		b.Targets[i].Name = target.Name
-		group.Go(func() error { return b.replay(ctx, &b.Targets[i], labs, advance) })
-	}
-	return b, group.Wait()
+// Options says how to replay. The zero value will do.
+type Options struct {
+	Alarms alarm.Settings
+	// Progress, unless nil, is called with the share done.
+	Progress func(done float64)
 }
 
-func (b *Backtest) replay(ctx context.Context, t *Target, labs []sensor.Lab, advance func(frames int)) (err error) {
-	t.Estimates = make([]sensor.Estimate, 0, len(b.Frames))
-	h := &history{frames: b.Frames, target: t}
-	e := estimator.New(b.Settings, t.Name, h)
-	for _, l := range labs {
-		e.AddLab(l)
+// Run replays the readings, one series for each input, and the labs.
+func Run(ctx context.Context, s sensor.Settings, series []sensor.Series, labs []sensor.Lab, o Options) (*Backtest, error) {
+	var frames []sensor.Frame
+	align.History(s, series, func(f sensor.Frame) { frames = append(frames, f.Clone()) })
+	return RunFrames(ctx, s, frames, labs, o)
+}
+
+// RunFrames is Run for frames that are already made, in time order.
+func RunFrames(ctx context.Context, s sensor.Settings, frames []sensor.Frame, labs []sensor.Lab, o Options) (*Backtest, error) {
+	if len(frames) == 0 {
+		return nil, errors.New("there are no readings to replay")
 	}
-	for frames := range slices.Chunk(b.Frames, len(b.Frames)/100+1) {
-		for _, f := range frames {
-			t.Estimates = append(t.Estimates, e.Step(f))
-			if request := e.DueFit(f.Time); request != nil {
-				fit := request.Run(ctx)
-				e.Install(fit)
-				t.Fits = append(t.Fits, fit.Record)
-				h.keep(fit.Model)
-			}
+	b := &Backtest{Settings: s, Frames: frames}
+	h := &history{frames: frames, estimates: map[string][]sensor.Estimate{}, models: map[string][]*estimator.Model{}}
+	for _, t := range s.Targets {
+		h.estimates[t.Name] = make([]sensor.Estimate, len(frames))
+		b.Targets = append(b.Targets, Target{Name: t.Name, Estimates: h.estimates[t.Name][:0]})
+	}
+	p := plant.New(s, alarm.NewPanel(s, o.Alarms, nil), h)
+	for _, l := range labs {
+		p.AddLab(l)
+	}
+	stepped := func(i int, out plant.TargetOutput) {
+		t := &b.Targets[i]
+		t.Estimates = append(t.Estimates, out.Estimate)
+		// A fit that cannot be prepared is asked for again at the next frame, as in the daemon.
+		if request, _ := p.Targets[i].DueFit(out.Estimate.Time); request != nil {
+			fit := request.Run(ctx)
+			p.Targets[i].Install(fit)
+			t.Fits = append(t.Fits, fit.Record)
+			h.keep(fit.Model)
+		}
+	}
+	for run := range runs(s, frames, labs) {
+		for _, out := range p.Steps(run, stepped) {
+			b.Alarms = append(b.Alarms, out.Alarms...)
 		}
 		if err := ctx.Err(); err != nil {
-			return err
+			return nil, err
 		}
-		advance(len(frames))
+		if o.Progress != nil {
+			o.Progress(float64(len(b.Targets[0].Estimates)) / float64(len(frames)))
+		}
 	}
-	t.Results, t.Members, t.Influences = lab.Results(labs, t.Name), e.Members(), e.Influences()
-	t.Comparisons, err = estimator.Compare(b.Settings, h, t.Results)
-	t.Score = estimator.Summarise(t.Comparisons)
-	return err
+	return b, b.score(p, h, labs)
+}
+
+// longestRun bounds the frames between two looks at the context and the progress.
+const longestRun = 256
+
+// runs cuts the frames into the runs that plant.Steps asks for. Each is as long
+// as can be, since the targets wait for each other at its end.
+func runs(s sensor.Settings, frames []sensor.Frame, labs []sensor.Lab) iter.Seq[[]sensor.Frame] {
+	labs = slices.SortedFunc(slices.Values(labs), func(a, b sensor.Lab) int { return a.SampledAt.Compare(b.SampledAt) })
+	return func(yield func([]sensor.Frame) bool) {
+		for len(frames) > 0 {
+			// counts is the earliest report of the labs that are sampled in the run so far.
+			n, counts := 0, frames[len(frames)-1].Time.Add(s.Step)
+			for ; n < min(len(frames), longestRun) && frames[n].Time.Before(counts); n++ {
+				for ; len(labs) > 0 && !labs[0].SampledAt.After(frames[n].Time); labs = labs[1:] {
+					if labs[0].ReportedAt.Before(counts) {
+						counts = labs[0].ReportedAt
+					}
+				}
+			}
+			if !yield(frames[:n]) {
+				return
+			}
+			frames = frames[n:]
+		}
+	}
+}
+
+func (b *Backtest) score(p *plant.Plant, h *history, labs []sensor.Lab) error {
+	var group errgroup.Group
+	for i := range b.Targets {
+		t, e := &b.Targets[i], p.Targets[i].Estimator
+		group.Go(func() (err error) {
+			t.Results, t.Members, t.Influences = lab.Results(labs, t.Name), e.Members(), e.Influences()
+			t.Comparisons, err = estimator.Compare(b.Settings, h, t.Results)
+			t.Score = estimator.Summarise(t.Comparisons)
+			return err
+		})
+	}
+	return group.Wait()
 }

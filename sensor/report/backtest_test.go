@@ -52,7 +52,7 @@ func backtests(t *testing.T, history simulate.History) Backtest {
 	for _, method := range []sensor.Method{sensor.Stack, sensor.SEL, sensor.PCALSSVM} {
 		plant := simulate.Settings()
 		plant.Model.Method = method
-		backtest, err := replay.Run(t.Context(), plant, history.Series, history.Labs, func(float64) {})
+		backtest, err := replay.Run(t.Context(), plant, history.Series, history.Labs, replay.Options{})
 		must(t, err)
 		all = append(all, backtest)
 	}

@@ -1,0 +1,105 @@
+// Package plant is one step of the whole plant: a frame goes in, and every
+// target's estimate and the changes of the alarms come out. The daemon and the
+// backtest both run it. It has no I/O and no clock.
+package plant
+
+import (
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"softsensor/sensor"
+	"softsensor/sensor/alarm"
+	"softsensor/sensor/estimator"
+)
+
+// Plant holds the targets and their alarms. It is not safe for concurrent use.
+type Plant struct {
+	Settings sensor.Settings
+	// Targets is in the order of the settings.
+	Targets []*Target
+	Alarms  *alarm.Panel
+	// Last is the newest frame that the targets have seen; it may have only a Time.
+	Last sensor.Frame
+	// Annotate, unless nil, adds to an estimate what only the caller knows about its frame.
+	Annotate func(*sensor.Estimate, sensor.Frame)
+
+	history estimator.History
+}
+
+// Output is what one frame gives.
+type Output struct {
+	// Targets is in the order of the settings.
+	Targets []TargetOutput
+	// Alarms lists those that were raised or cleared.
+	Alarms []sensor.Alarm
+}
+
+// New returns a plant with no labs and no models.
+func New(s sensor.Settings, alarms *alarm.Panel, h estimator.History) *Plant {
+	p := &Plant{Settings: s, Alarms: alarms, history: h}
+	for _, t := range s.Targets {
+		p.Targets = append(p.Targets, &Target{Target: t, Estimator: estimator.New(s, t.Name, h)})
+	}
+	return p
+}
+
+// AddLab gives every target a revision, which counts from its ReportedAt.
+func (p *Plant) AddLab(l sensor.Lab) {
+	for _, t := range p.Targets {
+		t.Estimator.AddLab(l)
+	}
+}
+
+// Step estimates every target at a frame. The history must show every earlier frame and estimate.
+func (p *Plant) Step(f sensor.Frame) Output {
+	return p.Steps([]sensor.Frame{f}, nil)[0]
+}
+
+// Steps is Step for a run of frames in which no lab is both sampled and first
+// counted. Targets learn from each other only through labs, so within such a
+// run they work side by side. After each of a target's frames, and on that
+// target's goroutine, stepped may record the output and make a fit.
+func (p *Plant) Steps(frames []sensor.Frame, stepped func(target int, out TargetOutput)) []Output {
+	n := len(p.Targets)
+	cells := make([]TargetOutput, len(frames)*n)
+	_ = sideBySide(n, func(i int) error { // a target's failure is in its output
+		for k, f := range frames {
+			cells[k*n+i] = p.Targets[i].step(f, p.Annotate)
+			if stepped != nil {
+				stepped(i, cells[k*n+i])
+			}
+		}
+		return nil
+	})
+	outputs := make([]Output, len(frames))
+	for k, f := range frames {
+		outputs[k].Targets = cells[k*n : (k+1)*n]
+		outputs[k].Alarms = p.checkAlarms(outputs[k].Targets)
+		p.Last = f
+	}
+	return outputs
+}
+
+func (p *Plant) checkAlarms(targets []TargetOutput) (changes []sensor.Alarm) {
+	for _, t := range targets {
+		if t.Crash == nil {
+			changes = append(changes, p.Alarms.CheckTarget(t.Estimate, t.score, t.results)...)
+		}
+	}
+	return changes
+}
+
+// sideBySide does the work of n targets in parallel.
+func sideBySide(n int, work func(i int) error) error {
+	if n == 1 {
+		return work(0)
+	}
+	var group errgroup.Group
+	// With more goroutines than cores, one target's fit does not leave a core idle at the end.
+	group.SetLimit(2 * min(runtime.GOMAXPROCS(0), runtime.NumCPU()))
+	for i := range n {
+		group.Go(func() error { return work(i) })
+	}
+	return group.Wait()
+}

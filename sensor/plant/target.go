@@ -1,0 +1,83 @@
+package plant
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/estimator"
+)
+
+// Target is one estimated quantity.
+type Target struct {
+	sensor.Target
+	Estimator *estimator.Estimator
+	// Latest is its newest output; the estimate is zero before the first frame.
+	Latest TargetOutput
+	Pinned bool
+	// Problem says why its stored model does not serve.
+	Problem string
+
+	// fitted is the time of its newest fit.
+	fitted time.Time
+	// broken names a model that has made the estimator panic.
+	broken string
+}
+
+// TargetOutput is what one frame gives for one target.
+type TargetOutput struct {
+	Estimate sensor.Estimate
+	// Crash is set if the step panicked. The target must then be restored, which leaves that model out.
+	Crash error
+
+	// The alarms judge by these, as they stood at the frame.
+	score   sensor.Score
+	results []sensor.Result
+}
+
+func (t *Target) step(f sensor.Frame, annotate func(*sensor.Estimate, sensor.Frame)) TargetOutput {
+	err := Guarded(func() error {
+		t.Latest = TargetOutput{Estimate: t.Estimator.Step(f), score: t.Estimator.Score(), results: t.Estimator.Results()}
+		if annotate != nil {
+			annotate(&t.Latest.Estimate, f)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Latest = TargetOutput{Estimate: sensor.NoEstimate(f.Time, t.Name, err.Error()), Crash: err}
+		if m := t.Estimator.Model(); m != nil {
+			t.broken = m.Record.ID
+		}
+	}
+	return t.Latest
+}
+
+// DueFit returns the fit that is due at now, or nil. There is at most one for each moment.
+func (t *Target) DueFit(now time.Time) (request *estimator.FitRequest, err error) {
+	if now.IsZero() || now.Equal(t.fitted) {
+		return nil, nil
+	}
+	err = Guarded(func() error { request = t.Estimator.DueFit(now); return nil })
+	return request, err
+}
+
+// Install notes a fit's outcome, and lets its model serve if it was promoted and nothing is pinned.
+func (t *Target) Install(fit estimator.Fit) {
+	t.Estimator.Install(fit)
+	if t.fitted = fit.Record.Time; fit.Record.Outcome == sensor.Promoted {
+		t.Problem, t.broken = "", ""
+	}
+}
+
+var errPanic = errors.New("the program has crashed on it")
+
+// Guarded turns a panic into an error, so that one bad model or message does not stop the plant.
+func Guarded(run func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", errPanic, cause)
+		}
+	}()
+	return run()
+}
