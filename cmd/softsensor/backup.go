@@ -26,7 +26,7 @@ The daemon may be running. It replaces an earlier backup of that name, and no ot
 		Example: "  softsensor backup /media/usb/mill1.db",
 		Args:    takes(1, 1),
 	}, daemon.OpenExisting, func(cmd *cobra.Command, args []string, _ *config.Config, admin *daemon.Admin) error {
-		if err := admin.Backup(cmd.Context(), args[0]); err != nil {
+		if err := admin.Backups.Write(cmd.Context(), args[0]); err != nil {
 			return err
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "Backed up to %s\n", args[0])

@@ -109,7 +109,7 @@ func describeModels(out io.Writer, cfg *config.Config) error {
 	}
 	defer db.Close()
 	for _, target := range cfg.Sensor.Targets {
-		model, pinned, err := db.Serving(target.Name)
+		model, pinned, err := db.Models.Serving(target.Name)
 		if err != nil {
 			return err
 		}

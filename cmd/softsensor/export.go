@@ -72,7 +72,7 @@ func (x exporting) outside(t time.Time) bool { return !t.After(x.after) || t.Aft
 
 func (x exporting) frames() error {
 	w := table.NewFrameWriter(x.out, x.plant.Inputs)
-	return errors.Join(x.admin.AllFrames(x.ctx, x.after, x.until, w.Write), w.Flush())
+	return errors.Join(x.admin.Frames.Scan(x.ctx, x.after, x.until, w.Write), w.Flush())
 }
 
 func (x exporting) labs() error {
@@ -85,11 +85,11 @@ func (x exporting) labs() error {
 
 func (x exporting) estimates() error {
 	w := table.NewEstimateWriter(x.out)
-	return errors.Join(x.admin.AllEstimates(x.ctx, x.after, x.until, w.Write), w.Flush())
+	return errors.Join(x.admin.Estimates.Scan(x.ctx, x.after, x.until, w.Write), w.Flush())
 }
 
 func (x exporting) refused() error {
-	letters, err := x.admin.DeadLetters(-1)
+	letters, err := x.admin.Outbox.DeadLetters(-1)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ is pinned. The daemon refits by itself, so this is seldom needed.`,
 		if err != nil {
 			return err
 		}
-		if last, err := admin.LastFrame(store.Forever); err != nil || last.IsZero() {
+		if last, err := admin.Frames.Last(store.Forever); err != nil || last.IsZero() {
 			return cmp.Or(err, errors.New("a fit needs readings as well as labs, and none are stored: load them with 'softsensor import --readings'"))
 		}
 		var faults []error
@@ -60,7 +60,7 @@ func fitTarget(cmd *cobra.Command, admin *daemon.Admin, t sensor.Target) error {
 	for _, dropped := range r.Dropped {
 		fmt.Fprintln(out, "  dropped", dropped)
 	}
-	serving, pinned, err := admin.ServingID(t.Name)
+	serving, pinned, err := admin.Models.ServingID(t.Name)
 	if pinned && serving != r.ID {
 		fmt.Fprintf(out, "  model %s is pinned and goes on serving until 'softsensor model unpin %s'\n", serving, t.Name)
 	}

@@ -51,11 +51,11 @@ func listModels(cmd *cobra.Command, args []string, cfg *config.Config, admin *da
 	w := newColumns(cmd.OutOrStdout())
 	fmt.Fprintln(w, "ID\tTARGET\tFITTED\tMETHOD\tLABS\tSTATE\tOUTCOME\tREASON")
 	for _, t := range targets {
-		fits, err := admin.Fits(t.Name, -1)
+		fits, err := admin.Models.Fits(t.Name, -1)
 		if err != nil {
 			return err
 		}
-		serving, pinned, err := admin.ServingID(t.Name)
+		serving, pinned, err := admin.Models.ServingID(t.Name)
 		if err != nil {
 			return err
 		}
@@ -89,7 +89,7 @@ func namedFits(args []string, cfg *config.Config, admin *daemon.Admin) (fits []s
 		return []store.StoredFit{fit}, err
 	}
 	for _, t := range targets {
-		id, _, err := admin.ServingID(t.Name)
+		id, _, err := admin.Models.ServingID(t.Name)
 		if err != nil {
 			return nil, err
 		}
@@ -115,7 +115,7 @@ func showModels(cmd *cobra.Command, args []string, cfg *config.Config, admin *da
 	}
 	w := newColumns(cmd.OutOrStdout())
 	for i, fit := range fits {
-		serving, pinned, err := admin.ServingID(fit.Target)
+		serving, pinned, err := admin.Models.ServingID(fit.Target)
 		if err != nil {
 			return err
 		}
@@ -183,11 +183,11 @@ func unpinModels(cmd *cobra.Command, args []string, cfg *config.Config, admin *d
 		return err
 	}
 	for _, t := range targets {
-		serving, pinned, err := admin.ServingID(t.Name)
+		serving, pinned, err := admin.Models.ServingID(t.Name)
 		outcome := "no model is pinned"
 		if err == nil && pinned {
 			if err = admin.UnpinModel(cmd.Context(), t.Name, commandOrigin()); err == nil {
-				serving, _, err = admin.ServingID(t.Name)
+				serving, _, err = admin.Models.ServingID(t.Name)
 			}
 			outcome = "unpinned; model " + serving + " serves"
 		}

@@ -92,7 +92,7 @@ func (a *Admin) dateFiled(labs []sensor.Lab) []store.DatedLab {
 // backup fails, and the daemon, which tries again, reports that.
 func (a *Admin) backUpAfter(ctx context.Context, err error) error {
 	if err == nil {
-		_ = a.RefreshBackup(ctx)
+		_ = a.Backups.Refresh(ctx)
 	}
 	return err
 }

@@ -36,7 +36,7 @@ func (s Settings) Targets(name string) ([]sensor.Target, error) {
 // now is the time on the plant's clock, as far as the store shows it.
 func (a *Admin) now() (time.Time, error) {
 	if a.settings.DataClock {
-		if last, err := a.LastFrame(store.Forever); err != nil || !last.IsZero() {
+		if last, err := a.Frames.Last(store.Forever); err != nil || !last.IsZero() {
 			return last, err
 		}
 	}
@@ -65,7 +65,7 @@ func (a *Admin) allResults() (map[string][]sensor.Result, error) {
 	if err != nil || revision == a.known.revision {
 		return a.known.results, err
 	}
-	labs, err := a.Labs()
+	labs, err := a.Labs.All()
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (a *Admin) SubmitLabs(ctx context.Context, labs []sensor.Lab, origin string
 			return 0, err
 		}
 	}
-	added, err = a.AddLabs(dated, a.author(origin), describeLab)
+	added, err = a.Labs.Add(dated, a.author(origin), describeLab)
 	return added, a.backUpAfter(ctx, err)
 }
 

@@ -18,16 +18,16 @@ func (a *Admin) loadTargets(settings []sensor.Target) (targets []*target, now ti
 	if now, err = a.now(); err != nil {
 		return nil, now, err
 	}
-	last, err := a.LastFrame(now)
+	last, err := a.Frames.Last(now)
 	if err != nil {
 		return nil, now, err
 	}
-	labs, err := a.Labs()
+	labs, err := a.Labs.All()
 	if err != nil {
 		return nil, now, err
 	}
 	targets = newTargets(settings)
-	return targets, now, loadAll(targets, func(t *target) error { return t.load(a.settings.Sensor, a.Store, a.Store, labs, last, now) })
+	return targets, now, loadAll(targets, func(t *target) error { return t.load(a.settings.Sensor, a.Store, a.History(), labs, last, now) })
 }
 
 // Fit refits a target from the store now, and stores the outcome.
@@ -44,14 +44,14 @@ func (a *Admin) Fit(ctx context.Context, target sensor.Target, origin string) (s
 	if err := ctx.Err(); err != nil {
 		return sensor.FitRecord{}, err
 	}
-	return fit.Record, a.backUpAfter(ctx, a.AddFit(fit, a.author(origin)))
+	return fit.Record, a.backUpAfter(ctx, a.Models.AddFit(fit, a.author(origin)))
 }
 
 // FindFit returns the newest fit whose model's ID begins with the text given.
 func (a *Admin) FindFit(prefix string) (store.StoredFit, error) {
 	var found []store.StoredFit
 	for _, t := range a.settings.Sensor.Targets {
-		fits, err := a.Fits(t.Name, -1)
+		fits, err := a.Models.Fits(t.Name, -1)
 		if err != nil {
 			return store.StoredFit{}, err
 		}
@@ -75,13 +75,13 @@ func (a *Admin) PinModel(ctx context.Context, fit store.StoredFit, origin string
 	if err := a.canServe(fit); err != nil {
 		return err
 	}
-	return a.backUpAfter(ctx, a.Pin(fit.Target, fit.ID, a.author(origin)))
+	return a.backUpAfter(ctx, a.Models.Pin(fit.Target, fit.ID, a.author(origin)))
 }
 
 var errCannotServe = errors.New("cannot serve")
 
 func (a *Admin) canServe(fit store.StoredFit) error {
-	m, err := a.Model(fit.ID)
+	m, err := a.Models.Load(fit.ID)
 	if err != nil {
 		return err
 	}
@@ -96,16 +96,16 @@ func (a *Admin) canServe(fit store.StoredFit) error {
 
 // UnpinModel lets the model promoted last serve again.
 func (a *Admin) UnpinModel(ctx context.Context, target, origin string) error {
-	return a.backUpAfter(ctx, a.Unpin(target, a.author(origin)))
+	return a.backUpAfter(ctx, a.Models.Unpin(target, a.author(origin)))
 }
 
 // RollBack pins the model that was promoted before the serving one, and returns it.
 func (a *Admin) RollBack(ctx context.Context, target, origin string) (store.StoredFit, error) {
-	serving, _, err := a.ServingID(target)
+	serving, _, err := a.Models.ServingID(target)
 	if err != nil {
 		return store.StoredFit{}, err
 	}
-	fits, err := a.Fits(target, -1)
+	fits, err := a.Models.Fits(target, -1)
 	if err != nil {
 		return store.StoredFit{}, err
 	}
@@ -130,14 +130,14 @@ type Inspection struct {
 
 // Inspect loads a kept model.
 func (a *Admin) Inspect(fit store.StoredFit) (inside Inspection, err error) {
-	m, modelErr := a.Model(fit.ID)
-	labs, labsErr := a.Labs()
-	last, frameErr := a.LastFrame(store.Forever)
+	m, modelErr := a.Models.Load(fit.ID)
+	labs, labsErr := a.Labs.All()
+	last, frameErr := a.Frames.Last(store.Forever)
 	if err := errors.Join(modelErr, labsErr, frameErr); err != nil || m == nil {
 		return inside, err
 	}
 	_, inside.Change = m.Serves(a.settings.Sensor)
-	e := estimator.New(a.settings.Sensor, fit.Target, a.Store)
+	e := estimator.New(a.settings.Sensor, fit.Target, a.History())
 	err = e.Restore(estimator.Recovery{LastFrame: last, Labs: labs, Model: m})
 	inside.Members, inside.Influences = e.Members(), e.Influences()
 	return inside, err

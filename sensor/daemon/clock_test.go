@@ -49,7 +49,7 @@ func TestWrongClockGivesBadThenRecoversWithHistoryIntact(t *testing.T) {
 				if all := r.stored(); len(all) != 4 || numbers(all) != 4 || !all[0].Time.Equal(before.Time) {
 					t.Errorf("stored: %v", all)
 				}
-				labs, err := r.admin().Labs()
+				labs, err := r.admin().Labs.All()
 				must(t, err)
 				if l := labs[len(labs)-1]; l.Value != 61 || l.ReportedAt.Sub(before.Time).Abs() > time.Hour {
 					t.Errorf("the lab is stored as %+v", l)
@@ -87,7 +87,7 @@ func TestLabThatCameDuringALeapCountsOnceItIsUndone(t *testing.T) {
 	r.awaitSubscribed()
 	r.wantNumber(r.tick())
 	r.stop()
-	labs, err := r.admin().Labs()
+	labs, err := r.admin().Labs.All()
 	must(t, err)
 	if l := labs[len(labs)-1]; l.Value != 61 || l.ReportedAt.Sub(at) > time.Hour {
 		t.Errorf("the lab is stored as %+v", l)

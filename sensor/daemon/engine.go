@@ -83,7 +83,7 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 	if e.decoder, err = payload.NewDecoder(s.Sensor, s.Payload); err != nil {
 		return nil, err
 	}
-	progress, err := db.Progress()
+	progress, err := db.State.Progress()
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 
 // restoreState does without a state that cannot be read: each is rebuilt in time.
 func (e *engine) restoreState(name store.StateName, load func([]byte) error) error {
-	data, err := e.db.State(name)
+	data, err := e.db.State.Get(name)
 	if len(data) > 0 {
 		if err := load(data); err != nil {
 			e.Log.Warn("a stored state is unreadable, and starts afresh", "state", name, "error", err)

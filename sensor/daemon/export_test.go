@@ -128,7 +128,7 @@ func TestRefusedPointIsCountedAndBlocksNothing(t *testing.T) {
 	r.clock.set(epoch.Add(80 * time.Minute))
 	testbed.Eventually(t, "estimates", func() bool { return len(db.Query(`SELECT quality FROM effluent_estimate`)) > 0 })
 	r.stop()
-	letters, err := r.admin().DeadLetters(-1)
+	letters, err := r.admin().Outbox.DeadLetters(-1)
 	if err != nil || len(letters) != 1 || !strings.Contains(letters[0].Line, "value=61") || !strings.Contains(letters[0].Reason, "conflict") {
 		t.Errorf("dead letters: %v, %v", letters, err)
 	}

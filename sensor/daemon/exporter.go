@@ -62,7 +62,7 @@ func newExporter(e *engine, sent store.Cursor) (*exporter, error) {
 	}
 	return &exporter{
 		db: e.db, journal: e.journal, writer: writer, targets: e.plant.Targets, log: e.Log, clock: e.clock, end: e.end,
-		news: wait.NewSignal(), live: !e.settings.DataClock, unsavedTo: e.db.SentUnsaved(), progress: exportProgress{sent: sent},
+		news: wait.NewSignal(), live: !e.settings.DataClock, unsavedTo: e.db.Outbox.SentUnsaved(), progress: exportProgress{sent: sent},
 	}, nil
 }
 
@@ -131,7 +131,7 @@ func (x *exporter) drain(ctx context.Context) error {
 	for more := true; more; {
 		sent := x.state().sent
 		unsaved := x.unsaved() // first, so that no stored one comes between
-		estimates, err := x.db.EstimatesAfter(sent.Estimates, influx.BatchSize)
+		estimates, err := x.db.Outbox.EstimatesAfter(sent.Estimates, influx.BatchSize)
 		if err == nil {
 			err = exportQueued(ctx, x, x.passOverSent(estimates), influx.EstimatePoint, func(c *store.Cursor) *int64 { return &c.Estimates })
 		}
@@ -141,7 +141,7 @@ func (x *exporter) drain(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		alarms, err := x.db.AlarmsAfter(sent.Alarms, influx.BatchSize)
+		alarms, err := x.db.Outbox.AlarmsAfter(sent.Alarms, influx.BatchSize)
 		if err == nil {
 			err = exportQueued(ctx, x, alarms, influx.AlarmPoint, func(c *store.Cursor) *int64 { return &c.Alarms })
 		}
@@ -199,11 +199,11 @@ func (x *exporter) exportLabs(ctx context.Context, position int64) error {
 	if revision, err := x.db.Revision(); err != nil || revision.Labs <= position {
 		return err
 	}
-	news, last, err := x.db.LabsAfter(position)
+	news, last, err := x.db.Labs.After(position)
 	if err != nil {
 		return err
 	}
-	known, err := x.db.LabsUpTo(position)
+	known, err := x.db.Labs.UpTo(position)
 	if err != nil {
 		return err
 	}

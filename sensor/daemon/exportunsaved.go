@@ -22,7 +22,7 @@ func (x *exporter) exportUnsaved(ctx context.Context, estimates []sensor.Estimat
 		return err
 	}
 	x.unsavedTo = estimates[len(estimates)-1].Time
-	_ = x.db.SetSentUnsaved(x.unsavedTo) // without it, a restart only sends them again
+	_ = x.db.Outbox.SetSentUnsaved(x.unsavedTo) // without it, a restart only sends them again
 	return nil
 }
 
@@ -33,7 +33,7 @@ func (x *exporter) unsaved() []sensor.Estimate {
 	}
 	if x.unsavedTo.After(x.clock.Now()) { // the clock has gone back
 		x.unsavedTo = time.Unix(0, 0)
-		_ = x.db.SetSentUnsaved(x.unsavedTo)
+		_ = x.db.Outbox.SetSentUnsaved(x.unsavedTo)
 	}
 	return x.journal.Unsaved(x.unsavedTo, influx.BatchSize)
 }

@@ -68,7 +68,7 @@ func (k *keeper) run(ctx context.Context) {
 }
 
 func (k *keeper) backUp(ctx context.Context) {
-	switch err := k.db.RefreshBackup(ctx); {
+	switch err := k.db.Backups.Refresh(ctx); {
 	case errors.Is(err, store.ErrCorrupt):
 		k.end(err)
 	case err == nil:

@@ -74,7 +74,7 @@ func labsInBackup(t *testing.T, dir string) int {
 	db, err := store.OpenExisting(aside, sensor.Settings{})
 	must(t, err)
 	defer db.Close()
-	labs, err := db.Labs()
+	labs, err := db.Labs.All()
 	must(t, err)
 	return len(labs)
 }

@@ -147,22 +147,22 @@ func (p *page) UploadLabs(ctx context.Context, name string, content []byte, orig
 }
 
 func (p *page) Changes(_ context.Context, limit int) ([]status.Change, error) {
-	return p.admin.Changes(limit)
+	return p.admin.Changes.Latest(limit)
 }
 
 // mostTrendRows is the most estimates that a trend reads one by one.
 const mostTrendRows = 40_000
 
 func (a *Admin) trend(target string, after, until time.Time, slices int) (status.Trend, error) {
-	first, last, err := a.EstimateSpan()
+	first, last, err := a.Estimates.Span()
 	step := a.settings.Sensor.Step
 	if rows := earlier(until, last).Sub(later(after, first)) / step; rows <= mostTrendRows || step >= time.Hour {
 		thinned := status.NewDownsampler(step, slices)
-		err = errors.Join(err, a.Estimates(target, after, until, thinned.Add))
+		err = errors.Join(err, a.Estimates.Visit(target, after, until, thinned.Add))
 		return thinned.Trend(), err
 	}
 	thinned := status.NewDownsampler(2*time.Hour, slices) // the most that extremes of adjoining hours lie apart
-	count, readErr := a.Extremes(target, after, until, thinned.Add)
+	count, readErr := a.Estimates.Extremes(target, after, until, thinned.Add)
 	trend := thinned.Trend()
 	trend.Estimates = count
 	return trend, errors.Join(err, readErr)

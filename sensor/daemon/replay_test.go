@@ -67,7 +67,7 @@ func TestReplayEqualsTheBacktestAcrossRestartsAndRepeats(t *testing.T) {
 			t.Fatalf("estimate %d is\n%v, and in the backtest\n%v", i, got[i], want[i])
 		}
 	}
-	if labs, err := r.admin().Labs(); err != nil || len(labs) != len(h.Labs) {
+	if labs, err := r.admin().Labs.All(); err != nil || len(labs) != len(h.Labs) {
 		t.Errorf("%d labs are stored, want %d (%v)", len(labs), len(h.Labs), err)
 	}
 	counts := db.Query(`SELECT count(quality) AS rows, count(value) AS numbers FROM effluent_estimate`)[0]

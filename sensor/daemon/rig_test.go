@@ -298,7 +298,7 @@ func (r *rig) stored() (all []sensor.Estimate) {
 	a, err := OpenExisting(r.settings)
 	must(r.t, err)
 	defer a.Close()
-	must(r.t, a.AllEstimates(r.t.Context(), time.Time{}, store.Forever, func(e sensor.Estimate) { all = append(all, e) }))
+	must(r.t, a.Estimates.Scan(r.t.Context(), time.Time{}, store.Forever, func(e sensor.Estimate) { all = append(all, e) }))
 	return all
 }
 

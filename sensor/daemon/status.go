@@ -133,7 +133,7 @@ func (a *Admin) addStored(s *status.Snapshot, export exportProgress) error {
 		s.Problems = append(s.Problems, "the store is larger than max_store_size: raise that, or if it was lowered, see the limits in the operations guide")
 	}
 	for i := range s.Targets {
-		fits, err := a.Fits(s.Targets[i].Name, shownFits)
+		fits, err := a.Models.Fits(s.Targets[i].Name, shownFits)
 		if err != nil {
 			return err
 		}
@@ -141,14 +141,14 @@ func (a *Admin) addStored(s *status.Snapshot, export exportProgress) error {
 			s.Targets[i].Fits = append(s.Targets[i].Fits, fit.FitRecord)
 		}
 	}
-	recovery, err := a.LastRecovery()
+	recovery, err := a.Changes.LastRecovery()
 	if recovery.What != "" && a.clock.Now().Sub(recovery.Time) < recoveryShown {
 		s.Problems = append(s.Problems, fmt.Sprintf("at %s %s", recovery.Time.Format(time.RFC3339), recovery.What))
 	}
 	if err != nil || a.settings.InfluxDB == nil {
 		return err
 	}
-	backlog, err := a.Backlog(export.sent)
+	backlog, err := a.Outbox.Backlog(export.sent)
 	if err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func (a *Admin) addStored(s *status.Snapshot, export exportProgress) error {
 	if backlog.Discarded > 0 {
 		s.Problems = append(s.Problems, fmt.Sprintf("%d estimates were deleted before InfluxDB had them, to keep the store under max_store_size", backlog.Discarded))
 	}
-	letters, err := a.DeadLetters(1)
+	letters, err := a.Outbox.DeadLetters(1)
 	if len(letters) > 0 && a.clock.Now().Sub(letters[0].Time) < recoveryShown {
 		s.Problems = append(s.Problems, fmt.Sprintf("InfluxDB has refused %d points for good, the last with %q: 'softsensor export refused' lists them", backlog.Refused, letters[0].Reason))
 	}
@@ -198,11 +198,11 @@ func (a *Admin) storedStatus() (status.Snapshot, error) {
 	if err != nil {
 		return status.Snapshot{}, err
 	}
-	stamp, err := a.LastFrame(now)
-	last, frameErr := frameAt(plant, a.Store, stamp)
-	progress, progressErr := a.Progress()
-	state, stateErr := a.State(store.AlarmState)
-	labs, labsErr := a.Labs()
+	stamp, err := a.Frames.Last(now)
+	last, frameErr := frameAt(plant, a.History(), stamp)
+	progress, progressErr := a.State.Progress()
+	state, stateErr := a.State.Get(store.AlarmState)
+	labs, labsErr := a.Labs.All()
 	if err := errors.Join(err, labsErr, frameErr, progressErr, stateErr); err != nil {
 		return status.Snapshot{}, err
 	}

@@ -140,10 +140,10 @@ func TestBackupAndRestoreWhileRunning(t *testing.T) {
 	testbed.Eventually(t, "a stored estimate", func() bool { return len(r.stored()) == 2 })
 	r.peer.Publish("in/flow_in", "1000")
 	testbed.Eventually(t, "a stored reading", func() (found bool) {
-		must(t, a.OpenReadings(func(x sensor.Reading) { found = found || x.Value == 1000 }))
+		must(t, a.Frames.OpenReadings(func(x sensor.Reading) { found = found || x.Value == 1000 }))
 		return found
 	})
-	must(t, a.Backup(t.Context(), file))
+	must(t, a.Backups.Write(t.Context(), file))
 	labs := r.status().Targets[0].Labs
 
 	var last published
@@ -177,7 +177,7 @@ func TestRestoreKeepsTheEstimatesThatWaitForInfluxDB(t *testing.T) {
 	r.seed().start().tick()
 	r.stop()
 	file := filepath.Join(t.TempDir(), "copy.db")
-	must(t, r.admin().Backup(t.Context(), file))
+	must(t, r.admin().Backups.Write(t.Context(), file))
 	db.Stop()
 	r.start().tick()
 	r.tick()
@@ -248,7 +248,7 @@ func TestReloadWaitsForAnEstimateThatIsDue(t *testing.T) {
 	r.clock.set(closes.Add(-loadTime / 2))
 	r.status() // the loop reads the clock after it has answered
 	r.status()
-	must(t, a.Pin("cod", before.Model, a.author("test")))
+	must(t, a.Models.Pin("cod", before.Model, a.author("test")))
 	if r.status().Targets[0].Pinned {
 		t.Error("the model was loaded just before an estimate")
 	}

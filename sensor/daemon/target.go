@@ -51,7 +51,7 @@ func loadAll(targets []*target, load func(*target) error) error {
 // left out, so that another is fitted.
 func (t *target) load(plant sensor.Settings, db *store.Store, h estimator.History, labs []sensor.Lab, lastFrame, now time.Time) error {
 	r := estimator.Recovery{LastFrame: lastFrame, Labs: labs}
-	fits, err := db.Fits(t.Name, 1)
+	fits, err := db.Models.Fits(t.Name, 1)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (t *target) load(plant sensor.Settings, db *store.Store, h estimator.Histor
 		})
 	}
 	t.problem, t.results = "", nil
-	if r.Model, r.Pinned, err = db.Serving(t.Name); err == nil && r.Model != nil && r.Model.Record.ID == t.broken {
+	if r.Model, r.Pinned, err = db.Models.Serving(t.Name); err == nil && r.Model != nil && r.Model.Record.ID == t.broken {
 		err = errPanic
 	}
 	if err == nil {
@@ -93,8 +93,8 @@ func (t *target) load(plant sensor.Settings, db *store.Store, h estimator.Histor
 
 // isCurrent reports whether the store's models are still as the target knows them.
 func (t *target) isCurrent(db *store.Store) (bool, error) {
-	id, pinned, err := db.ServingID(t.Name)
-	fits, fitsErr := db.Fits(t.Name, 1)
+	id, pinned, err := db.Models.ServingID(t.Name)
+	fits, fitsErr := db.Models.Fits(t.Name, 1)
 	m := t.estimator.Model()
 	return m != nil && m.Record.ID == id && pinned == t.pinned && len(fits) > 0 && reflect.DeepEqual(fits[0].FitRecord, m.Record), errors.Join(err, fitsErr)
 }

@@ -53,7 +53,7 @@ func (e *engine) resumeTime(p store.Progress) error {
 			e.aligner = align.New(e.plant)
 		}
 	}
-	err := e.db.OpenReadings(func(r sensor.Reading) {
+	err := e.db.Frames.OpenReadings(func(r sensor.Reading) {
 		// A backup holds a part of a frame whose estimate was made from the whole.
 		if p.Restored && p.Live.IsZero() && e.plant.FrameEnd(r.Time).Add(e.plant.Lateness).Before(t.since) {
 			e.journal.AddLate(r)

@@ -63,7 +63,7 @@ func frameAt(plant sensor.Settings, h estimator.History, stamp time.Time) (senso
 
 // readLabs returns the stored revisions that the engine has not seen.
 func (e *engine) readLabs() (news []sensor.Lab, err error) {
-	labs, position, err := e.db.LabsAfter(e.seen.Labs)
+	labs, position, err := e.db.Labs.After(e.seen.Labs)
 	if err != nil {
 		return nil, err
 	}

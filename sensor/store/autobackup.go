@@ -32,9 +32,9 @@ func behindBackup(dir string, store querier) bool {
 	return backupErr == nil && err == nil && stored.Generation == copied.Generation && stored.Labs < copied.Labs
 }
 
-// RefreshBackup brings the automatic backup up to date: every lab, the serving
+// Refresh brings the automatic backup up to date: every lab, the serving
 // models, and the frames at backupStep. It writes only what is new.
-func (s *Store) RefreshBackup(ctx context.Context) (err error) {
+func (s Backups) Refresh(ctx context.Context) (err error) {
 	path := filepath.Join(s.settings.Dir, backupFile)
 	err = s.refreshBackup(ctx, path)
 	// Only a backup that is itself damaged may be given up, and only for a sound store.
@@ -48,7 +48,7 @@ func (s *Store) RefreshBackup(ctx context.Context) (err error) {
 	return explained(err, "write", path)
 }
 
-func (s *Store) refreshBackup(ctx context.Context, path string) (err error) {
+func (s Backups) refreshBackup(ctx context.Context, path string) (err error) {
 	backup, err := open(path, s.settings, sensor.Settings{}, false)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func markDiffers(tx *sql.Tx, m mark) (bool, error) {
 
 // copyFrames appends the whole coarse frames that the backup lacks. An import
 // may have changed any, so after one it copies them all.
-func (s *Store) copyFrames(ctx context.Context, tx *sql.Tx) error {
+func (s Backups) copyFrames(ctx context.Context, tx *sql.Tx) error {
 	imported, err := markDiffers(tx, markImports)
 	if err == nil && imported {
 		_, err = tx.Exec(`DELETE FROM main.frames; INSERT OR REPLACE INTO main.marks SELECT * FROM store.marks WHERE name = 'imports'`)

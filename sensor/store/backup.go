@@ -14,8 +14,11 @@ import (
 	"softsensor/sensor"
 )
 
+// Backups makes copies of the store.
+type Backups struct{ *database }
+
 // Check reads the whole database, and returns ErrCorrupt if it is damaged.
-func (s *Store) Check(ctx context.Context) (err error) {
+func (s *database) Check(ctx context.Context) (err error) {
 	defer s.explain(&err, "check")
 	var verdict string
 	if err := s.readers.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict); err != nil {
@@ -27,9 +30,9 @@ func (s *Store) Check(ctx context.Context) (err error) {
 	return nil
 }
 
-// Backup writes the whole store, as of one moment, to one file. It replaces an
+// Write writes the whole store, as of one moment, to one file. It replaces an
 // earlier backup of that name, and no other kind of file.
-func (s *Store) Backup(ctx context.Context, path string) (err error) {
+func (s Backups) Write(ctx context.Context, path string) (err error) {
 	defer func() { err = explained(err, "write the backup", path) }()
 	if existing, err := os.Stat(path); err == nil {
 		live, err := os.Stat(s.path)
@@ -111,11 +114,11 @@ func Restore(ctx context.Context, s Settings, backup string, exporting bool, by 
 	former = filepath.Join(s.Dir, replacedFile)
 	current, err := OpenExisting(s, sensor.Settings{})
 	if err == nil {
-		if err = current.Backup(ctx, former); err == nil && exporting {
+		if err = current.Backups.Write(ctx, former); err == nil && exporting {
 			err = copyUnsent(ctx, current.path, staged.path)
 		}
 		if err == nil {
-			err = current.overwrite(ctx, staged.path)
+			err = current.Backups.overwrite(ctx, staged.path)
 		}
 		err = errors.Join(err, current.Close())
 	}
@@ -136,7 +139,7 @@ func copyUnsent(ctx context.Context, from, to string) error {
 }
 
 // overwrite replaces the content in one transaction, which other processes see as any other.
-func (s *Store) overwrite(ctx context.Context, source string) error {
+func (s Backups) overwrite(ctx context.Context, source string) error {
 	conn, err := s.writer.Conn(ctx)
 	if err != nil {
 		return err

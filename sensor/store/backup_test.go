@@ -16,8 +16,8 @@ import (
 func filled(t *testing.T) *Store {
 	db := newStore(t, widePlant(5*time.Minute, 4))
 	live(t, journalOf(t, db, false), 0, 10, always, func(int) {})
-	must(t, db.AddFit(fitOf("first", sensor.Promoted, ""), Author{}))
-	must(t, db.RefreshBackup(t.Context()))
+	must(t, db.Models.AddFit(fitOf("first", sensor.Promoted, ""), Author{}))
+	must(t, db.Backups.Refresh(t.Context()))
 	return db
 }
 
@@ -60,22 +60,22 @@ func TestOpenExistingCreatesNothing(t *testing.T) {
 
 func TestRestoreReplacesAnOpenStoreAndCanBeUndone(t *testing.T) {
 	db, file := filled(t), filepath.Join(t.TempDir(), "odd ?#% name.db")
-	must(t, db.Backup(t.Context(), file))
-	must(t, db.Backup(t.Context(), file))
-	frames, estimates := framesOf(t, db), estimatesOf(t, db)
+	must(t, db.Backups.Write(t.Context(), file))
+	must(t, db.Backups.Write(t.Context(), file))
+	frames, estimates := framesOf(t, db.History()), estimatesOf(t, db.History())
 	j := journalOf(t, db, false)
 	live(t, j, 10, 2, always, func(int) {})
-	must(t, db.RefreshBackup(t.Context()))
+	must(t, db.Backups.Refresh(t.Context()))
 
 	former, err := Restore(t.Context(), db.settings, file, false, Author{})
 	must(t, err)
-	equal(t, "frames", framesOf(t, db), frames)
-	equal(t, "estimates", estimatesOf(t, db), estimates)
+	equal(t, "frames", framesOf(t, db.History()), frames)
+	equal(t, "estimates", estimatesOf(t, db.History()), estimates)
 	j.AddLab(labOf(20*day, 1))
 	if j.Seal(); !errors.Is(j.Commit(), ErrReplaced) {
 		t.Error("a journal of the former store could commit")
 	}
-	must(t, db.RefreshBackup(t.Context()))
+	must(t, db.Backups.Refresh(t.Context()))
 	automatic, err := open(filepath.Join(db.settings.Dir, backupFile), db.settings, db.plant, false)
 	must(t, err)
 	defer automatic.Close()
@@ -88,7 +88,7 @@ func TestRestoreReplacesAnOpenStoreAndCanBeUndone(t *testing.T) {
 
 func TestRestoreOntoANewOrRuinedBox(t *testing.T) {
 	db, file := filled(t), filepath.Join(t.TempDir(), "copy.db")
-	must(t, db.Backup(t.Context(), file))
+	must(t, db.Backups.Write(t.Context(), file))
 	fresh, ruined := Settings{Dir: filepath.Join(t.TempDir(), "new")}, Settings{Dir: t.TempDir()}
 	must(t, os.WriteFile(filepath.Join(ruined.Dir, databaseFile), bytes.Repeat([]byte("junk"), 5000), 0o600))
 	for _, s := range []Settings{fresh, ruined} {
@@ -101,7 +101,7 @@ func TestRestoreOntoANewOrRuinedBox(t *testing.T) {
 func TestBadFilesAreNeitherRestoredNorOverwritten(t *testing.T) {
 	db, dir := filled(t), t.TempDir()
 	whole := filepath.Join(dir, "whole.db")
-	must(t, db.Backup(t.Context(), whole))
+	must(t, db.Backups.Write(t.Context(), whole))
 	good := read(t, whole)
 	scribbled := bytes.Clone(good)
 	copy(scribbled[len(good)/2:], bytes.Repeat([]byte("junk"), 4096))
@@ -113,7 +113,7 @@ func TestBadFilesAreNeitherRestoredNorOverwritten(t *testing.T) {
 		}
 	}
 	for _, path := range []string{filepath.Join(dir, "config.yaml"), dir, db.path} {
-		if db.Backup(t.Context(), path) == nil {
+		if db.Backups.Write(t.Context(), path) == nil {
 			t.Errorf("%s was overwritten", path)
 		}
 	}
@@ -123,7 +123,7 @@ func TestBadFilesAreNeitherRestoredNorOverwritten(t *testing.T) {
 func TestRecoverySalvagesWhatCameAfterTheBackup(t *testing.T) {
 	db := filled(t)
 	live(t, journalOf(t, db, false), 10, 2, always, func(int) {})
-	frames := framesOf(t, db)
+	frames := framesOf(t, db.History())
 	root, err := single[int](db.readers, `SELECT rootpage FROM sqlite_schema WHERE name = 'estimates'`)
 	must(t, errors.Join(err, db.Close()))
 	data := read(t, db.path)
@@ -143,25 +143,25 @@ func TestRecoverySalvagesWhatCameAfterTheBackup(t *testing.T) {
 	recovered := openIn(t, db.settings, db.plant)
 	must(t, recovered.Check(t.Context()))
 	equal(t, "labs", len(labsOf(t, recovered)), 12)
-	equal(t, "frames", framesOf(t, recovered), frames)
+	equal(t, "frames", framesOf(t, recovered.History()), frames)
 }
 
 func TestRecoveryFromTheBackupAlone(t *testing.T) {
 	db := filled(t)
-	must(t, db.AddFit(fitOf("second", sensor.Promoted, ""), Author{}))
-	must(t, db.Pin("cod", "first", Author{}))
+	must(t, db.Models.AddFit(fitOf("second", sensor.Promoted, ""), Author{}))
+	must(t, db.Models.Pin("cod", "first", Author{}))
 	importFrames(t, db, frame(-time.Hour, 1, 2, 3, 4))
-	must(t, errors.Join(db.RefreshBackup(t.Context()), db.Close(), os.Remove(db.path)))
+	must(t, errors.Join(db.Backups.Refresh(t.Context()), db.Close(), os.Remove(db.path)))
 	if _, err := Open(db.settings, db.plant); !errors.Is(err, ErrCorrupt) {
 		t.Fatalf("a store that has vanished gives: %v", err)
 	}
 	_, err := Recover(t.Context(), db.settings, epoch)
 	must(t, err)
 	recovered := openIn(t, db.settings, db.plant)
-	m, pinned, err := recovered.Serving("cod")
+	m, pinned, err := recovered.Models.Serving("cod")
 	must(t, err)
-	if m.Record.ID != "first" || !pinned || len(labsOf(t, recovered)) != 10 || len(framesOf(t, recovered)) != 3+10*288 {
-		t.Errorf("model %s, pinned %t, %d labs, %d frames", m.Record.ID, pinned, len(labsOf(t, recovered)), len(framesOf(t, recovered)))
+	if m.Record.ID != "first" || !pinned || len(labsOf(t, recovered)) != 10 || len(framesOf(t, recovered.History())) != 3+10*288 {
+		t.Errorf("model %s, pinned %t, %d labs, %d frames", m.Record.ID, pinned, len(labsOf(t, recovered)), len(framesOf(t, recovered.History())))
 	}
 }
 
@@ -169,7 +169,7 @@ func TestDamagedBackupIsRebuiltAndNeverBlocksRecovery(t *testing.T) {
 	db := filled(t)
 	junk, backup := bytes.Repeat([]byte("junk"), 5000), filepath.Join(db.settings.Dir, backupFile)
 	must(t, os.WriteFile(backup, junk, 0o600))
-	must(t, errors.Join(db.RefreshBackup(t.Context()), db.Close()))
+	must(t, errors.Join(db.Backups.Refresh(t.Context()), db.Close()))
 	for _, c := range []struct {
 		ruin []string
 		labs int
@@ -195,7 +195,7 @@ func TestRootLeavesOnlyFilesOfTheFoldersOwner(t *testing.T) {
 	db, file := openIn(t, s, plantOf(time.Hour, "a")), filepath.Join(t.TempDir(), "copy.db")
 	importFrames(t, db, frame(0, 1))
 	unlock, err := Lock(s.Dir)
-	must(t, errors.Join(err, unlock(), db.RefreshBackup(t.Context()), db.Backup(t.Context(), file)))
+	must(t, errors.Join(err, unlock(), db.Backups.Refresh(t.Context()), db.Backups.Write(t.Context(), file)))
 	_, err = Restore(t.Context(), s, file, false, Author{})
 	must(t, err)
 	entries, err := os.ReadDir(s.Dir)
@@ -216,7 +216,7 @@ func TestLostLogCountsAsDamage(t *testing.T) {
 	withoutLog := read(t, db.path)
 	db = openIn(t, db.settings, db.plant)
 	live(t, journalOf(t, db, false), 10, 2, always, func(int) {})
-	must(t, errors.Join(db.RefreshBackup(t.Context()), db.Close(), os.WriteFile(db.path, withoutLog, 0o600)))
+	must(t, errors.Join(db.Backups.Refresh(t.Context()), db.Close(), os.WriteFile(db.path, withoutLog, 0o600)))
 	if _, err := Open(db.settings, db.plant); !errors.Is(err, ErrCorrupt) {
 		t.Fatalf("opening it gives: %v", err)
 	}

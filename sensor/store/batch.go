@@ -67,16 +67,16 @@ func (b *batch) shed(limit int) (dropped int) {
 	return max(dropped, 0)
 }
 
-func (s *Store) write(tx *sql.Tx, b *batch, fillings []filling) error {
+func (b *batch) write(s *Store, tx *sql.Tx, fillings []filling) error {
 	ahead, err := single[int64](tx, `SELECT value FROM marks WHERE name = ?`, string(markAhead))
 	if err != nil {
 		return err
 	}
 	ahead = max(ahead, b.marks[markAhead])
 	for _, part := range []func() error{
-		func() error { return s.writeReadings(tx, b) },
-		func() error { return s.writeFrames(tx, b.frames, ahead) },
-		func() error { return s.repair(tx, b.late, fillings) },
+		func() error { return s.Frames.writeReadings(tx, b) },
+		func() error { return s.Frames.writeFrames(tx, b.frames, ahead) },
+		func() error { return s.Frames.repair(tx, b.late, fillings) },
 		func() error { return putEstimates(tx, b.estimates, ahead) },
 		func() error { return putLabs(tx, b.labs) },
 		func() error { return recallLabs(tx, b.undone) },
@@ -105,7 +105,7 @@ func (s *Store) write(tx *sql.Tx, b *batch, fillings []filling) error {
 	return nil
 }
 
-func (s *Store) writeReadings(tx *sql.Tx, b *batch) error {
+func (s Frames) writeReadings(tx *sql.Tx, b *batch) error {
 	closed, ok := b.marks[markLive]
 	if ok || b.rewound {
 		if _, err := tx.Exec(`DELETE FROM readings WHERE ? OR newest <= ?`, b.rewound, closed); err != nil {
@@ -115,8 +115,8 @@ func (s *Store) writeReadings(tx *sql.Tx, b *batch) error {
 	return s.putReadings(tx, b.readings)
 }
 
-func (s *Store) writeFrames(tx *sql.Tx, frames []sensor.Frame, ahead int64) error {
-	w := frameWriter{store: s, tx: tx, overwrite: len(frames) > 0 && nanos(frames[0].Time) <= ahead}
+func (s Frames) writeFrames(tx *sql.Tx, frames []sensor.Frame, ahead int64) error {
+	w := frameWriter{store: s.database, tx: tx, overwrite: len(frames) > 0 && nanos(frames[0].Time) <= ahead}
 	for _, f := range frames {
 		if err := w.add(f); err != nil {
 			return err

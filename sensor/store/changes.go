@@ -7,6 +7,9 @@ import (
 	"softsensor/sensor/status"
 )
 
+// Changes is the audit trail.
+type Changes struct{ *database }
+
 // Author says when and from where a change is made.
 type Author struct {
 	Time   time.Time
@@ -63,8 +66,8 @@ func recordChange(tx *sql.Tx, by Author, what string) error {
 	return err
 }
 
-// Changes returns the audit trail, newest first.
-func (s *Store) Changes(limit int) (changes []status.Change, err error) {
+// Latest returns the audit trail, newest first.
+func (s Changes) Latest(limit int) (changes []status.Change, err error) {
 	defer s.explain(&err, "read changes from")
 	return collect(s.readers, scanChange, `SELECT time, origin, what FROM changes ORDER BY seq DESC LIMIT ?`, limit)
 }
@@ -75,7 +78,7 @@ func scanChange(rows *sql.Rows) (c status.Change, err error) {
 }
 
 // LastRecovery returns the latest report of Recover, or the zero Change.
-func (s *Store) LastRecovery() (_ status.Change, err error) {
+func (s Changes) LastRecovery() (_ status.Change, err error) {
 	defer s.explain(&err, "read changes from")
 	found, err := collect(s.readers, scanChange, `SELECT time, origin, what FROM changes WHERE origin = ? ORDER BY seq DESC LIMIT 1`, recoveryOrigin)
 	if len(found) == 0 {

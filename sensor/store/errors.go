@@ -39,7 +39,7 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.Cause }
 
 // explain wraps the error that a method is about to return.
-func (s *Store) explain(err *error, action string) { *err = explained(*err, action, s.path) }
+func (s *database) explain(err *error, action string) { *err = explained(*err, action, s.path) }
 
 // codeOf returns SQLite's primary result code, or zero.
 func codeOf(err error) int {

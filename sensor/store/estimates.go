@@ -8,6 +8,9 @@ import (
 	"softsensor/sensor"
 )
 
+// Estimates is every estimate as it was published.
+type Estimates struct{ *database }
+
 const estimateColumns = `time, target, value, lower, upper, exceedance, spread, quality, reason, model`
 
 // scanEstimate reads estimateColumns, after any leading columns.
@@ -17,8 +20,8 @@ func scanEstimate(rows *sql.Rows, leading ...any) (e sensor.Estimate, err error)
 	return e, err
 }
 
-// Estimates implements estimator.History.
-func (s *Store) Estimates(target string, after, until time.Time, visit func(sensor.Estimate)) (err error) {
+// Visit visits a target's estimates in (after, until] in time order.
+func (s Estimates) Visit(target string, after, until time.Time, visit func(sensor.Estimate)) (err error) {
 	defer s.explain(&err, "read estimates from")
 	return eachAfter(s.readers, nanos(after), func(rows *sql.Rows) (int64, error) {
 		e, err := scanEstimate(rows)
@@ -30,9 +33,9 @@ func (s *Store) Estimates(target string, after, until time.Time, visit func(sens
 		target, nanos(until))
 }
 
-// AllEstimates visits every target's estimates in (after, until], by time and
+// Scan visits every target's estimates in (after, until], by time and
 // then in the order in which they were made.
-func (s *Store) AllEstimates(ctx context.Context, after, until time.Time, visit func(sensor.Estimate)) (err error) {
+func (s Estimates) Scan(ctx context.Context, after, until time.Time, visit func(sensor.Estimate)) (err error) {
 	defer s.explain(&err, "read estimates from")
 	for from := nanos(after); ; {
 		// A page ends with a whole frame, and is read before it is visited, since the visit may block.
@@ -50,8 +53,8 @@ func (s *Store) AllEstimates(ctx context.Context, after, until time.Time, visit 
 	}
 }
 
-// EstimateSpan returns the times of the first and the last estimate, or zero times.
-func (s *Store) EstimateSpan() (first, last time.Time, err error) {
+// Span returns the times of the first and the last estimate, or zero times.
+func (s Estimates) Span() (first, last time.Time, err error) {
 	defer s.explain(&err, "read estimates from")
 	err = s.readers.QueryRow(`SELECT (SELECT min(time) FROM estimates), (SELECT max(time) FROM estimates)`).
 		Scan(instant{&first}, instant{&last})
@@ -60,7 +63,7 @@ func (s *Store) EstimateSpan() (first, last time.Time, err error) {
 
 // Extremes visits, in time order, the lowest, the highest and the first bad
 // estimate of each hour in (after, until]. It returns how many they stand for.
-func (s *Store) Extremes(target string, after, until time.Time, visit func(sensor.Estimate)) (estimates int, err error) {
+func (s Estimates) Extremes(target string, after, until time.Time, visit func(sensor.Estimate)) (estimates int, err error) {
 	defer s.explain(&err, "read estimates from")
 	const hours = `SELECT estimates AS n, hour, low_seq, high_seq, bad_seq FROM hours
 		WHERE hour BETWEEN ?1 / 3600000000000 AND ?2 / 3600000000000 AND target = ?3`

@@ -45,7 +45,7 @@ func fixturePlant() sensor.Settings {
 }
 
 func contentsOf(t *testing.T, db *Store) (c contents) {
-	for _, f := range framesOf(t, db) {
+	for _, f := range framesOf(t, db.History()) {
 		c.Frames++
 		c.FrameSum += f.Values[len(f.Values)-1]
 	}
@@ -53,22 +53,22 @@ func contentsOf(t *testing.T, db *Store) (c contents) {
 		c.Labs++
 		c.LabSum += l.Value
 	}
-	must(t, db.OpenReadings(func(sensor.Reading) { c.Readings++ }))
+	must(t, db.Frames.OpenReadings(func(sensor.Reading) { c.Readings++ }))
 	for _, target := range db.plant.Targets {
 		var last float64
-		must(t, db.Estimates(target.Name, time.Time{}, Forever, func(e sensor.Estimate) {
+		must(t, db.Estimates.Visit(target.Name, time.Time{}, Forever, func(e sensor.Estimate) {
 			if c.Estimates++; !math.IsNaN(e.Value) {
 				c.EstimateSum, last = c.EstimateSum+e.Value, e.Value
 			}
 		}))
-		fits, err := db.Fits(target.Name, -1)
+		fits, err := db.Models.Fits(target.Name, -1)
 		must(t, err)
 		for _, fit := range fits {
-			if m, err := db.Model(fit.ID); err != nil || fit.Kept && m == nil {
+			if m, err := db.Models.Load(fit.ID); err != nil || fit.Kept && m == nil {
 				t.Errorf("model %s: %v", fit.ID, err)
 			}
 		}
-		id, _, err := db.ServingID(target.Name)
+		id, _, err := db.Models.ServingID(target.Name)
 		must(t, err)
 		c.Fits, c.Serving, c.Last = c.Fits+len(fits), append(c.Serving, id), append(c.Last, last)
 	}
@@ -107,7 +107,7 @@ func makeFixture(t *testing.T) {
 	j.AddAlarm(sensor.Alarm{Name: sensor.ExportStalled, Active: true, Since: aligner.Closed(), Message: "simulated"})
 	j.Sent(Cursor{Estimates: 100, Labs: 5}, []DeadLetter{{epoch, "a line", "simulated"}})
 	commit(t, j)
-	must(t, db.Pin(plant.Targets[0].Name, estimators[0].Model().Record.ID, Author{epoch, "fixture"}))
+	must(t, db.Models.Pin(plant.Targets[0].Name, estimators[0].Model().Record.ID, Author{epoch, "fixture"}))
 	must(t, db.transact(func(tx *sql.Tx) error { return pruneModels(tx, 0) }))
 	listed, err := json.Marshal(contentsOf(t, db))
 	must(t, err)
@@ -115,7 +115,7 @@ func makeFixture(t *testing.T) {
 	commit(t, j)
 
 	copied := filepath.Join(t.TempDir(), "copy.db")
-	must(t, errors.Join(db.Backup(t.Context(), copied), os.MkdirAll("testdata", 0o755)))
+	must(t, errors.Join(db.Backups.Write(t.Context(), copied), os.MkdirAll("testdata", 0o755)))
 	file, err := os.Create(fixture)
 	must(t, err)
 	packed := gzip.NewWriter(file)
@@ -136,27 +136,27 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	s, plant := Settings{Dir: t.TempDir()}, fixturePlant()
 	must(t, errors.Join(err, os.WriteFile(filepath.Join(s.Dir, databaseFile), data, 0o600)))
 	db := openIn(t, s, plant)
-	must(t, errors.Join(db.Check(t.Context()), db.RefreshBackup(t.Context())))
+	must(t, errors.Join(db.Check(t.Context()), db.Backups.Refresh(t.Context())))
 
 	var want contents
-	listed, err := db.State(inventory)
+	listed, err := db.State.Get(inventory)
 	must(t, errors.Join(err, json.Unmarshal(listed, &want)))
 	equal(t, "the contents", contentsOf(t, db), want)
-	progress, err := db.Progress()
+	progress, err := db.State.Progress()
 	must(t, err)
-	backlog, err := db.Backlog(progress.Sent)
+	backlog, err := db.Outbox.Backlog(progress.Sent)
 	must(t, err)
 	equal(t, "the backlog", backlog, Backlog{Waiting: int64(want.Estimates - 100 + want.Labs - 5 + 1), Refused: 1})
 	aligner := align.New(plant)
-	state, err := db.State(AlignerState)
+	state, err := db.State.Get(AlignerState)
 	must(t, errors.Join(err, aligner.UnmarshalBinary(state)))
 	equal(t, "the last frame", aligner.Closed(), progress.Live)
 
-	frames := framesOf(t, db)
+	frames := framesOf(t, db.History())
 	for i, target := range plant.Targets {
-		m, pinned, err := db.Serving(target.Name)
+		m, pinned, err := db.Models.Serving(target.Name)
 		must(t, err)
-		e := estimator.New(plant, target.Name, db)
+		e := estimator.New(plant, target.Name, db.History())
 		must(t, e.Restore(estimator.Recovery{LastFrame: frames[len(frames)-2].Time, Labs: labsOf(t, db), Model: m, Pinned: pinned}))
 		// A later release may blend a little differently; a misread model is far off.
 		if got := e.Step(frames[len(frames)-1]); pinned != (i == 0) || !(math.Abs(got.Value/want.Last[i]-1) < 0.1) {

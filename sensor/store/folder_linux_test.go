@@ -52,14 +52,14 @@ func TestStoreOpensOnAFullDiskAgainAndAgain(t *testing.T) {
 	s, plant := Settings{Dir: smallDisk(t)}, plantOf(time.Hour, "a")
 	db := openIn(t, s, plant)
 	importFrames(t, db, frame(0, 1))
-	must(t, db.RefreshBackup(t.Context()))
+	must(t, db.Backups.Refresh(t.Context()))
 	for range 4 {
 		must(t, db.Close())
 		fill(t, s.Dir)
 		db = openIn(t, s, plant)
-		equal(t, "frames", len(framesOf(t, db)), 1)
+		equal(t, "frames", len(framesOf(t, db.History())), 1)
 		fill(t, s.Dir)
-		if db.RefreshBackup(t.Context()) == nil {
+		if db.Backups.Refresh(t.Context()) == nil {
 			t.Error("the backup has found room")
 		}
 	}

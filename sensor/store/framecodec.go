@@ -61,7 +61,7 @@ func pad(f *sensor.Frame, width int) {
 }
 
 // narrow fills f with today's inputs from a wide frame.
-func (s *Store) narrow(wide sensor.Frame, f *sensor.Frame) {
+func (s *database) narrow(wide sensor.Frame, f *sensor.Frame) {
 	f.Time = wide.Time
 	pad(f, len(s.columns))
 	for i, column := range s.columns {
@@ -90,7 +90,7 @@ func worth(value float64, state sensor.InputState) int {
 
 // merge copies into a wide frame the inputs that f knows better, and with
 // overwrite also those that it knows as well. It reports whether any changed.
-func (s *Store) merge(wide *sensor.Frame, f sensor.Frame, overwrite bool) (changed bool) {
+func (s *database) merge(wide *sensor.Frame, f sensor.Frame, overwrite bool) (changed bool) {
 	for i, column := range s.columns {
 		pad(wide, column+1)
 		old, value := wide.Values[column], f.Values[i]

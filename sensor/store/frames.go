@@ -8,13 +8,16 @@ import (
 	"softsensor/sensor"
 )
 
-// Frames implements estimator.History.
-func (s *Store) Frames(after, until time.Time, visit func(sensor.Frame)) error {
-	return s.AllFrames(context.Background(), after, until, visit)
+// Frames is the history of the inputs, and the readings of the frames that are still open.
+type Frames struct{ *database }
+
+// Visit visits the frames in (after, until] in time order. Their slices are reused.
+func (s Frames) Visit(after, until time.Time, visit func(sensor.Frame)) error {
+	return s.Scan(context.Background(), after, until, visit)
 }
 
-// AllFrames is Frames for a scan long enough to be interrupted.
-func (s *Store) AllFrames(ctx context.Context, after, until time.Time, visit func(sensor.Frame)) (err error) {
+// Scan is Visit for a scan long enough to be interrupted.
+func (s Frames) Scan(ctx context.Context, after, until time.Time, visit func(sensor.Frame)) (err error) {
 	defer s.explain(&err, "read frames from")
 	var f sensor.Frame
 	_, err = wideFrames(interruptible{ctx, s.readers}, s.plant.Step, nanos(after), nanos(until), func(wide sensor.Frame) {
@@ -47,9 +50,9 @@ func wideFrames(q querier, step time.Duration, after, until int64, visit func(se
 	return grid.foreign, err
 }
 
-// LastFrame returns the stamp of the newest frame at or before a time, on
+// Last returns the stamp of the newest frame at or before a time, on
 // today's step, or the zero time.
-func (s *Store) LastFrame(until time.Time) (last time.Time, err error) {
+func (s Frames) Last(until time.Time) (last time.Time, err error) {
 	defer s.explain(&err, "read frames from")
 	err = s.readers.QueryRow(`SELECT max(time) FROM frames WHERE time <= ?`, nanos(until)).Scan(instant{&last})
 	if err != nil || last.IsZero() {
@@ -66,7 +69,7 @@ func putFrames(tx *sql.Tx, step time.Duration, wide []sensor.Frame) error {
 
 // frameWriter merges frames into the stored ones, a run of consecutive frames at a time.
 type frameWriter struct {
-	store     *Store
+	store     *database
 	tx        *sql.Tx
 	overwrite bool
 	// added and changed count the frames that were new, and those that were stored but differed.

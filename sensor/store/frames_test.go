@@ -18,20 +18,20 @@ func TestFramesFollowTheirInputsNames(t *testing.T) {
 	s := Settings{Dir: t.TempDir()}
 	importFrames(t, openIn(t, s, plantOf(time.Hour, "a", "b")), frame(time.Hour, 1, 2))
 	changed := openIn(t, s, plantOf(time.Hour, "c", "b"))
-	equal(t, "with a removed and c added", framesOf(t, changed), []sensor.Frame{frame(time.Hour, none, 2)})
+	equal(t, "with a removed and c added", framesOf(t, changed.History()), []sensor.Frame{frame(time.Hour, none, 2)})
 	importFrames(t, changed, frame(time.Hour, 3, none))
-	equal(t, "with a back", framesOf(t, openIn(t, s, plantOf(time.Hour, "b", "c", "a"))), []sensor.Frame{frame(time.Hour, 2, 3, 1)})
+	equal(t, "with a back", framesOf(t, openIn(t, s, plantOf(time.Hour, "b", "c", "a")).History()), []sensor.Frame{frame(time.Hour, 2, 3, 1)})
 }
 
 func TestAnotherStepKeepsTheHistory(t *testing.T) {
 	s := Settings{Dir: t.TempDir()}
 	const m = time.Minute
 	importFrames(t, openIn(t, s, plantOf(20*m, "a")), frame(20*m, 1), frame(40*m, 4), frame(60*m, none), frame(80*m, 7))
-	equal(t, "longer", framesOf(t, openIn(t, s, plantOf(60*m, "a"))), []sensor.Frame{frame(60*m, 2.5), frame(120*m, 7)})
-	equal(t, "out of step", framesOf(t, openIn(t, s, plantOf(30*m, "a"))), []sensor.Frame{frame(30*m, 2), frame(60*m, 4), frame(90*m, 7)})
+	equal(t, "longer", framesOf(t, openIn(t, s, plantOf(60*m, "a")).History()), []sensor.Frame{frame(60*m, 2.5), frame(120*m, 7)})
+	equal(t, "out of step", framesOf(t, openIn(t, s, plantOf(30*m, "a")).History()), []sensor.Frame{frame(30*m, 2), frame(60*m, 4), frame(90*m, 7)})
 	shorter := openIn(t, s, plantOf(10*m, "a", "b"))
 	importFrames(t, shorter, frame(30*m, none, 8), frame(40*m, 5, 9))
-	equal(t, "shorter, and merged with an import", framesOf(t, shorter)[:5],
+	equal(t, "shorter, and merged with an import", framesOf(t, shorter.History())[:5],
 		[]sensor.Frame{frame(10*m, 1, none), frame(20*m, 1, none), frame(30*m, 4, 8), frame(40*m, 5, 9), frame(50*m, none, none)})
 }
 
@@ -49,12 +49,12 @@ func TestAnyRangeIsAPartOfTheWhole(t *testing.T) {
 	}
 	for _, step := range steps {
 		db := openIn(t, s, plantOf(step, "a"))
-		whole := framesOf(t, db)
+		whole := framesOf(t, db.History())
 		for range 10 {
 			after := epoch.Add(time.Duration(random.Int64N(int64(16 * day))))
 			until := after.Add(time.Duration(random.Int64N(int64(day))))
 			var part []sensor.Frame
-			must(t, db.Frames(after, until, func(f sensor.Frame) { part = append(part, f.Clone()) }))
+			must(t, db.Frames.Visit(after, until, func(f sensor.Frame) { part = append(part, f.Clone()) }))
 			equal(t, step.String(), part, slices.DeleteFunc(slices.Clone(whole), func(f sensor.Frame) bool { return !within(f.Time, after, until) }))
 		}
 	}
@@ -70,7 +70,7 @@ func TestImportMergesAndTwiceChangesNothing(t *testing.T) {
 	done, err := db.Import(t.Context(), h, Author{})
 	must(t, err)
 	equal(t, "the first import", done, Imported{NewFrames: 1, ChangedFrames: 1, NewLabs: 2})
-	equal(t, "the frames", framesOf(t, db), []sensor.Frame{frame(time.Hour, 10, 2, 3), frame(2*time.Hour, 4, 5, 6)})
+	equal(t, "the frames", framesOf(t, db.History()), []sensor.Frame{frame(time.Hour, 10, 2, 3), frame(2*time.Hour, 4, 5, 6)})
 
 	before, _ := db.Revision()
 	done, err = db.Import(t.Context(), h, Author{})
@@ -104,7 +104,7 @@ func TestFailedImportChangesNothing(t *testing.T) {
 	if _, err := db.Import(interrupted, h, Author{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("interrupted: %v", err)
 	}
-	equal(t, "what is stored", len(framesOf(t, db))+len(labsOf(t, db)), 0)
+	equal(t, "what is stored", len(framesOf(t, db.History()))+len(labsOf(t, db)), 0)
 }
 
 func FuzzDecodeFrame(f *testing.F) {
@@ -141,7 +141,7 @@ func TestImportCannotFillTheStoreWithLabs(t *testing.T) {
 			t.Errorf("import %d gives %v, want %v", i, err, c.want)
 		}
 	}
-	_, err = db.AddLabs(two, Author{}, func(sensor.Lab) string { return "" })
+	_, err = db.Labs.Add(two, Author{}, func(sensor.Lab) string { return "" })
 	must(t, err)
 	equal(t, "labs", len(labsOf(t, db)), 3)
 }

@@ -119,7 +119,7 @@ func estimatesOf(t testing.TB, h estimator.History) (all []sensor.Estimate) {
 
 func labsOf(t testing.TB, db *Store) []sensor.Lab {
 	t.Helper()
-	labs, err := db.Labs()
+	labs, err := db.Labs.All()
 	must(t, err)
 	return labs
 }

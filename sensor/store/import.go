@@ -50,14 +50,14 @@ func (s *Store) Import(ctx context.Context, h History, by Author) (done Imported
 		}
 		done.NewLabs, done.KnownLabs = len(news), len(h.Labs)-len(news)
 		if h.Frames != nil {
-			if err := s.importFrames(ctx, tx, h, &done); err != nil {
+			if err := s.Frames.importFrames(ctx, tx, h, &done); err != nil {
 				return err
 			}
 		}
 		if err := ctx.Err(); err != nil || done.NewFrames+done.ChangedFrames+done.NewLabs == 0 {
 			return err
 		}
-		if err := s.refuseOverflow(tx); err != nil {
+		if err := (retention{s.database}).refuseOverflow(tx); err != nil {
 			return err
 		}
 		return recordChange(tx, by, fmt.Sprintf("imported %s: %d new frames, %d changed frames, %d new labs",
@@ -69,8 +69,8 @@ func (s *Store) Import(ctx context.Context, h History, by Author) (done Imported
 	return done, nil
 }
 
-func (s *Store) importFrames(ctx context.Context, tx *sql.Tx, h History, done *Imported) (err error) {
-	w := frameWriter{store: s, tx: tx, overwrite: true}
+func (s Frames) importFrames(ctx context.Context, tx *sql.Tx, h History, done *Imported) (err error) {
+	w := frameWriter{store: s.database, tx: tx, overwrite: true}
 	frames := 0
 	aligner := h.Frames(func(f sensor.Frame) {
 		if frames++; err == nil && frames%runFrames == 0 {
@@ -111,7 +111,7 @@ func offerAligner(tx *sql.Tx, a *align.Aligner) error {
 }
 
 // refuseOverflow fails an import that does not fit under the cap.
-func (s *Store) refuseOverflow(tx *sql.Tx) error {
+func (s retention) refuseOverflow(tx *sql.Tx) error {
 	used, err := usedBytes(tx)
 	if err == nil && used > s.share(importUpTo) {
 		err = fmt.Errorf("the history does not fit under max_store_size, now %d MiB: raise it to %d MiB, or import less",

@@ -194,10 +194,10 @@ func (j *Journal) write() error {
 		if generation != j.generation {
 			return ErrReplaced
 		}
-		if err := s.write(tx, j.sealed, fillings); err != nil || len(j.sealed.frames) == 0 {
+		if err := j.sealed.write(s, tx, fillings); err != nil || len(j.sealed.frames) == 0 {
 			return err
 		}
-		return s.trim(tx, j.exporting)
+		return retention{s.database}.trim(tx, j.exporting)
 	})
 	if err == nil {
 		j.fillings = fillings
@@ -275,13 +275,13 @@ func (j *Journal) Frames(after, until time.Time, visit func(sensor.Frame)) error
 		waiting[i] = f.Clone() // a visit may write to its frame
 	}
 	return overlay(waiting, func(f sensor.Frame) time.Time { return f.Time },
-		func(visit func(sensor.Frame)) error { return j.store.Frames(after, until, visit) }, visit)
+		func(visit func(sensor.Frame)) error { return j.store.Frames.Visit(after, until, visit) }, visit)
 }
 
 // LastFrame is the Store's, with the frames that are not committed yet.
 func (j *Journal) LastFrame(until time.Time) (time.Time, error) {
 	waiting := uncommitted(j, func(b *batch) []sensor.Frame { return b.frames }, func(f sensor.Frame) bool { return !f.Time.After(until) })
-	last, err := j.store.LastFrame(until)
+	last, err := j.store.Frames.Last(until)
 	for _, f := range waiting {
 		if f.Time.After(last) {
 			last = f.Time
@@ -295,7 +295,7 @@ func (j *Journal) Estimates(target string, after, until time.Time, visit func(se
 	waiting := uncommitted(j, func(b *batch) []sensor.Estimate { return b.estimates },
 		func(e sensor.Estimate) bool { return e.Target == target && within(e.Time, after, until) })
 	return overlay(waiting, func(e sensor.Estimate) time.Time { return e.Time },
-		func(visit func(sensor.Estimate)) error { return j.store.Estimates(target, after, until, visit) }, visit)
+		func(visit func(sensor.Estimate)) error { return j.store.Estimates.Visit(target, after, until, visit) }, visit)
 }
 
 // Model implements estimator.History.
@@ -305,5 +305,5 @@ func (j *Journal) Model(id string) (*estimator.Model, error) {
 	if len(waiting) > 0 {
 		return waiting[0].Model, nil
 	}
-	return j.store.Model(id)
+	return j.store.Models.Load(id)
 }

@@ -31,7 +31,7 @@ func TestJournalShowsEachItemOnceWhileCommitsGoOn(t *testing.T) {
 		equal(t, "estimates", estimatesOf(t, j), estimates)
 		committing.Wait()
 	}
-	equal(t, "committed", estimatesOf(t, j.store), estimates[:58])
+	equal(t, "committed", estimatesOf(t, j.store.History()), estimates[:58])
 }
 
 func TestReadingsAreKeptUntilTheirFrameCloses(t *testing.T) {
@@ -44,7 +44,7 @@ func TestReadingsAreKeptUntilTheirFrameCloses(t *testing.T) {
 	j.AddFrame(frame(time.Hour, 1, none))
 	commit(t, j)
 	var open []sensor.Reading
-	must(t, openIn(t, s, plantOf(time.Hour, "b")).OpenReadings(func(r sensor.Reading) { open = append(open, r) }))
+	must(t, openIn(t, s, plantOf(time.Hour, "b")).Frames.OpenReadings(func(r sensor.Reading) { open = append(open, r) }))
 	equal(t, "open readings", open, []sensor.Reading{{Input: 0, Time: epoch.Add(61 * time.Minute), Value: 2, Kind: sensor.Faulty}})
 }
 
@@ -55,8 +55,8 @@ func TestANumberIsNeverRewritten(t *testing.T) {
 		j.AddEstimate(estimate(epoch, value))
 		commit(t, j)
 	}
-	equal(t, "stored", estimatesOf(t, db), []sensor.Estimate{estimate(epoch, 61)})
-	queued, err := db.EstimatesAfter(1, 10)
+	equal(t, "stored", estimatesOf(t, db.History()), []sensor.Estimate{estimate(epoch, 61)})
+	queued, err := db.Outbox.EstimatesAfter(1, 10)
 	must(t, err)
 	equal(t, "queued again after the bad one was sent", len(queued), 1)
 }
@@ -77,8 +77,8 @@ func TestWhatAClockThatLeaptMadeGivesWay(t *testing.T) {
 	live(day, 2)
 	live(2*day, 3)
 	live(2*day, 4)
-	equal(t, "frames", framesOf(t, db), []sensor.Frame{frame(day, 2), frame(2*day, 3)})
-	equal(t, "estimates", estimatesOf(t, db), []sensor.Estimate{estimate(epoch.Add(day), 2), estimate(epoch.Add(2*day), 3)})
+	equal(t, "frames", framesOf(t, db.History()), []sensor.Frame{frame(day, 2), frame(2*day, 3)})
+	equal(t, "estimates", estimatesOf(t, db.History()), []sensor.Estimate{estimate(epoch.Add(day), 2), estimate(epoch.Add(2*day), 3)})
 }
 
 func TestLateReadingsGiveTheirMeanEvenWhereNoFrameWasStored(t *testing.T) {
@@ -93,7 +93,7 @@ func TestLateReadingsGiveTheirMeanEvenWhereNoFrameWasStored(t *testing.T) {
 		}
 		commit(t, j)
 	}
-	equal(t, "frames", framesOf(t, db), []sensor.Frame{frame(0, -20, -20), frame(time.Hour, 30, 7)})
+	equal(t, "frames", framesOf(t, db.History()), []sensor.Frame{frame(0, -20, -20), frame(time.Hour, 30, 7)})
 }
 
 func TestExtremesKeepEachHoursPeaksAndGap(t *testing.T) {
@@ -104,7 +104,7 @@ func TestExtremesKeepEachHoursPeaksAndGap(t *testing.T) {
 	}
 	commit(t, j)
 	var values []float64
-	count, err := db.Extremes("cod", time.Time{}, Forever, func(e sensor.Estimate) { values = append(values, e.Value) })
+	count, err := db.Estimates.Extremes("cod", time.Time{}, Forever, func(e sensor.Estimate) { values = append(values, e.Value) })
 	must(t, err)
 	equal(t, "values", values, []float64{none, 9, 1, 7})
 	equal(t, "count", count, 12)
@@ -146,11 +146,11 @@ func TestLabBookTellsNewsFromRepeats(t *testing.T) {
 	} {
 		db := newStore(t, plantOf(time.Hour, "a"))
 		for _, l := range c.revisions {
-			_, err := db.AddLabs([]DatedLab{l}, Author{epoch, "test"}, func(sensor.Lab) string { return "a lab" })
+			_, err := db.Labs.Add([]DatedLab{l}, Author{epoch, "test"}, func(sensor.Lab) string { return "a lab" })
 			must(t, err)
 		}
 		labs := labsOf(t, db)
-		changes, err := db.Changes(10)
+		changes, err := db.Changes.Latest(10)
 		must(t, err)
 		results := lab.Results(labs, "cod")
 		equal(t, name, fmt.Sprintln(len(labs), len(changes), len(results), results[0].Value, results[0].Status), fmt.Sprintln(c.stored, c.stored, 1, c.want))
@@ -161,26 +161,26 @@ func TestModelsAreBoundedButThoseInServiceStay(t *testing.T) {
 	db := newStore(t, plantOf(time.Hour, "a"))
 	serving := func(want string) {
 		t.Helper()
-		m, _, err := db.Serving("cod")
+		m, _, err := db.Models.Serving("cod")
 		must(t, err)
 		equal(t, "serving", m.Record.ID, want)
 	}
 	for _, fit := range []estimator.Fit{fitOf("old", sensor.Promoted, ""), fitOf("parent", sensor.Promoted, ""), fitOf("pinned", sensor.Promoted, "parent")} {
-		must(t, db.AddFit(fit, Author{}))
+		must(t, db.Models.AddFit(fit, Author{}))
 	}
-	must(t, db.Pin("cod", "pinned", Author{}))
-	must(t, db.AddFit(fitOf("promoted", sensor.Promoted, ""), Author{}))
+	must(t, db.Models.Pin("cod", "pinned", Author{}))
+	must(t, db.Models.AddFit(fitOf("promoted", sensor.Promoted, ""), Author{}))
 	for i := range 3 * keptModels {
-		must(t, db.AddFit(fitOf(fmt.Sprint(i), sensor.Rejected, ""), Author{}))
+		must(t, db.Models.AddFit(fitOf(fmt.Sprint(i), sensor.Rejected, ""), Author{}))
 	}
 	serving("pinned")
 	kept, err := collect(db.readers, scanOne[string], `SELECT id FROM models ORDER BY rowid`)
 	must(t, err)
 	equal(t, "the oldest kept", kept[:len(kept)-keptModels], []string{"parent", "pinned", "promoted"})
-	if db.Pin("cod", "old", Author{}) == nil {
+	if db.Models.Pin("cod", "old", Author{}) == nil {
 		t.Error("a model that is gone was pinned")
 	}
-	must(t, db.Unpin("cod", Author{}))
+	must(t, db.Models.Unpin("cod", Author{}))
 	serving("promoted")
 }
 
@@ -189,13 +189,13 @@ func TestLargeModelIsStoredInPartsAndBackedUpWhole(t *testing.T) {
 	fit := fitOf("large", sensor.Promoted, "")
 	for _, size := range []int{3 * partBytes, partBytes} { // a repeated fit may be shorter
 		fit.Model.Unit = strings.Repeat("0123456", size/7)
-		must(t, db.AddFit(fit, Author{}))
+		must(t, db.Models.AddFit(fit, Author{}))
 	}
-	must(t, db.RefreshBackup(t.Context()))
+	must(t, db.Backups.Refresh(t.Context()))
 	backup, err := open(filepath.Join(db.settings.Dir, backupFile), db.settings, db.plant, false)
 	must(t, err)
 	defer backup.Close()
-	m, _, err := backup.Serving("cod")
+	m, _, err := backup.Models.Serving("cod")
 	must(t, err)
 	equal(t, "unit", m.Unit, fit.Model.Unit)
 }

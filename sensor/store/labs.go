@@ -6,6 +6,9 @@ import (
 	"softsensor/sensor"
 )
 
+// Labs is every revision of every lab result. None is ever deleted.
+type Labs struct{ *database }
+
 const labColumns = `target, id, sampled_from, sampled_at, reported_at, value, bound, action`
 
 func scanLab(rows *sql.Rows, leading ...any) (l sensor.Lab, err error) {
@@ -14,20 +17,20 @@ func scanLab(rows *sql.Rows, leading ...any) (l sensor.Lab, err error) {
 	return l, err
 }
 
-// Labs returns every revision in order of arrival.
-func (s *Store) Labs() ([]sensor.Lab, error) {
-	labs, _, err := s.LabsAfter(0)
+// All returns every revision in order of arrival.
+func (s Labs) All() ([]sensor.Lab, error) {
+	labs, _, err := s.After(0)
 	return labs, err
 }
 
-// LabsAfter returns the revisions that arrived after a position, and the position of the last.
-func (s *Store) LabsAfter(position int64) (labs []sensor.Lab, last int64, err error) {
+// After returns the revisions that arrived after a position, and the position of the last.
+func (s Labs) After(position int64) (labs []sensor.Lab, last int64, err error) {
 	defer s.explain(&err, "read labs from")
 	return labsAfter(s.readers, position)
 }
 
-// LabsUpTo returns the revisions that LabsAfter leaves out.
-func (s *Store) LabsUpTo(position int64) (labs []sensor.Lab, err error) {
+// UpTo returns the revisions that After leaves out.
+func (s Labs) UpTo(position int64) (labs []sensor.Lab, err error) {
 	defer s.explain(&err, "read labs from")
 	return collect(s.readers, func(rows *sql.Rows) (sensor.Lab, error) { return scanLab(rows) },
 		`SELECT `+labColumns+` FROM labs WHERE seq <= ? ORDER BY seq`, position)
@@ -72,9 +75,9 @@ func admitLabs(tx *sql.Tx, labs []DatedLab) ([]sensor.Lab, error) {
 	return news, putLabs(tx, news)
 }
 
-// AddLabs stores the revisions that are not repeats, all or none, and records
+// Add stores the revisions that are not repeats, all or none, and records
 // each under the description given. It returns how many it stored.
-func (s *Store) AddLabs(labs []DatedLab, by Author, describe func(sensor.Lab) string) (added int, err error) {
+func (s Labs) Add(labs []DatedLab, by Author, describe func(sensor.Lab) string) (added int, err error) {
 	defer s.explain(&err, "store labs in")
 	err = s.transact(func(tx *sql.Tx) error {
 		news, err := admitLabs(tx, labs)

@@ -11,6 +11,9 @@ import (
 	"softsensor/sensor/estimator"
 )
 
+// Models is the record of every fit, the newest models, and which of them serve.
+type Models struct{ *database }
+
 // keptModels is how many of a target's newest models are kept, beside the serving one.
 const keptModels = 10
 
@@ -21,8 +24,8 @@ const partBytes = 60_000
 // ErrUnreadableModel marks a stored model that cannot be loaded.
 var ErrUnreadableModel = errors.New("the stored model cannot be loaded")
 
-// Model implements estimator.History.
-func (s *Store) Model(id string) (_ *estimator.Model, err error) {
+// Load returns a stored model, or nil when it is no longer kept.
+func (s Models) Load(id string) (_ *estimator.Model, err error) {
 	defer s.explain(&err, "read model "+id+" from")
 	var data []byte
 	err = each(s.readers, func(rows *sql.Rows) error {
@@ -44,7 +47,7 @@ func (s *Store) Model(id string) (_ *estimator.Model, err error) {
 
 // ServingID names the model that serves a target: the pinned one, or else the
 // one promoted last. It is empty if there is none.
-func (s *Store) ServingID(target string) (id string, pinned bool, err error) {
+func (s Models) ServingID(target string) (id string, pinned bool, err error) {
 	defer s.explain(&err, "read models from")
 	err = s.readers.QueryRow(`SELECT coalesce((SELECT id FROM pins WHERE target = ?1),
 			(SELECT id FROM fits JOIN models USING (id, target) WHERE target = ?1 AND outcome = 'promoted' ORDER BY seq DESC LIMIT 1), ''),
@@ -53,12 +56,12 @@ func (s *Store) ServingID(target string) (id string, pinned bool, err error) {
 }
 
 // Serving loads the model that ServingID names, or returns nil.
-func (s *Store) Serving(target string) (m *estimator.Model, pinned bool, err error) {
+func (s Models) Serving(target string) (m *estimator.Model, pinned bool, err error) {
 	id, pinned, err := s.ServingID(target)
 	if err != nil || id == "" {
 		return nil, false, err
 	}
-	m, err = s.Model(id)
+	m, err = s.Load(id)
 	return m, pinned, err
 }
 
@@ -69,7 +72,7 @@ type StoredFit struct {
 }
 
 // Fits returns a target's fits, newest first. A negative limit means all.
-func (s *Store) Fits(target string, limit int) (fits []StoredFit, err error) {
+func (s Models) Fits(target string, limit int) (fits []StoredFit, err error) {
 	defer s.explain(&err, "read fits from")
 	return collect(s.readers, func(rows *sql.Rows) (f StoredFit, err error) {
 		var record []byte
@@ -129,7 +132,7 @@ func pruneModels(tx *sql.Tx, newest int) error {
 }
 
 // changeModels makes a change that a running daemon must follow.
-func (s *Store) changeModels(by Author, what string, change func(*sql.Tx) error) (err error) {
+func (s Models) changeModels(by Author, what string, change func(*sql.Tx) error) (err error) {
 	defer s.explain(&err, "change the models in")
 	return s.transact(func(tx *sql.Tx) error {
 		if err := change(tx); err != nil {
@@ -143,13 +146,13 @@ func (s *Store) changeModels(by Author, what string, change func(*sql.Tx) error)
 }
 
 // AddFit stores a fit that was made outside the daemon.
-func (s *Store) AddFit(fit estimator.Fit, by Author) error {
+func (s Models) AddFit(fit estimator.Fit, by Author) error {
 	r := fit.Record
 	return s.changeModels(by, fmt.Sprintf("fitted %s model %s: %s", r.Target, r.ID, r.Outcome), func(tx *sql.Tx) error { return putFit(tx, fit) })
 }
 
 // Pin makes a kept model serve its target until Unpin.
-func (s *Store) Pin(target, id string, by Author) error {
+func (s Models) Pin(target, id string, by Author) error {
 	return s.changeModels(by, fmt.Sprintf("pinned %s model %s", target, id), func(tx *sql.Tx) error {
 		pinned, err := single[bool](tx, `INSERT OR REPLACE INTO pins SELECT target, id FROM models WHERE target = ? AND id = ? AND part = 0 RETURNING true`, target, id)
 		if err == nil && !pinned {
@@ -160,7 +163,7 @@ func (s *Store) Pin(target, id string, by Author) error {
 }
 
 // Unpin lets the model promoted last serve a target again.
-func (s *Store) Unpin(target string, by Author) error {
+func (s Models) Unpin(target string, by Author) error {
 	return s.changeModels(by, fmt.Sprintf("unpinned the %s model", target), func(tx *sql.Tx) error {
 		_, err := tx.Exec(`DELETE FROM pins WHERE target = ?`, target)
 		return err

@@ -10,6 +10,9 @@ import (
 	"softsensor/sensor"
 )
 
+// Outbox is the history as a queue for InfluxDB.
+type Outbox struct{ *database }
+
 // Cursor holds the positions up to which the history has been exported.
 type Cursor struct{ Estimates, Labs, Alarms int64 }
 
@@ -20,7 +23,7 @@ type Queued[T sensor.Estimate | sensor.Alarm] struct {
 }
 
 // EstimatesAfter returns the next estimates for export.
-func (s *Store) EstimatesAfter(position int64, limit int) (_ []Queued[sensor.Estimate], err error) {
+func (s Outbox) EstimatesAfter(position int64, limit int) (_ []Queued[sensor.Estimate], err error) {
 	defer s.explain(&err, "read estimates from")
 	return collect(s.readers, func(rows *sql.Rows) (q Queued[sensor.Estimate], err error) {
 		q.Item, err = scanEstimate(rows, &q.Position)
@@ -29,7 +32,7 @@ func (s *Store) EstimatesAfter(position int64, limit int) (_ []Queued[sensor.Est
 }
 
 // SentUnsaved returns the time of the last estimate that was exported without being stored, or zero.
-func (s *Store) SentUnsaved() time.Time {
+func (s Outbox) SentUnsaved() time.Time {
 	info, err := os.Stat(filepath.Join(s.settings.Dir, unsavedFile))
 	if err != nil {
 		return time.Time{}
@@ -38,13 +41,13 @@ func (s *Store) SentUnsaved() time.Time {
 }
 
 // SetSentUnsaved keeps that time as the date of an empty file, which a full disk seldom refuses.
-func (s *Store) SetSentUnsaved(t time.Time) error {
+func (s Outbox) SetSentUnsaved(t time.Time) error {
 	path := filepath.Join(s.settings.Dir, unsavedFile)
 	return errors.Join(createOwned(path), os.Chtimes(path, t, t))
 }
 
 // AlarmsAfter returns the next changes of alarms for export.
-func (s *Store) AlarmsAfter(position int64, limit int) (_ []Queued[sensor.Alarm], err error) {
+func (s Outbox) AlarmsAfter(position int64, limit int) (_ []Queued[sensor.Alarm], err error) {
 	defer s.explain(&err, "read alarms from")
 	return collect(s.readers, func(rows *sql.Rows) (q Queued[sensor.Alarm], err error) {
 		a := &q.Item
@@ -68,7 +71,7 @@ type Backlog struct {
 }
 
 // Backlog takes the same short time whatever its size.
-func (s *Store) Backlog(sent Cursor) (b Backlog, err error) {
+func (s Outbox) Backlog(sent Cursor) (b Backlog, err error) {
 	defer s.explain(&err, "read")
 	waiting := func(table, position string) string {
 		return `coalesce((SELECT max(seq) FROM ` + table + `) - (SELECT min(seq) FROM ` + table + ` WHERE seq > ` + position + `) + 1, 0)`
@@ -101,7 +104,7 @@ func putDeadLetters(tx *sql.Tx, letters []DeadLetter) error {
 }
 
 // DeadLetters returns the latest refusals, newest first. A negative limit means all that are kept.
-func (s *Store) DeadLetters(limit int) (_ []DeadLetter, err error) {
+func (s Outbox) DeadLetters(limit int) (_ []DeadLetter, err error) {
 	defer s.explain(&err, "read")
 	return collect(s.readers, func(rows *sql.Rows) (d DeadLetter, err error) {
 		err = rows.Scan(instant{&d.Time}, &d.Line, &d.Reason)

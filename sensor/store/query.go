@@ -115,7 +115,7 @@ func single[T any](q querier, query string, args ...any) (T, error) {
 }
 
 // transact commits all of write's changes or none.
-func (s *Store) transact(write func(*sql.Tx) error) error {
+func (s *database) transact(write func(*sql.Tx) error) error {
 	tx, err := s.writer.Begin()
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 // A stored reading is, little-endian: its column (4 bytes), kind (1), time (8) and value (8).
 const readingBytes = 21
 
-func (s *Store) putReadings(tx *sql.Tx, readings []sensor.Reading) error {
+func (s Frames) putReadings(tx *sql.Tx, readings []sensor.Reading) error {
 	if len(readings) == 0 {
 		return nil
 	}
@@ -28,7 +28,7 @@ func (s *Store) putReadings(tx *sql.Tx, readings []sensor.Reading) error {
 }
 
 // OpenReadings visits the readings of today's inputs whose frames may not have closed.
-func (s *Store) OpenReadings(visit func(sensor.Reading)) (err error) {
+func (s Frames) OpenReadings(visit func(sensor.Reading)) (err error) {
 	defer s.explain(&err, "read readings from")
 	return each(s.readers, func(rows *sql.Rows) error {
 		data, err := scanOne[[]byte](rows)

@@ -41,7 +41,7 @@ func Recover(ctx context.Context, s Settings, now time.Time) (report string, err
 	if err != nil {
 		return "", err
 	}
-	gone, err := staged.salvage(ctx, path)
+	gone, err := salvager{staged.database}.salvage(ctx, path)
 	if err == nil {
 		err = staged.transact(func(tx *sql.Tx) (err error) {
 			if report, err = describeRecovery(tx, aside, backedUp, gone); err != nil {
@@ -95,8 +95,11 @@ var salvaged = []struct{ table, conflict, loss string }{
 	{"estimates", "IGNORE", "stored estimates (InfluxDB keeps those it was sent)"},
 }
 
+// salvager fills a database from a damaged one.
+type salvager struct{ *database }
+
 // salvage copies what can be read of a damaged database, and names what could not.
-func (s *Store) salvage(ctx context.Context, damaged string) (gone []string, err error) {
+func (s salvager) salvage(ctx context.Context, damaged string) (gone []string, err error) {
 	source := connect(damaged, "mode=ro")
 	defer source.Close()
 	room, named := freeBytes(s.settings.Dir) > 2*sizeOf(damaged), hasBackup(s.settings.Dir)
@@ -119,7 +122,7 @@ func (s *Store) salvage(ctx context.Context, damaged string) (gone []string, err
 }
 
 // salvageTable reads from both ends up to the damage. Only a fault in writing is an error.
-func (s *Store) salvageTable(ctx context.Context, source *sql.DB, table, conflict string) (whole bool, err error) {
+func (s salvager) salvageTable(ctx context.Context, source *sql.DB, table, conflict string) (whole bool, err error) {
 	columns, err := collect(s.readers, scanOne[string], `SELECT name FROM pragma_table_info(?) ORDER BY cid`, table)
 	if err != nil {
 		return false, err

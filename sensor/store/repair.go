@@ -18,7 +18,7 @@ type filling struct {
 
 // repair folds late readings into their frames, and makes any frame that was
 // never stored. It leaves alone those of another step. Fillings is by input.
-func (s *Store) repair(tx *sql.Tx, late []sensor.Reading, fillings []filling) error {
+func (s Frames) repair(tx *sql.Tx, late []sensor.Reading, fillings []filling) error {
 	late = slices.Clone(late)
 	slices.SortStableFunc(late, func(a, b sensor.Reading) int { return a.Time.Compare(b.Time) })
 	var repaired []sensor.Frame

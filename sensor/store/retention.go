@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// retention keeps the store under its cap.
+type retention struct{ *database }
+
 // labMemory is how long before its sample a lab needs the frames.
 const labMemory = 14 * 24 * time.Hour
 
@@ -20,7 +23,7 @@ const (
 	backupFrames = 3
 )
 
-func (s *Store) share(sixtyFourths int64) int64 { return s.settings.MaxBytes / 64 * sixtyFourths }
+func (s *database) share(sixtyFourths int64) int64 { return s.settings.MaxBytes / 64 * sixtyFourths }
 
 // usedBytes leaves out the free pages, which SQLite fills before it grows the file.
 func usedBytes(q querier) (int64, error) {
@@ -36,7 +39,7 @@ var allTime = []span{{earliest, latest}}
 // trim deletes history until the database fits, the least valuable first and
 // of that the oldest. It goes by size alone, so no clock can make it delete.
 // Labs are never deleted.
-func (s *Store) trim(tx *sql.Tx, exporting bool) error {
+func (s retention) trim(tx *sql.Tx, exporting bool) error {
 	if used, err := usedBytes(tx); err != nil || used <= s.share(trimAbove) {
 		return err
 	}
@@ -87,7 +90,7 @@ func (s *Store) trim(tx *sql.Tx, exporting bool) error {
 }
 
 // trainingSamples returns the sampling periods of the labs that a fit would use, by their start.
-func (s *Store) trainingSamples(tx *sql.Tx) ([]span, error) {
+func (s retention) trainingSamples(tx *sql.Tx) ([]span, error) {
 	var samples []span
 	for _, target := range s.plant.Targets {
 		newest, err := collect(tx, func(rows *sql.Rows) (sample span, err error) {

@@ -47,7 +47,7 @@ func TestSoakFiveYearsStayUnderTheCapInFlatMemory(t *testing.T) {
 	var most int64
 	live(t, journalOf(t, db, false), 0, days, always, func(d int) {
 		if d%30 == 0 {
-			must(t, db.RefreshBackup(t.Context()))
+			must(t, db.Backups.Refresh(t.Context()))
 		}
 		if most = max(most, db.Usage().Used); d == 365 {
 			afterAYear = heapBytes()
@@ -58,7 +58,7 @@ func TestSoakFiveYearsStayUnderTheCapInFlatMemory(t *testing.T) {
 		t.Fail()
 	}
 	equal(t, "labs", len(labsOf(t, db)), days)
-	frames := framesOf(t, db)
+	frames := framesOf(t, db.History())
 	if first, last := frames[0].Time, frames[len(frames)-1].Time; !first.After(epoch.Add(day)) || !last.Equal(epoch.Add(days*day)) || int(last.Sub(first)/plant.Step) != len(frames)-1 {
 		t.Errorf("%d frames from %v to %v, want the newest without a gap", len(frames), first, last)
 	}
@@ -68,7 +68,7 @@ func TestFramesThatLabsNeedAreTheLastToGo(t *testing.T) {
 	db := openIn(t, Settings{Dir: t.TempDir(), MaxBytes: MinMaxBytes}, widePlant(30*time.Minute, 200))
 	live(t, journalOf(t, db, false), 0, 250, func(d int) bool { return d == 20 }, func(int) {})
 	count := func(from, to time.Duration) (n int) {
-		must(t, db.Frames(epoch.Add(from), epoch.Add(to), func(sensor.Frame) { n++ }))
+		must(t, db.Frames.Visit(epoch.Add(from), epoch.Add(to), func(sensor.Frame) { n++ }))
 		return n
 	}
 	equal(t, "frames before the lab", count(7*day, 20*day), 13*48)
@@ -80,10 +80,10 @@ func TestUnsentEstimatesOutlastTheFramesAndAreCountedIfTheyGo(t *testing.T) {
 	db := openIn(t, Settings{Dir: t.TempDir(), MaxBytes: MinMaxBytes}, plant)
 	j := journalOf(t, db, true)
 	live(t, j, 0, 200, always, func(int) {})
-	backlog, err := db.Backlog(Cursor{Labs: 200})
+	backlog, err := db.Outbox.Backlog(Cursor{Labs: 200})
 	must(t, err)
 	equal(t, "the backlog", backlog, Backlog{Waiting: 200 * 48})
-	if len(framesOf(t, db)) == 200*48 {
+	if len(framesOf(t, db.History())) == 200*48 {
 		t.Fatal("the cap was never reached")
 	}
 
@@ -95,9 +95,9 @@ func TestUnsentEstimatesOutlastTheFramesAndAreCountedIfTheyGo(t *testing.T) {
 	}
 	j.AddFrame(frame(300*day, make([]float64, 200)...))
 	commit(t, j)
-	backlog, err = db.Backlog(Cursor{Labs: 200})
+	backlog, err = db.Outbox.Backlog(Cursor{Labs: 200})
 	must(t, err)
-	if backlog.Discarded == 0 || backlog.Discarded+backlog.Waiting != 200*48+bulky || int(backlog.Waiting) != len(estimatesOf(t, db)) {
+	if backlog.Discarded == 0 || backlog.Discarded+backlog.Waiting != 200*48+bulky || int(backlog.Waiting) != len(estimatesOf(t, db.History())) {
 		t.Errorf("the backlog is %+v", backlog)
 	}
 }

@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// State is what a daemon needs to resume.
+type State struct{ *database }
+
 // StateName names a blob that the daemon needs to resume.
 type StateName string
 
@@ -16,8 +19,8 @@ const (
 	Subscriptions StateName = "subscriptions"
 )
 
-// State returns a stored blob, or nil.
-func (s *Store) State(name StateName) (data []byte, err error) {
+// Get returns a stored blob, or nil.
+func (s State) Get(name StateName) (data []byte, err error) {
 	defer s.explain(&err, "read")
 	return single[[]byte](s.readers, `SELECT data FROM states WHERE name = ?`, string(name))
 }
@@ -40,7 +43,7 @@ type Progress struct {
 }
 
 // Progress returns what Journals have noted.
-func (s *Store) Progress() (p Progress, err error) {
+func (s State) Progress() (p Progress, err error) {
 	defer s.explain(&err, "read")
 	marks, err := readMarks(s.readers)
 	if ns, ok := marks[markLive]; ok {

@@ -19,6 +19,7 @@ import (
 	_ "modernc.org/sqlite" // the driver
 
 	"softsensor/sensor"
+	"softsensor/sensor/estimator"
 )
 
 // The bounds of Settings.MaxBytes.
@@ -38,8 +39,40 @@ type Settings struct {
 // ErrNoStore means that nothing has been stored in the state folder yet.
 var ErrNoStore = errors.New("nothing is stored yet")
 
-// Store is one plant's database. It is safe for concurrent use.
+// Store is one plant's database, reached through its parts. It is safe for concurrent use.
 type Store struct {
+	*database
+	Frames    Frames
+	Estimates Estimates
+	Labs      Labs
+	Models    Models
+	Outbox    Outbox
+	Backups   Backups
+	Changes   Changes
+	State     State
+}
+
+func partsOf(d *database) *Store {
+	return &Store{d, Frames{d}, Estimates{d}, Labs{d}, Models{d}, Outbox{d}, Backups{d}, Changes{d}, State{d}}
+}
+
+// History returns the stored past, as an estimator reads it.
+func (s *Store) History() estimator.History { return history{s} }
+
+type history struct{ store *Store }
+
+func (h history) Frames(after, until time.Time, visit func(sensor.Frame)) error {
+	return h.store.Frames.Visit(after, until, visit)
+}
+
+func (h history) Estimates(target string, after, until time.Time, visit func(sensor.Estimate)) error {
+	return h.store.Estimates.Visit(target, after, until, visit)
+}
+
+func (h history) Model(id string) (*estimator.Model, error) { return h.store.Models.Load(id) }
+
+// database is the file and its connections, which the parts share.
+type database struct {
 	settings Settings
 	plant    sensor.Settings
 	path     string
@@ -71,7 +104,7 @@ func OpenExisting(s Settings, plant sensor.Settings) (*Store, error) {
 // Empty returns a store with nothing in it, which is held in memory.
 func Empty(s Settings, plant sensor.Settings) (*Store, error) {
 	name := "/" + rand.Text()
-	empty := &Store{settings: s.withDefaults(), plant: plant, readers: &prepared{DB: connect(name, "vfs=memdb")}, writer: connect(name, "vfs=memdb")}
+	empty := partsOf(&database{settings: s.withDefaults(), plant: plant, readers: &prepared{DB: connect(name, "vfs=memdb")}, writer: connect(name, "vfs=memdb")})
 	if err := errors.Join(empty.migrate(), empty.placeInputs(false)); err != nil {
 		return nil, errors.Join(err, empty.Close())
 	}
@@ -85,7 +118,7 @@ func (s Settings) withDefaults() Settings {
 
 func open(path string, settings Settings, plant sensor.Settings, register bool) (_ *Store, err error) {
 	settings = settings.withDefaults()
-	s := &Store{settings: settings, plant: plant, path: path}
+	s := partsOf(&database{settings: settings, plant: plant, path: path})
 	defer s.explain(&err, "open")
 	version, err := formatOf(path)
 	if err != nil && s.isMain() && freeBytes(settings.Dir) < reserveBytes && os.Remove(filepath.Join(settings.Dir, reserveFile)) == nil {
@@ -108,7 +141,7 @@ func open(path string, settings Settings, plant sensor.Settings, register bool) 
 	s.writer = connect(path, fmt.Sprintf("_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
 		"&_pragma=wal_autocheckpoint(%d)&_pragma=journal_size_limit(%d)", logBytes/pageBytes, 2*logBytes))
 	s.writer.SetMaxOpenConns(1)
-	if version < len(migrations) {
+	if version < format {
 		err = s.migrate()
 	}
 	if err == nil && s.isMain() && behindBackup(settings.Dir, s.readers) {
@@ -148,11 +181,11 @@ func (s *Store) Close() error {
 }
 
 // isMain tells the store from the copies beside it.
-func (s *Store) isMain() bool { return filepath.Base(s.path) == databaseFile }
+func (s *database) isMain() bool { return filepath.Base(s.path) == databaseFile }
 
 // placeInputs finds each input's column. Columns belong to names for good, so
 // inputs can be added, removed and reordered without touching the history.
-func (s *Store) placeInputs(register bool) error {
+func (s *database) placeInputs(register bool) error {
 	names, err := inputNames(s.readers)
 	if err != nil {
 		return err
