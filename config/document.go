@@ -21,13 +21,8 @@ type document struct {
 	file     string
 	folder   string // the file's, as an absolute path
 	lines    []string
-	problems []problem
+	problems []Problem
 	sections []*section
-}
-
-type problem struct {
-	line int
-	text string
 }
 
 // parse returns the file's top level, or false if it is not one YAML document of sane size.
@@ -113,28 +108,19 @@ func (d *document) reportSyntax(err error) {
 }
 
 func (d *document) report(line int, text string) {
-	d.problems = append(d.problems, problem{line, text})
+	d.problems = append(d.problems, Problem{Line: line, Text: text})
 }
 
-// err lists every problem in the order of the file, or is nil.
+// err returns an *Error with every problem, or nil.
 func (d *document) err() error {
-	slices.SortStableFunc(d.problems, func(a, b problem) int { return cmp.Compare(a.line, b.line) })
-	var lines []string
-	seen := map[problem]bool{} // an alias repeats the mistakes of its anchor
-	for _, p := range d.problems {
-		if !seen[p] {
-			seen[p] = true
-			lines = append(lines, fmt.Sprintf("%s:%d: %s", d.file, p.line, p.text))
-		}
-	}
-	switch count := len(lines); {
-	case count == 0:
+	if len(d.problems) == 0 {
 		return nil
-	case count == 1:
-		return errors.New(lines[0])
-	case count > maxProblems:
-		return fmt.Errorf("the config has %d problems, of which the first are:\n%s", count, strings.Join(lines[:maxProblems], "\n"))
-	default:
-		return fmt.Errorf("the config has %d problems:\n%s", count, strings.Join(lines, "\n"))
 	}
+	slices.SortStableFunc(d.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	seen := map[Problem]bool{} // an alias repeats the mistakes of its anchor
+	return &Error{d.file, slices.DeleteFunc(d.problems, func(p Problem) bool {
+		repeated := seen[p]
+		seen[p] = true
+		return repeated
+	})}
 }

@@ -27,7 +27,7 @@ func (f field) given() bool { return f.node != nil }
 
 // fail reports a cause and, after a semicolon, its mend.
 func (f field) fail(format string, args ...any) {
-	f.doc.report(f.line, strings.TrimPrefix(f.path+": ", ": ")+fmt.Sprintf(format, args...))
+	f.doc.problems = append(f.doc.problems, Problem{f.line, f.path, fmt.Sprintf(format, args...)})
 }
 
 // check reports another package's verdict on the value, and returns whether it passed.

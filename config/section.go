@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"gopkg.in/yaml.v3"
+
+	"softsensor/sensor"
 )
 
 // section is a set of keys. The keys that the code asks for are the known ones.
@@ -99,14 +102,14 @@ func (s *section) need(name, example string) field {
 	return f
 }
 
-// validate reports another package's verdict on the section, which begins with
+// validate reports another package's verdict on the section, at the line of
 // the key at fault. It holds back after a mistake of which that may be an echo.
 func (s *section) validate(err error) {
 	if err == nil || !s.given() || len(s.required) > 0 || len(s.doc.problems) > s.problemsBefore {
 		return
 	}
-	if key, cause, _ := strings.Cut(err.Error(), ": "); slices.Contains(s.known, key) {
-		s.key(key).fail("%s", cause)
+	if bad, ok := errors.AsType[*sensor.SettingError](err); ok && slices.Contains(s.known, bad.Key) {
+		s.key(bad.Key).check(bad.Cause)
 	} else {
 		s.check(err)
 	}

@@ -2,11 +2,11 @@
 package influx
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"unicode"
 
+	"softsensor/sensor"
 	"softsensor/sensor/endpoint"
 )
 
@@ -28,13 +28,13 @@ func (s Settings) Validate() error {
 	u, err := endpoint.Parse(s.URL, "http", "https")
 	switch {
 	case err != nil:
-		return fmt.Errorf("url: %w", err)
+		return sensor.BadSetting("url", "%w", err)
 	case u.RawQuery != "":
-		return errors.New("url: the address has a part after ?: remove it, and put a token or user:password in token_file")
+		return sensor.BadSetting("url", "the address has a part after ?: remove it, and put a token or user:password in token_file")
 	case s.CAFile != "" && u.Scheme == "http":
-		return errors.New("url: http:// is not encrypted, so ca_file would go unused: begin the address with https://")
+		return sensor.BadSetting("url", "http:// is not encrypted, so ca_file would go unused: begin the address with https://")
 	case s.Bucket == "":
-		return errors.New("bucket: there is none: name the bucket or, for InfluxDB 1, the database")
+		return sensor.BadSetting("bucket", "there is none: name the bucket or, for InfluxDB 1, the database")
 	}
 	return nil
 }

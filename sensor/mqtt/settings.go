@@ -4,7 +4,6 @@ package mqtt
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -15,6 +14,7 @@ import (
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 
+	"softsensor/sensor"
 	"softsensor/sensor/endpoint"
 )
 
@@ -47,15 +47,15 @@ func (s Settings) Validate() error {
 	u, err := s.url()
 	switch {
 	case err != nil:
-		return fmt.Errorf("broker: %w", err)
+		return sensor.BadSetting("broker", "%w", err)
 	case s.CertFile != "" && s.KeyFile == "":
-		return errors.New("cert_file: a client certificate needs its key: add key_file")
+		return sensor.BadSetting("cert_file", "a client certificate needs its key: add key_file")
 	case s.KeyFile != "" && s.CertFile == "":
-		return errors.New("key_file: a key needs its certificate: add cert_file")
+		return sensor.BadSetting("key_file", "a key needs its certificate: add cert_file")
 	case s.CAFile+s.CertFile != "" && slices.Contains(plainSchemes, u.Scheme):
-		return fmt.Errorf("broker: %s:// is not encrypted, so the certificates would go unused: begin the address with ssl:// or wss://", u.Scheme)
+		return sensor.BadSetting("broker", "%s:// is not encrypted, so the certificates would go unused: begin the address with ssl:// or wss://", u.Scheme)
 	case s.PasswordFile != "" && s.Username == "" && u.User.Username() == "":
-		return errors.New("password_file: MQTT sends no password without a user: add username")
+		return sensor.BadSetting("password_file", "MQTT sends no password without a user: add username")
 	}
 	return nil
 }

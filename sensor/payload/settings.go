@@ -2,12 +2,11 @@ package payload
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"softsensor/sensor"
 	"softsensor/sensor/notation/timestamp"
 )
 
@@ -90,35 +89,35 @@ func (s Source) Validate() error {
 		return nil
 	}
 	if err := CheckFilter(s.Topic); err != nil {
-		return fmt.Errorf("topic: %w", err)
+		return sensor.BadSetting("topic", "%w", err)
 	}
 	if s.TimeFormat != Arrival {
 		if err := (timestamp.Parser{Format: s.TimeFormat}).Validate(); err != nil {
-			return fmt.Errorf("time_format: %w", err)
+			return sensor.BadSetting("time_format", "%w", err)
 		}
 	}
 	format := s.format()
 	switch {
 	case !slices.Contains(Formats, format):
-		return fmt.Errorf("format: %q is not known: use one of %v", format, Formats)
+		return sensor.BadSetting("format", "%q is not known: use one of %v", format, Formats)
 	case s.Scale != nil && *s.Scale == 0:
-		return errors.New("scale: 0 would give every reading the same value: remove it, or give the true factor")
+		return sensor.BadSetting("scale", "0 would give every reading the same value: remove it, or give the true factor")
 	case format == JSON && strings.HasPrefix(s.Topic, sparkplugPrefix):
-		return errors.New("topic: this is a Sparkplug B topic: add format: sparkplug, and the metric's name as tag")
+		return sensor.BadSetting("topic", "this is a Sparkplug B topic: add format: sparkplug, and the metric's name as tag")
 	case format == JSON && s.Tag != "":
-		return errors.New("tag: it needs a gateway's format: add format, or choose the number with value_path and where")
+		return sensor.BadSetting("tag", "it needs a gateway's format: add format, or choose the number with value_path and where")
 	case format != JSON && s.Tag == "":
-		return fmt.Errorf("format: %s messages hold many values: name this input's with tag", format)
+		return sensor.BadSetting("format", "%s messages hold many values: name this input's with tag", format)
 	case format == JSON && s.QualityPath != "" && len(s.Good) == 0:
-		return errors.New("quality_path: gateways differ on what is good: list the qualities that pass, as in good: [192]")
+		return sensor.BadSetting("quality_path", "gateways differ on what is good: list the qualities that pass, as in good: [192]")
 	case (format == JSON || format == Neuron) && s.QualityPath == "" && len(s.Good) > 0:
-		return errors.New("good: there is no quality to compare it with: add quality_path")
+		return sensor.BadSetting("good", "there is no quality to compare it with: add quality_path")
 	case format != Sparkplug && s.Rebirth:
-		return errors.New("rebirth: only Sparkplug has births: remove it, or add format: sparkplug")
+		return sensor.BadSetting("rebirth", "only Sparkplug has births: remove it, or add format: sparkplug")
 	case format == Sparkplug:
 		return s.validateSparkplug()
 	case format == Siemens && siemensMetadataTopic(s.Topic) == "":
-		return errors.New("topic: this is no Industrial Edge data topic: write it like ie/d/j/simatic/v1/s7c1/dp/r/plc1/default")
+		return sensor.BadSetting("topic", "this is no Industrial Edge data topic: write it like ie/d/j/simatic/v1/s7c1/dp/r/plc1/default")
 	}
 	return s.validatePaths()
 }
@@ -137,7 +136,7 @@ func (s Source) paths() [][2]string {
 func (s Source) validatePaths() error {
 	for _, p := range s.paths() {
 		if strings.HasPrefix(p[1], "$.") || strings.Contains(strings.ReplaceAll(p[1], `\[`, ""), "[") {
-			return fmt.Errorf("%s: %q looks like JSONPath: write keys and positions with dots alone, as in data.0.flow", p[0], p[1])
+			return sensor.BadSetting(p[0], "%q looks like JSONPath: write keys and positions with dots alone, as in data.0.flow", p[1])
 		}
 	}
 	return nil
@@ -145,10 +144,10 @@ func (s Source) validatePaths() error {
 
 func (s Source) validateSparkplug() error {
 	if paths := s.paths(); len(paths) > 0 {
-		return fmt.Errorf("%s: Sparkplug messages are not JSON: remove it, as tag names the metric", paths[0][0])
+		return sensor.BadSetting(paths[0][0], "Sparkplug messages are not JSON: remove it, as tag names the metric")
 	}
 	if topic, ok := parseSparkplugTopic(s.Topic); !ok || strings.ContainsAny(topic.kind, "#") || strings.ContainsAny(topic.node+topic.device, "+#") {
-		return errors.New("topic: Sparkplug needs one node or device: write spBv1.0/group/NDATA/node or spBv1.0/group/DDATA/node/device")
+		return sensor.BadSetting("topic", "Sparkplug needs one node or device: write spBv1.0/group/NDATA/node or spBv1.0/group/DDATA/node/device")
 	}
 	return nil
 }
