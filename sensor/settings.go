@@ -16,9 +16,11 @@ type Settings struct {
 	Lateness time.Duration
 	// Location is the plant's time zone; nil means UTC.
 	Location *time.Location
-	Inputs   []Input
-	Targets  []Target
-	Model    ModelSettings
+	// DayStarts is the time on the plant's clock at which a permit's day begins.
+	DayStarts time.Duration
+	Inputs    []Input
+	Targets   []Target
+	Model     ModelSettings
 	// Running tells when the plant is in operation; nil means always.
 	Running *Condition
 	// Maintenance lists periods whose data must not teach the model.
@@ -48,10 +50,18 @@ type Input struct {
 // Target is one quantity that the lab measures and the sensor estimates.
 type Target struct {
 	Name, Unit string
-	// Limit is the permit limit; nil means none.
-	Limit *float64
+	// Limit and Floor are the most and the least that one sample may hold; nil means none.
+	Limit, Floor *float64
+	// Limits bound the means of periods, in which a result below the detection limit counts by NonDetect.
+	Limits    []Limit
+	NonDetect NonDetect
 	// LabDelay is the reporting delay assumed for a filed lab that states none.
 	LabDelay time.Duration
+}
+
+// Breaks reports whether a sample of that value would be over the limit or under the floor.
+func (t Target) Breaks(value float64) bool {
+	return t.Limit != nil && value > *t.Limit || t.Floor != nil && value < *t.Floor
 }
 
 // Method names a way of estimating.

@@ -1,0 +1,108 @@
+package sensor
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Span is the calendar period over which a limit's mean is taken.
+type Span string
+
+// A week starts on Monday.
+const (
+	Day   Span = "day"
+	Week  Span = "week"
+	Month Span = "month"
+	Year  Span = "year"
+)
+
+// Limit bounds the mean of a period's daily values. A Target holds those on one sample itself.
+type Limit struct {
+	Value float64
+	// Floor makes Value the least that is allowed, and not the most.
+	Floor     bool
+	Over      Span
+	Geometric bool
+	// Load names the flow input of a limit on mass, and is empty for one on concentration.
+	Load string
+	// LoadFactor turns a concentration times that flow into Unit.
+	LoadFactor float64
+	Unit       string
+}
+
+// Name tells a target's limits apart in topics and tags: month_max_60, week_max_1500_flow_out.
+func (l Limit) Name() string {
+	parts := []string{string(l.Over), "max", strconv.FormatFloat(l.Value, 'f', -1, 64)}
+	if l.Floor {
+		parts[1] = "min"
+	}
+	if l.Geometric {
+		parts = append(parts, "geometric")
+	}
+	if l.Load != "" {
+		parts = append(parts, l.Load)
+	}
+	return strings.Join(parts, "_")
+}
+
+// Figure names what the limit bounds, as a permit would: "monthly mean load".
+func (l Limit) Figure() string {
+	text := string(l.Over) + "ly"
+	if l.Over == Day {
+		text = "daily"
+	}
+	if l.Geometric {
+		text += " geometric"
+	}
+	if l.Load != "" {
+		return text + " mean load"
+	}
+	return text + " mean"
+}
+
+// String spells the limit out: "monthly mean at most 60 mg/L".
+func (l Limit) String() string {
+	side := "most"
+	if l.Floor {
+		side = "least"
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s at %s %s %s", l.Figure(), side, strconv.FormatFloat(l.Value, 'f', -1, 64), l.Unit))
+}
+
+// Breaks reports whether a figure lies on the wrong side. One equal to the limit, or NaN, does not.
+func (l Limit) Breaks(figure float64) bool {
+	if l.Floor {
+		return figure < l.Value
+	}
+	return figure > l.Value
+}
+
+// NonDetect is the rule for how a result such as <5 counts in a period's mean.
+type NonDetect string
+
+// The zero value means HalfLimit.
+const (
+	HalfLimit  NonDetect = "half"
+	WholeLimit NonDetect = "limit"
+	ZeroValue  NonDetect = "zero"
+)
+
+// Outlook says where a period is heading against one limit. An absent number is NaN.
+type Outlook struct {
+	Time   time.Time
+	Target string
+	Limit  Limit
+	// From starts the period, and To starts the next.
+	From, To time.Time
+	// SoFar is the figure from the labs alone, of which there are some on Days days.
+	SoFar float64
+	Days  int
+	// Value is the expected final figure, and Lower and Upper bound its interval.
+	Value, Lower, Upper float64
+	// Exceedance is the chance that the period ends on the wrong side of the limit.
+	Exceedance float64
+	// Headroom is the most, or for a floor the least, that the days without a result yet may average.
+	Headroom float64
+}
