@@ -28,15 +28,16 @@ type Estimate struct {
 	// the error can be weighed when the lab arrives.
 	Spread  float64
 	Quality Quality
-	Reason  string
+	// Reasons is empty for a Good estimate.
+	Reasons Reasons
 	// Model is the ID of the model that made it, or empty.
 	Model string
 }
 
 // NoEstimate returns a Bad estimate.
-func NoEstimate(t time.Time, target, reason string) Estimate {
+func NoEstimate(t time.Time, target string, why ...Reason) Estimate {
 	nan := math.NaN()
-	return Estimate{Time: t, Target: target, Value: nan, Lower: nan, Upper: nan, Exceedance: nan, Spread: nan, Quality: Bad, Reason: reason}
+	return Estimate{Time: t, Target: target, Value: nan, Lower: nan, Upper: nan, Exceedance: nan, Spread: nan, Quality: Bad, Reasons: why}
 }
 
 // Driver is one input's share in an estimate.

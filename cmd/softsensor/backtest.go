@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -179,38 +176,19 @@ func qualityShares(estimates []sensor.Estimate) string {
 	case len(estimates) == 0:
 		return "There is no estimate."
 	case first < 0:
-		return "There is no estimate: " + estimates[len(estimates)-1].Reason + "."
+		return "There is no estimate: " + estimates[len(estimates)-1].Reasons.String() + "."
 	}
 	shares := map[sensor.Quality]float64{}
-	reasons, each := map[string]int{}, 100/float64(len(estimates)-first)
+	each := 100 / float64(len(estimates)-first)
 	for _, e := range estimates[first:] {
 		shares[e.Quality] += each
-		reasons[e.Reason]++
 	}
 	text := fmt.Sprintf("From the first estimate at %s: %.1f%% good, %.1f%% uncertain, %.1f%% bad.",
 		utc(estimates[first].Time), shares[sensor.Good], shares[sensor.Uncertain], shares[sensor.Bad])
-	if cause, n := commonestCause(reasons); n > 0 {
+	if cause, n := sensor.CommonestReason(estimates[first:]); n > 0 {
 		text += fmt.Sprintf("\n  The commonest reason, in %.1f%% of them: %s.", each*float64(n), cause)
 	}
 	return text
-}
-
-// causeDetail matches what tells apart reasons that have one cause: a count, a date or a list of inputs.
-var causeDetail = regexp.MustCompile(`(too few inputs|no model yet):.*|, from only \d+ labs|, and \d+ more| (?:since|until) [\dT:Z-]+`)
-
-// commonestCause splits reasons into their causes, each failed input being one, and names those that come most often.
-func commonestCause(reasons map[string]int) (commonest string, n int) {
-	causes := map[string]int{}
-	for reason, count := range reasons {
-		for cause := range strings.SplitSeq(strings.ReplaceAll(causeDetail.ReplaceAllString(reason, "$1"), "; ", ", "), ", ") {
-			if cause != "" {
-				causes[cause] += count
-				n = max(n, causes[cause])
-			}
-		}
-	}
-	maps.DeleteFunc(causes, func(_ string, count int) bool { return count < n })
-	return strings.Join(slices.Sorted(maps.Keys(causes)), ", "), n
 }
 
 func writeEstimates(path string, b *replay.Backtest) error {

@@ -154,7 +154,7 @@ func unavailability(e sensor.Estimate) alarmCall {
 	if e.Quality != sensor.Bad {
 		return alarmCall{clear: true}
 	}
-	return alarmCall{raise: fmt.Sprintf("there is no estimate of %s: %s", e.Target, e.Reason)}
+	return alarmCall{raise: fmt.Sprintf("there is no estimate of %s: %s", e.Target, e.Reasons.String())}
 }
 
 func losingCall(target string, s sensor.Score) alarmCall {

@@ -22,7 +22,7 @@ func alarmPlant(step time.Duration) sensor.Settings {
 func alarmEstimate(after time.Duration, value float64) sensor.Estimate {
 	e := sensor.Estimate{Time: epoch.Add(after), Target: "cod", Value: value, Quality: sensor.Good, Exceedance: math.Erfc((90-value)/4/math.Sqrt2) / 2}
 	if math.IsNaN(value) {
-		e.Quality, e.Reason = sensor.Bad, "every input is missing"
+		e.Quality, e.Reasons = sensor.Bad, sensor.RecordedReasons("every input is missing")
 	}
 	return e
 }

@@ -227,7 +227,7 @@ func TestOperating(t *testing.T) {
 		{4, 0, sensor.Missing, ""},
 	} {
 		ok, reason := s.Operating(sensor.Frame{alignEpoch.Add(time.Duration(c.hour) * time.Hour), []float64{c.value}, []sensor.InputState{c.state}})
-		if reason != c.want || ok != (c.want == "") {
+		if reason.String() != c.want || ok != (c.want == "") {
 			t.Errorf("%+v: got %t, %q", c, ok, reason)
 		}
 	}

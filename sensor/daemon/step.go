@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"fmt"
 	"slices"
 
 	"softsensor/sensor"
@@ -28,7 +27,7 @@ func (e *engine) step(f sensor.Frame) {
 		})
 		if err != nil {
 			e.intake.complain(e.Log, "an estimate failed", "target", t.Name, "error", err)
-			t.latest, crashed = sensor.NoEstimate(f.Time, t.Name, err.Error()), true
+			t.latest, crashed = sensor.NoEstimate(f.Time, t.Name, sensor.Reason{Cause: sensor.Crashed, Detail: err.Error()}), true
 			if m := t.estimator.Model(); m != nil {
 				t.broken = m.Record.ID
 			}
@@ -54,7 +53,7 @@ func (e *engine) step(f sensor.Frame) {
 func (e *engine) blameClocks(estimate *sensor.Estimate, f sensor.Frame) {
 	for i, input := range e.intake.inputs {
 		if input.skew != 0 && !f.States[i].Sound() && estimate.Quality != sensor.Good {
-			estimate.Reason += fmt.Sprintf("; %s: %s", e.plant.Inputs[i].Name, input.note())
+			estimate.Reasons = append(estimate.Reasons, sensor.Reason{Cause: sensor.InputSkewed, Input: e.plant.Inputs[i].Name, Detail: input.note()})
 			return
 		}
 	}
@@ -63,7 +62,7 @@ func (e *engine) blameClocks(estimate *sensor.Estimate, f sensor.Frame) {
 // current is what the target's estimate is now, which is none while the clock is in doubt.
 func (e *engine) current(t *target) sensor.Estimate {
 	if e.time.doubt != "" {
-		return sensor.NoEstimate(e.time.doubtShown, t.Name, e.time.doubt)
+		return sensor.NoEstimate(e.time.doubtShown, t.Name, sensor.Reason{Cause: sensor.ClockInDoubt, Detail: e.time.doubt})
 	}
 	return t.latest
 }

@@ -127,7 +127,7 @@ func (e *Estimator) Results() []sensor.Result {
 func (e *Estimator) serve(m *Model, ready *ensemble) {
 	e.model, e.working, e.live, e.trouble, e.dirty = m, nil, nil, "", true
 	if fits, why := m.Serves(e.settings); fits == Unusable {
-		e.trouble = "the stored model cannot be used: " + why
+		e.trouble = why
 		return
 	}
 	if len(e.x) != m.Recipe.width() {
@@ -235,7 +235,7 @@ func (e *Estimator) condition() {
 		return err
 	}()
 	if err != nil {
-		e.working, e.trouble = nil, "the model cannot be used: "+err.Error()
+		e.working, e.trouble = nil, err.Error()
 		return
 	}
 	e.calibrate()

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"softsensor/model/pca"
+	"softsensor/sensor"
 )
 
 // experience is the range of inputs that a model has seen, singly and in combination.
@@ -62,14 +63,14 @@ func newExperience(ctx context.Context, rows []float64, inputs int) (x experienc
 
 // novelty returns the input most responsible for values being unfamiliar, and
 // how, or -1. scratch has room for two numbers for each input.
-func (x *experience) novelty(values, scratch []float64) (input int, how string) {
+func (x *experience) novelty(values, scratch []float64) (input int, how sensor.Cause) {
 	input, furthest := -1, 0.0
 	for i, low := range x.Low {
 		high, v := x.High[i], values[i]
 		if out := max(low-v, v-high) / (high - low + 1e-300); out > furthest {
-			input, furthest, how = i, out, "is lower than the model has seen"
+			input, furthest, how = i, out, sensor.InputLow
 			if v > high {
-				how = "is higher than the model has seen"
+				how = sensor.InputHigh
 			}
 		}
 	}
@@ -78,7 +79,7 @@ func (x *experience) novelty(values, scratch []float64) (input int, how string) 
 	}
 	along, away := scratch[:len(values)], scratch[len(values):]
 	t2, residual := x.Components.Distance(values, along, away)
-	how = "is unusual in combination with the other inputs"
+	how = sensor.InputUnusual
 	switch {
 	case residual > x.Residual:
 		return floats.MaxIdx(away), how

@@ -66,7 +66,7 @@ func (e *Estimator) ForceFit(now time.Time) (*FitRequest, error) {
 		return nil, err
 	}
 	if len(e.samples) < MinLabs {
-		return nil, errors.New(e.tooFewLabs())
+		return nil, errors.New(e.tooFewLabs().String())
 	}
 	r := e.request(now, "asked for")
 	r.search = true
@@ -104,14 +104,6 @@ func fittedOn(r *sensor.FitRecord, samples []sample, maxRows int) bool {
 
 func newest[T any](s []T, n int) []T { return s[max(len(s)-n, 0):] }
 
-func (e *Estimator) tooFewLabs() string {
-	missing := MinLabs - len(e.samples)
-	reason := fmt.Sprintf("needs %d more lab results", missing)
-	if missing == 1 {
-		reason = "needs 1 more lab result"
-	}
-	if e.unjoined > 0 {
-		reason += fmt.Sprintf(" (%d cannot be used: at their sample time the plant was not running or no input had data)", e.unjoined)
-	}
-	return reason
+func (e *Estimator) tooFewLabs() sensor.Reason {
+	return sensor.Reason{Cause: sensor.NeedsLabs, Count: MinLabs - len(e.samples), Unused: e.unjoined}
 }

@@ -109,7 +109,7 @@ func joinLab(s sensor.Settings, h History, l sensor.Lab) (*labJoin, error) {
 		mean = e
 	})
 	if 2*count <= frames || total == 0 {
-		mean = sensor.NoEstimate(instant(w.To), l.Target, "no estimate was published")
+		mean = sensor.NoEstimate(instant(w.To), l.Target)
 	} else {
 		mean.Value, mean.Lower, mean.Upper, mean.Spread = mean.Value/total, mean.Lower/total, mean.Upper/total, mean.Spread/total
 	}

@@ -1,10 +1,8 @@
 package estimator
 
 import (
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"softsensor/sensor"
@@ -18,8 +16,6 @@ const (
 	// overdueLabs is how many usual lab intervals may pass without a lab before
 	// estimates are uncertain. Their interval then widens, by at most maxDriftFactor.
 	overdueLabs, maxDriftFactor = 10, 5
-	// namedInputs is how many failed inputs a reason lists.
-	namedInputs = 5
 )
 
 // Step estimates the target at the frame. History must already show every
@@ -27,7 +23,7 @@ const (
 func (e *Estimator) Step(f sensor.Frame) sensor.Estimate {
 	estimate, err := e.step(f)
 	if e.estimated = err == nil && estimate.Quality != sensor.Bad; err != nil {
-		return sensor.NoEstimate(f.Time, e.target.Name, "estimating failed: "+err.Error())
+		return sensor.NoEstimate(f.Time, e.target.Name, sensor.Reason{Cause: sensor.Crashed, Detail: err.Error()})
 	}
 	return estimate
 }
@@ -45,21 +41,21 @@ func (e *Estimator) step(f sensor.Frame) (estimate sensor.Estimate, err error) {
 		}
 		e.live.push(f)
 	}
-	estimate = sensor.NoEstimate(f.Time, e.target.Name, "")
+	estimate = sensor.NoEstimate(f.Time, e.target.Name)
 	if e.working == nil {
-		estimate.Reason = e.whyNoModel()
+		estimate.Reasons = sensor.Reasons{e.whyNoModel()}
 		return estimate, nil
 	}
 	estimate.Model = e.model.Record.ID
 	if !e.enoughInputs(f) {
-		estimate.Reason = "too few inputs: " + e.failedInputs(f)
+		estimate.Reasons = append(sensor.Reasons{{Cause: sensor.TooFewInputs}}, e.failedInputs(f)...)
 		return estimate, nil
 	}
 
 	e.model.Recipe.standardise(e.live.features(e.x))
 	value, spread := e.working.predict(e.x, t)
 	if math.IsNaN(value+spread) || math.IsInf(value+spread, 0) {
-		estimate.Reason = "the model gave no number"
+		estimate.Reasons = sensor.Reasons{{Cause: sensor.NoNumber}}
 		return estimate, nil
 	}
 	reasons := e.inputDoubts(f)
@@ -69,14 +65,14 @@ func (e *Estimator) step(f sensor.Frame) (estimate sensor.Estimate, err error) {
 	if silence := time.Duration(t - e.samples[len(e.samples)-1].known); silence > e.labPatience() {
 		// Drift that no lab corrects grows like a random walk.
 		spread *= min(math.Sqrt(float64(silence)/float64(e.labPatience())), maxDriftFactor)
-		reasons = append(reasons, "no usable lab result since "+f.Time.Add(-silence).UTC().Format(time.DateOnly))
+		reasons = append(reasons, sensor.Reason{Cause: sensor.LabsOverdue, Time: f.Time.Add(-silence)})
 	}
 	if len(e.samples) < learningLabs {
-		reasons = append(reasons, fmt.Sprintf("still learning, from only %d labs", len(e.samples)))
+		reasons = append(reasons, sensor.Reason{Cause: sensor.Learning, Count: len(e.samples)})
 	}
 	estimate.Value, estimate.Spread, estimate.Quality = value, spread, sensor.Good
 	if len(reasons) > 0 {
-		estimate.Quality, estimate.Reason = sensor.Uncertain, strings.Join(reasons, "; ")
+		estimate.Quality, estimate.Reasons = sensor.Uncertain, reasons
 	}
 	e.calibration.apply(&estimate, e.target.Limit, e.working.now().low >= 0)
 	return estimate, nil
@@ -111,27 +107,25 @@ func (e *Estimator) catchUp(until int64) error {
 	return window{after, until}.frames(e.history, e.live.push)
 }
 
-func (e *Estimator) whyNoModel() string {
+func (e *Estimator) whyNoModel() sensor.Reason {
 	switch {
 	case len(e.samples) < MinLabs:
-		return "no model yet: " + e.tooFewLabs()
+		return e.tooFewLabs()
 	case e.trouble != "":
-		return e.trouble
+		return sensor.Reason{Cause: sensor.ModelUnusable, Detail: e.trouble}
 	case e.lastFit != nil && e.lastFit.Outcome != sensor.Promoted:
-		return fmt.Sprintf("no model yet: the last fit was not used (%s)", e.lastFit.Reason)
+		return sensor.Reason{Cause: sensor.FitNotUsed, Detail: e.lastFit.Reason}
 	}
-	return "no model yet: the first one is being fitted"
+	return sensor.Reason{Cause: sensor.FirstFit}
 }
 
-func (e *Estimator) inputDoubts(f sensor.Frame) (reasons []string) {
+func (e *Estimator) inputDoubts(f sensor.Frame) (reasons sensor.Reasons) {
 	if operating, why := e.settings.Operating(f); !operating {
 		reasons = append(reasons, why)
 	}
-	if failed := e.failedInputs(f); failed != "" {
-		reasons = append(reasons, failed)
-	}
+	reasons = append(reasons, e.failedInputs(f)...)
 	if e.live.Unsettled > 0 {
-		reasons = append(reasons, "the recent history has a gap")
+		reasons = append(reasons, sensor.Reason{Cause: sensor.HistoryGap})
 	}
 	inputs := e.model.Recipe.Inputs
 	values := e.scratch[:len(inputs)]
@@ -139,25 +133,21 @@ func (e *Estimator) inputDoubts(f sensor.Frame) (reasons []string) {
 		values[i] = e.live.current(f, i)
 	}
 	if i, how := e.model.Experience.novelty(values, e.scratch[len(inputs):]); i >= 0 {
-		reasons = append(reasons, inputs[i].Name+" "+how)
+		reasons = append(reasons, sensor.Reason{Cause: how, Input: inputs[i].Name})
 	}
 	return reasons
 }
 
-func (e *Estimator) failedInputs(f sensor.Frame) string {
-	var failed []string
+func (e *Estimator) failedInputs(f sensor.Frame) (failed sensor.Reasons) {
 	for i, state := range f.States {
 		if state.Sound() {
 			continue
 		}
-		text := e.settings.Inputs[i].Name + ": " + state.String()
-		if !math.IsNaN(f.Values[i]) {
-			text += " (rebuilt from the other inputs)"
+		cause := sensor.InputImputed
+		if math.IsNaN(f.Values[i]) {
+			cause = sensor.InputFailed
 		}
-		failed = append(failed, text)
+		failed = append(failed, sensor.Reason{Cause: cause, Input: e.settings.Inputs[i].Name, State: state})
 	}
-	if more := len(failed) - namedInputs; more > 1 {
-		failed = slices.Replace(failed, namedInputs, len(failed), fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(failed, ", ")
+	return failed
 }

@@ -44,7 +44,7 @@ func EstimatePoint(e sensor.Estimate) Point {
 	p.number("upper", e.Upper)
 	p.number("exceedance", e.Exceedance)
 	p.text("quality", string(e.Quality))
-	p.text("reason", e.Reason)
+	p.text("reason", e.Reasons.String())
 	p.text("model", e.Model)
 	return p
 }

@@ -95,7 +95,7 @@ func TestSchema(t *testing.T) {
 		nan, at := math.NaN(), six.Add(123*time.Nanosecond)
 		points := []Point{
 			EstimatePoint(sensor.Estimate{Time: at, Target: "cod", Value: 61, Lower: 0, Upper: 70.5, Exceedance: 0.25, Quality: sensor.Good, Model: "m1"}),
-			EstimatePoint(sensor.Estimate{Time: at.Add(1), Target: `"ss"`, Value: nan, Lower: math.Inf(-1), Upper: nan, Exceedance: nan, Quality: sensor.Bad, Reason: "a\nb \"c\"\xff\\"}),
+			EstimatePoint(sensor.Estimate{Time: at.Add(1), Target: `"ss"`, Value: nan, Lower: math.Inf(-1), Upper: nan, Exceedance: nan, Quality: sensor.Bad, Reasons: sensor.RecordedReasons("a\nb \"c\"\xff\\")}),
 			AlarmPoint(sensor.Alarm{Name: sensor.ExportStalled, Active: true, Since: six, Message: "down"}),
 		}
 		w := writerFor(t, settingsOf(db))

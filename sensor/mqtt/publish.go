@@ -101,7 +101,7 @@ func (c *Client) publishes(topic string) bool {
 func (c *Client) PublishEstimate(e sensor.Estimate, validUntil time.Time) {
 	c.retain("estimate/"+e.Target, estimateJSON{
 		Time: e.Time.UTC(), Value: status.Number(e.Value), Lower: status.Number(e.Lower), Upper: status.Number(e.Upper), Exceedance: status.Number(e.Exceedance),
-		Quality: e.Quality, Reason: e.Reason, Model: e.Model, ValidUntil: validUntil.UTC(),
+		Quality: e.Quality, Reason: e.Reasons.String(), Model: e.Model, ValidUntil: validUntil.UTC(),
 	})
 }
 

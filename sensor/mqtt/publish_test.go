@@ -32,7 +32,7 @@ func TestRetainedOutputs(t *testing.T) {
 			url, nan := url(t), math.NaN()
 			c := subscribed(t, url, "in")
 			c.PublishEstimate(sensor.Estimate{Time: six, Target: "cod", Value: 61.5, Lower: 0, Upper: 70, Exceedance: 0.02, Quality: sensor.Good, Model: "m1"}, six.Add(time.Hour))
-			c.PublishEstimate(sensor.Estimate{Time: six, Target: "ss", Value: nan, Lower: nan, Upper: math.Inf(1), Exceedance: nan, Quality: sensor.Bad, Reason: "no model"}, six)
+			c.PublishEstimate(sensor.Estimate{Time: six, Target: "ss", Value: nan, Lower: nan, Upper: math.Inf(1), Exceedance: nan, Quality: sensor.Bad, Reasons: sensor.RecordedReasons("no model")}, six)
 			c.PublishAlarm(sensor.Alarm{Name: sensor.LabOverdue, Target: "cod", Active: true, Since: six, Message: "late", Pending: six})
 			c.PublishAlarm(sensor.Alarm{Name: sensor.ExportStalled})
 			for topic, want := range map[string]string{

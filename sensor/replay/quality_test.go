@@ -10,7 +10,7 @@ import (
 
 func expect(t *testing.T, e sensor.Estimate, quality sensor.Quality, reason string) {
 	t.Helper()
-	if e.Quality != quality || !strings.Contains(e.Reason, reason) || math.IsNaN(e.Value) != (quality == sensor.Bad) {
+	if e.Quality != quality || !strings.Contains(e.Reasons.String(), reason) || math.IsNaN(e.Value) != (quality == sensor.Bad) {
 		t.Errorf("got %+v, want %s with %q", e, quality, reason)
 	}
 }
@@ -45,7 +45,7 @@ func TestDoubtfulInputsAreNamed(t *testing.T) {
 	expect(t, e[24*85+11], sensor.Uncertain, "idle: missing")
 	expect(t, e[24*88+4], sensor.Uncertain, "idle is higher than the model has seen")
 	expect(t, e[24*90+4], sensor.Uncertain, "is unusual in combination")
-	if r := e[24*90+4].Reason; !strings.HasPrefix(r, "echo") && !strings.HasPrefix(r, "load") {
+	if r := e[24*90+4].Reasons.String(); !strings.HasPrefix(r, "echo") && !strings.HasPrefix(r, "load") {
 		t.Errorf("load and echo disagree, but the reason is %q", r)
 	}
 	expect(t, e[24*95+19], sensor.Bad, "too few inputs")

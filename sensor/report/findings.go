@@ -40,7 +40,7 @@ func availability(plant sensor.Settings, estimates []sensor.Estimate) string {
 	}
 	first := slices.IndexFunc(estimates, func(e sensor.Estimate) bool { return e.Quality != sensor.Bad })
 	if first < 0 {
-		return fmt.Sprintf("No estimate could be made: %s.", estimates[len(estimates)-1].Reason)
+		return fmt.Sprintf("No estimate could be made: %s.", estimates[len(estimates)-1].Reasons.String())
 	}
 	shares := map[sensor.Quality]float64{}
 	for _, e := range estimates[first:] {

@@ -69,7 +69,7 @@ func EstimateOf(e sensor.Estimate, now time.Time) *Estimate {
 	return &Estimate{
 		Time: e.Time.UTC(), AgeSeconds: now.Sub(e.Time).Seconds(),
 		Value: Number(e.Value), Lower: Number(e.Lower), Upper: Number(e.Upper), Exceedance: Number(e.Exceedance),
-		Quality: e.Quality, Reason: e.Reason, Model: e.Model,
+		Quality: e.Quality, Reason: e.Reasons.String(), Model: e.Model,
 	}
 }
 

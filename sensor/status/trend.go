@@ -119,7 +119,7 @@ func (d *Downsampler) Add(e sensor.Estimate) {
 	}
 	p := point{time: e.Time.UnixNano(), value: e.Value, lower: e.Lower, upper: e.Upper}
 	if e.Quality != sensor.Good || math.IsNaN(e.Value) {
-		p.doubt = cmp.Or(e.Reason, "no reason was given")
+		p.doubt = cmp.Or(e.Reasons.String(), "no reason was given")
 	}
 	// History made on a longer step than today's has even pauses, which are no gaps.
 	pause := p.time - d.end.time

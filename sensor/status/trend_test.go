@@ -36,8 +36,8 @@ func thin(estimates []sensor.Estimate, maxSlices int) Trend {
 
 func TestShortTrendIsWhole(t *testing.T) {
 	estimates := walk(1, 6)
-	estimates[1].Quality, estimates[1].Reason = sensor.Uncertain, "flow is held"
-	estimates[3] = sensor.Estimate{Time: estimates[3].Time, Value: math.NaN(), Quality: sensor.Bad, Reason: "no inputs"}
+	estimates[1].Quality, estimates[1].Reasons = sensor.Uncertain, sensor.RecordedReasons("flow is held")
+	estimates[3] = sensor.Estimate{Time: estimates[3].Time, Value: math.NaN(), Quality: sensor.Bad, Reasons: sensor.RecordedReasons("no inputs")}
 	estimates[5].Model = "b"
 	trend := thin(estimates, 10)
 	for row, e := range estimates {
@@ -93,7 +93,7 @@ func TestThinningKeepsPeaksGapsAndEnds(t *testing.T) {
 func TestGapsAtTheEndsAreKept(t *testing.T) {
 	estimates := walk(1, 9)
 	for _, i := range []int{0, 1, 6, 7, 8} {
-		estimates[i].Value, estimates[i].Quality, estimates[i].Reason = math.NaN(), sensor.Bad, "no inputs"
+		estimates[i].Value, estimates[i].Quality, estimates[i].Reasons = math.NaN(), sensor.Bad, sensor.RecordedReasons("no inputs")
 	}
 	if trend := thin(estimates, 10); len(trend.Times) != 6 || trend.Doubts[0] == "" || trend.Doubts[5] == "" || trend.Times[5] != Seconds(estimates[8].Time) {
 		t.Errorf("got %+v", trend)

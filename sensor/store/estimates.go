@@ -15,8 +15,10 @@ const estimateColumns = `time, target, value, lower, upper, exceedance, spread, 
 
 // scanEstimate reads estimateColumns, after any leading columns.
 func scanEstimate(rows *sql.Rows, leading ...any) (e sensor.Estimate, err error) {
+	var reason string
 	err = rows.Scan(append(leading, instant{&e.Time}, &e.Target, number{&e.Value}, number{&e.Lower}, number{&e.Upper},
-		number{&e.Exceedance}, number{&e.Spread}, (*string)(&e.Quality), &e.Reason, &e.Model)...)
+		number{&e.Exceedance}, number{&e.Spread}, (*string)(&e.Quality), &reason, &e.Model)...)
+	e.Reasons = sensor.RecordedReasons(reason)
 	return e, err
 }
 
@@ -91,6 +93,6 @@ func putEstimates(tx *sql.Tx, estimates []sensor.Estimate, ahead int64) error {
 			(value, lower, upper, exceedance, spread, quality, reason, model) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
 		WHERE (value IS NULL OR time <= ?11) AND excluded.value IS NOT NULL`,
 		estimates, func(e sensor.Estimate) []any {
-			return []any{nanos(e.Time), e.Target, e.Value, e.Lower, e.Upper, e.Exceedance, e.Spread, string(e.Quality), e.Reason, e.Model, ahead}
+			return []any{nanos(e.Time), e.Target, e.Value, e.Lower, e.Upper, e.Exceedance, e.Spread, string(e.Quality), e.Reasons.String(), e.Model, ahead}
 		})
 }

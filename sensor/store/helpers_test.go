@@ -75,7 +75,7 @@ func frame(after time.Duration, values ...float64) sensor.Frame {
 func estimate(at time.Time, value float64) sensor.Estimate {
 	e := sensor.Estimate{Time: at, Target: "cod", Value: value, Lower: value - 1, Upper: value + 1, Exceedance: none, Spread: value / 9, Quality: sensor.Good, Model: "0123456789"}
 	if math.IsNaN(value) {
-		e.Quality, e.Reason = sensor.Bad, "too few inputs"
+		e.Quality, e.Reasons = sensor.Bad, sensor.RecordedReasons("too few inputs")
 	}
 	return e
 }

@@ -90,7 +90,7 @@ func TestUnsentEstimatesOutlastTheFramesAndAreCountedIfTheyGo(t *testing.T) {
 	const bulky = 4000
 	for i := range bulky {
 		e := estimate(epoch.Add(200*day+time.Duration(i+1)*plant.Step), none)
-		e.Reason = string(make([]byte, 4000))
+		e.Reasons = sensor.RecordedReasons(string(make([]byte, 4000)))
 		j.AddEstimate(e)
 	}
 	j.AddFrame(frame(300*day, make([]float64, 200)...))

@@ -98,7 +98,7 @@ func (w *EstimateWriter) Write(e sensor.Estimate) {
 	w.number(e.Lower)
 	w.number(e.Upper)
 	w.text(string(e.Quality))
-	w.text(e.Reason)
+	w.text(e.Reasons.String())
 	w.text(e.Model)
 	w.endRow()
 }

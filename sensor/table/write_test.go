@@ -18,7 +18,7 @@ func TestEstimateRows(t *testing.T) {
 	var out strings.Builder
 	w, nan := NewEstimateWriter(&out), math.NaN()
 	w.Write(sensor.Estimate{Time: march.In(time.FixedZone("", 3600)), Target: "cod", Value: 1.0 / 3, Lower: -2, Upper: 1e6, Quality: sensor.Good, Model: "a1"})
-	w.Write(sensor.Estimate{Time: march, Target: "cod", Value: nan, Lower: nan, Upper: math.Inf(1), Quality: sensor.Bad, Reason: `=1+1, "x"`})
+	w.Write(sensor.Estimate{Time: march, Target: "cod", Value: nan, Lower: nan, Upper: math.Inf(1), Quality: sensor.Bad, Reasons: sensor.RecordedReasons(`=1+1, "x"`)})
 	if err := w.Flush(); err != nil {
 		t.Fatal(err)
 	}
