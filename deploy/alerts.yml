@@ -17,8 +17,14 @@ groups:
         annotations:
           summary: "{{ $labels.plant }}: {{ $labels.target }} is probably above its limit; confirm with a lab sample"
 
+      - alert: SoftsensorLabExceeded
+        expr: softsensor_alarm_active{alarm="lab_exceeded"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.plant }}: the lab has measured {{ $labels.target }} beyond its limit"
+
       - alert: SoftsensorAlarm
-        expr: softsensor_alarm_active{alarm!="likely_exceedance"} == 1
+        expr: softsensor_alarm_active{alarm!~"likely_exceedance|lab_exceeded"} == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.plant }}: {{ $labels.alarm }} {{ $labels.target }}"

@@ -19,8 +19,8 @@ import (
 	"softsensor/model/modeltest"
 	"softsensor/model/pca"
 	"softsensor/model/pls"
+	"softsensor/model/published"
 	"softsensor/model/simd"
-	"softsensor/model/stack"
 	"softsensor/model/svr"
 )
 
@@ -30,8 +30,8 @@ var learners = map[string]model.Learner{
 	"svr":       svr.Learner{},
 	"ann":       ann.Learner{},
 	"lssvm":     lssvm.Learner{},
-	"pca-lssvm": stack.PCALSSVM(),
-	"sel":       stack.SEL(),
+	"pca-lssvm": published.PCALSSVM(),
+	"sel":       published.SEL(),
 }
 
 func TestMain(m *testing.M) {
@@ -49,7 +49,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 	for _, learner := range []model.Learner{
 		linear.Learner{Ridge: -1}, pls.Learner{Components: -1}, svr.Learner{C: math.NaN()}, svr.Learner{Gamma: math.Inf(1)},
 		ann.Learner{Hidden: -1}, ann.Learner{Hidden: 1 << 30}, lssvm.Learner{Width: -1}, lssvm.Learner{Width: 1e-300},
-		pca.Learner{}, pca.Learner{Keep: pca.Settings{Count: -1}, Inner: pls.Learner{}}, stack.Learner{},
+		pca.Learner{}, pca.Learner{Keep: pca.Settings{Count: -1}, Inner: pls.Learner{}}, published.Stack{},
 	} {
 		if _, err := learner.Fit(t.Context(), modeltest.Plant(20, 3, 1)); err == nil {
 			t.Errorf("%#v was accepted", learner)

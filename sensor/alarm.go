@@ -7,6 +7,7 @@ type AlarmName string
 
 // ExportStalled concerns the whole sensor, and the others one target each.
 const (
+	LabExceeded         AlarmName = "lab_exceeded"
 	LikelyExceedance    AlarmName = "likely_exceedance"
 	EstimateUnavailable AlarmName = "estimate_unavailable"
 	LabOverdue          AlarmName = "lab_overdue"
@@ -22,8 +23,10 @@ type Alarm struct {
 	Active bool   `json:"active"`
 	// Since is when Active last changed; zero if it never has.
 	Since time.Time `json:"since,omitzero"`
-	// Message says why an active alarm was raised.
+	// Message tells how things stand now, while the alarm is active.
 	Message string `json:"message,omitempty"`
+	// Cause is, for EstimateUnavailable, that of the weightiest reason.
+	Cause Cause `json:"cause,omitempty"`
 	// Pending is when a change that is waiting out its delay was first called for.
 	Pending time.Time `json:"pending,omitzero"`
 }

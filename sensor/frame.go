@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Reading is one message's word about one input.
+// Reading is what one message says of one input.
 type Reading struct {
 	// Input is a position in Settings.Inputs.
 	Input int
@@ -32,7 +32,7 @@ type InputState uint8
 // The states of an input in a frame.
 const (
 	Fresh      InputState = iota // measured in this frame
-	Held                         // the last value, still recent enough
+	Carried                      // the last value, still recent enough; users see it as "held"
 	Missing                      // never seen, stale, or its source is dead
 	OutOfRange                   // outside the valid range
 	Frozen                       // has not moved for too long
@@ -41,7 +41,7 @@ const (
 )
 
 // Sound reports whether the value is a measurement, fit to train on.
-func (s InputState) Sound() bool { return s <= Held }
+func (s InputState) Sound() bool { return s <= Carried }
 
 func (s InputState) String() string {
 	return [...]string{"fresh", "held", "missing", "out of range", "frozen", "bad quality", "spike"}[s]
@@ -51,7 +51,7 @@ func (s InputState) String() string {
 type Frame struct {
 	Time time.Time
 	// Values is NaN where there is no value. A number whose state is not
-	// Sound was rebuilt from the other inputs.
+	// Sound was imputed from the other inputs.
 	Values []float64
 	States []InputState
 }
@@ -66,3 +66,6 @@ type Series struct {
 	// Values is NaN where there is no value.
 	Values []float64
 }
+
+// Held is Carried.
+const Held = Carried

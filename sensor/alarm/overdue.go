@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 // A target's usual wait for a lab is learnt from the reports of five weeks,
@@ -18,60 +19,54 @@ const (
 	overdueMinGaps = 3
 	// overdueWeekends is a record long enough to hold two weekends.
 	overdueWeekends = 15 * 24 * time.Hour
-	// overdueBatch is how close reports are when they came as one delivery.
-	overdueBatch = time.Minute
 )
 
-func (a *Panel) overdue(e sensor.Estimate, results []sensor.Result) alarmCall {
-	reports := recentReports(results)
-	if len(reports) == 0 {
-		return alarmCall{clear: true}
-	}
-	last := reports[len(reports)-1]
-	allowed := a.settings.LabOverdueAfter
-	if allowed == 0 {
-		allowed = usualLabWait(reports, e.Time, cmp.Or(a.plant.Location, time.UTC))
-	}
-	if allowed == 0 || e.Time.Sub(last) <= allowed {
-		// Only a new lab clears the alarm, not an allowance that grows at the weekend.
-		return alarmCall{clear: a.settings.LabOverdueAfter != 0 || last.After(a.find(sensor.LabOverdue, e.Target).Since)}
-	}
-	return alarmCall{raise: fmt.Sprintf("no %s lab has arrived since %s: enter the latest results, or the estimates will drift", e.Target, a.localTime(last))}
+// labRhythm is how a target's results have lately come.
+type labRhythm struct {
+	// first and last are the oldest and the newest report that it rests on, or zero.
+	first, last time.Time
+	// wait is the second longest between reports, which passes over one holiday, plus a margin. It is zero while there are too few.
+	wait time.Duration
 }
 
-// recentReports returns when the latest samples were first reported, in order.
-func recentReports(results []sensor.Result) []time.Time {
-	var reports []time.Time
-	for _, r := range slices.Backward(results) {
-		if len(reports) >= overdueReports && results[len(results)-1].SampledAt.Sub(r.SampledAt) > overdueWindow {
+func rhythmOf(entries []*lab.Entry) labRhythm {
+	if len(entries) == 0 {
+		return labRhythm{}
+	}
+	last := entries[len(entries)-1].FirstReported
+	r := labRhythm{first: last, last: last}
+	var gaps []time.Duration
+	for i, e := range slices.Backward(entries) {
+		if len(entries)-i > overdueReports && last.Sub(e.FirstReported) > overdueWindow {
 			break
 		}
-		reports = append(reports, r.FirstReported)
-	}
-	slices.SortFunc(reports, time.Time.Compare)
-	return reports
-}
-
-// usualLabWait returns the second longest wait between reports, which passes
-// over one holiday, plus a margin. It is zero while there are too few.
-func usualLabWait(reports []time.Time, now time.Time, plant *time.Location) time.Duration {
-	var gaps []time.Duration
-	for i := 1; i < len(reports); i++ {
-		if gap := reports[i].Sub(reports[i-1]); gap >= overdueBatch {
+		if gap := r.first.Sub(e.FirstReported); gap >= oneDelivery {
 			gaps = append(gaps, gap)
 		}
+		r.first = e.FirstReported
 	}
-	if len(gaps) < overdueMinGaps {
-		return 0
+	if len(gaps) >= overdueMinGaps {
+		slices.Sort(gaps)
+		// The margin lets one ordinary sample be skipped, after a weekend too.
+		r.wait = gaps[len(gaps)-2] + gaps[len(gaps)/2]*3/2
 	}
-	slices.Sort(gaps)
-	// The margin lets one ordinary sample be skipped, after a weekend too.
-	wait := gaps[len(gaps)-2] + gaps[len(gaps)/2]*3/2
-	last := reports[len(reports)-1]
-	if last.Sub(reports[0]) < overdueWeekends && reachesWeekend(last.In(plant), now) {
-		wait += 72 * time.Hour // from Friday morning to Monday morning, until the record shows whether the lab works weekends
+	return r
+}
+
+func (r rules) overdue(was sensor.Alarm, now time.Time, labs labRhythm) call {
+	if labs.last.IsZero() {
+		return call{clear: true}
 	}
-	return wait
+	set := r.settings.LabOverdueAfter
+	allowed := cmp.Or(set, labs.wait)
+	if set == 0 && allowed > 0 && labs.last.Sub(labs.first) < overdueWeekends && reachesWeekend(labs.last.In(r.zone()), now) {
+		allowed += 72 * time.Hour // from Friday morning to Monday morning, until the record shows whether the lab works weekends
+	}
+	if allowed == 0 || now.Sub(labs.last) <= allowed {
+		// Only a new lab clears the alarm, not an allowance that grows at the weekend.
+		return call{clear: set != 0 || labs.last.After(was.Since)}
+	}
+	return call{raise: true, message: fmt.Sprintf("no %s lab has arrived since %s: enter the latest results, or the estimates will drift", was.Target, r.localTime(labs.last))}
 }
 
 // reachesWeekend reports whether the time from one moment to another reaches a

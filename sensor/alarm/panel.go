@@ -1,167 +1,166 @@
-// Package alarm decides when alarms are raised and cleared.
+// Package alarm decides when alarms are raised and cleared. Each alarm has a
+// rule, which turns the facts into a call, and the Panel follows the calls.
 package alarm
 
 import (
-	"cmp"
-	"fmt"
-	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"softsensor/sensor"
 )
 
-// Settings says when alarms change. Each zero field picks its default.
-type Settings struct {
-	// Probability is the chance of exceeding the limit that raises the alarm.
-	// It clears below half of that.
-	Probability float64
-	// Deadband is how far under the limit, as a share of it, the estimate must
-	// also fall to clear the alarm.
-	Deadband float64
-	// Delay is how long the estimates must call for a change before it is made.
-	// The default is 30 minutes or 15 steps, whichever is shorter.
-	Delay time.Duration
-	// LabOverdueAfter is the longest wait for a lab. The default is learnt from each target's labs.
-	LabOverdueAfter time.Duration
-	// ExportStalledAfter is how long the export may make no progress.
-	ExportStalledAfter time.Duration
+// Panel holds the state of every alarm. It is not safe for concurrent use.
+type Panel struct {
+	rules
+	all []sensor.Alarm
+	// labs is in the order of the targets.
+	labs []labWatch
+	// reworded marks, by position in all, the messages that Reworded has yet to return.
+	reworded []bool
 }
 
-// Defaults holds the defaults that do not depend on the plant.
-var Defaults = Settings{Probability: 0.5, Deadband: 0.05, ExportStalledAfter: 15 * time.Minute}
-
-// Panel decides when alarms are raised and cleared. It is not safe for concurrent use.
-type Panel struct {
+// rules holds what every rule may consult.
+type rules struct {
 	plant    sensor.Settings
 	settings Settings
-	all      []sensor.Alarm
+}
+
+// call is what the facts call for: to raise, to clear, or neither, which is the deadband.
+type call struct {
+	raise, clear bool
+	// message tells how things stand now. A rule may leave it out of an alarm that is and stays quiet.
+	message string
+	cause   sensor.Cause
+}
+
+// alarmsOf lists the alarms that a target has, those of the permit first.
+func alarmsOf(t sensor.Target) (names []sensor.AlarmName) {
+	if t.Limit != nil || t.Floor != nil {
+		names = append(names, sensor.LabExceeded, sensor.LikelyExceedance)
+	}
+	return append(names, sensor.EstimateUnavailable, sensor.LabOverdue, sensor.ModelLosing)
 }
 
 // NewPanel starts from what All returned before a restart, or from nil.
 // Stored alarms that no longer apply are dropped.
 func NewPanel(plant sensor.Settings, s Settings, stored []sensor.Alarm) *Panel {
-	s.Probability = cmp.Or(s.Probability, Defaults.Probability)
-	s.Deadband = cmp.Or(s.Deadband, Defaults.Deadband)
-	s.Delay = cmp.Or(s.Delay, min(30*time.Minute, 15*plant.Step))
-	s.ExportStalledAfter = cmp.Or(s.ExportStalledAfter, Defaults.ExportStalledAfter)
-	a := &Panel{plant: plant, settings: s}
+	p := &Panel{rules: rules{plant, s.withDefaults(plant.Step)}, labs: make([]labWatch, len(plant.Targets))}
 	for _, t := range plant.Targets {
-		if t.Limit != nil {
-			a.all = append(a.all, sensor.Alarm{Name: sensor.LikelyExceedance, Target: t.Name})
-		}
-		for _, name := range []sensor.AlarmName{sensor.EstimateUnavailable, sensor.LabOverdue, sensor.ModelLosing} {
-			a.all = append(a.all, sensor.Alarm{Name: name, Target: t.Name})
+		for _, name := range alarmsOf(t) {
+			p.all = append(p.all, sensor.Alarm{Name: name, Target: t.Name})
 		}
 	}
-	a.all = append(a.all, sensor.Alarm{Name: sensor.ExportStalled})
+	p.all = append(p.all, sensor.Alarm{Name: sensor.ExportStalled})
+	p.reworded = make([]bool, len(p.all))
 	for _, old := range stored {
-		if alarm := a.find(old.Name, old.Target); alarm != nil {
-			*alarm = old
+		if i := p.index(old.Name, old.Target); i >= 0 {
+			p.all[i] = old
 		}
 	}
-	return a
+	return p
 }
 
 // All returns every alarm, raised or not.
-func (a *Panel) All() []sensor.Alarm { return slices.Clone(a.all) }
+func (p *Panel) All() []sensor.Alarm { return slices.Clone(p.all) }
 
-// CheckTarget takes a target's next estimate, with its Estimator's Score and
-// Results, and returns the alarms that were raised or cleared.
-func (a *Panel) CheckTarget(e sensor.Estimate, score sensor.Score, results []sensor.Result) []sensor.Alarm {
-	i := a.plant.TargetIndex(e.Target)
+// Reworded returns the alarms that stay active with another message than when they were last returned.
+func (p *Panel) Reworded() (alarms []sensor.Alarm) {
+	for i, a := range p.all {
+		if p.reworded[i] {
+			alarms = append(alarms, a)
+		}
+	}
+	clear(p.reworded)
+	return alarms
+}
+
+// AddLab takes a revision for any target. It counts from its ReportedAt.
+func (p *Panel) AddLab(l sensor.Lab) {
+	if i := p.plant.TargetIndex(l.Target); i >= 0 {
+		p.labs[i].add(l)
+	}
+}
+
+// RestoreLabs replaces every revision.
+func (p *Panel) RestoreLabs(labs []sensor.Lab) {
+	clear(p.labs)
+	for _, l := range labs {
+		p.AddLab(l)
+	}
+}
+
+// CheckLabs judges the labs reported by now, and returns the alarms that were
+// raised or cleared. It needs no frame, so it can be called as a lab arrives.
+func (p *Panel) CheckLabs(now time.Time) (changes []sensor.Alarm) {
+	// After a restart, frames from before the report must not clear what it raised.
+	for _, a := range p.all {
+		if a.Name == sensor.LabExceeded && a.Since.After(now) {
+			now = a.Since
+		}
+	}
+	for i, t := range p.plant.Targets {
+		w, at := &p.labs[i], p.index(sensor.LabExceeded, t.Name)
+		if !w.admit(now) || at < 0 {
+			continue
+		}
+		// The change is dated by the report, whenever it is noticed.
+		since := slices.MaxFunc([]time.Time{w.reported, p.all[at].Since.Add(1)}, time.Time.Compare)
+		changes = append(changes, p.follow(sensor.LabExceeded, t.Name, since, 0, func(sensor.Alarm) call { return p.labExceeded(t, w.book.Entries(), now) })...)
+	}
+	slices.SortStableFunc(changes, func(a, b sensor.Alarm) int { return a.Since.Compare(b.Since) })
+	return changes
+}
+
+// CheckTarget takes a target's next estimate and its score, after CheckLabs, and returns the alarms that were raised or cleared.
+func (p *Panel) CheckTarget(e sensor.Estimate, score sensor.Score) []sensor.Alarm {
+	i := p.plant.TargetIndex(e.Target)
 	if i < 0 {
 		return nil
 	}
 	// An estimate speaks for its whole step, which is already part of the delay.
-	delay := a.settings.Delay - a.plant.Step
+	delay := p.settings.Delay - p.plant.Step
 	return slices.Concat(
-		follow(a.find(sensor.LikelyExceedance, e.Target), a.exceedance(e, a.plant.Targets[i]), e.Time, delay),
-		follow(a.find(sensor.EstimateUnavailable, e.Target), unavailability(e), e.Time, delay),
-		follow(a.find(sensor.LabOverdue, e.Target), a.overdue(e, results), e.Time, 0),
-		follow(a.find(sensor.ModelLosing, e.Target), losingCall(e.Target, score), e.Time, 0),
+		p.follow(sensor.LikelyExceedance, e.Target, e.Time, delay, func(was sensor.Alarm) call { return p.exceedance(was, e, p.plant.Targets[i]) }),
+		p.follow(sensor.EstimateUnavailable, e.Target, e.Time, delay, func(was sensor.Alarm) call { return unavailable(was, e) }),
+		p.follow(sensor.LabOverdue, e.Target, e.Time, 0, func(was sensor.Alarm) call { return p.overdue(was, e.Time, p.labs[i].rhythm) }),
+		p.follow(sensor.ModelLosing, e.Target, e.Time, 0, func(was sensor.Alarm) call { return losing(was, score) }),
 	)
 }
 
 // CheckExport returns the export's alarm if it was raised or cleared. stuckSince
 // is when the export began to fail, and zero while it works.
-func (a *Panel) CheckExport(now, stuckSince time.Time) []sensor.Alarm {
-	call := alarmCall{clear: stuckSince.IsZero()}
-	if !call.clear && now.Sub(stuckSince) >= a.settings.ExportStalledAfter {
-		call.raise = fmt.Sprintf("nothing has reached InfluxDB since %s: check the server and its token; the estimates wait on disk", a.localTime(stuckSince))
-	}
-	return follow(a.find(sensor.ExportStalled, ""), call, now, 0)
+func (p *Panel) CheckExport(now, stuckSince time.Time) []sensor.Alarm {
+	return p.follow(sensor.ExportStalled, "", now, 0, func(sensor.Alarm) call { return p.exportStalled(now, stuckSince) })
 }
 
-func (a *Panel) find(name sensor.AlarmName, target string) *sensor.Alarm {
-	for i := range a.all {
-		if a.all[i].Name == name && a.all[i].Target == target {
-			return &a.all[i]
-		}
-	}
-	return nil
+func (p *Panel) index(name sensor.AlarmName, target string) int {
+	return slices.IndexFunc(p.all, func(a sensor.Alarm) bool { return a.Name == name && a.Target == target })
 }
 
-func (a *Panel) localTime(t time.Time) string {
-	return t.In(cmp.Or(a.plant.Location, time.UTC)).Format("2006-01-02 15:04 MST")
-}
-
-// alarmCall is what the facts call for: to raise with a message, to clear, or
-// neither, which is the deadband.
-type alarmCall struct {
-	raise string
-	clear bool
-}
-
-// follow returns the alarm if the call has lasted long enough to change it.
-func follow(alarm *sensor.Alarm, call alarmCall, now time.Time, delay time.Duration) []sensor.Alarm {
-	if alarm == nil {
+// follow applies the rule to the alarm, if the target has it. It returns the alarm once a call has lasted long enough to change it.
+func (p *Panel) follow(name sensor.AlarmName, target string, now time.Time, delay time.Duration, rule func(was sensor.Alarm) call) []sensor.Alarm {
+	i := p.index(name, target)
+	if i < 0 {
 		return nil
 	}
-	if alarm.Active && !call.clear || !alarm.Active && call.raise == "" {
-		alarm.Pending = time.Time{}
+	a := &p.all[i]
+	c := rule(*a)
+	if a.Active && c.message != "" && c.message != a.Message {
+		a.Message, a.Cause, p.reworded[i] = c.message, c.cause, true
+	}
+	if a.Active && !c.clear || !a.Active && !c.raise {
+		a.Pending = time.Time{}
 		return nil
 	}
-	if alarm.Pending.IsZero() || alarm.Pending.After(now) {
-		alarm.Pending = now
+	if a.Pending.IsZero() || a.Pending.After(now) {
+		a.Pending = now
 	}
-	if now.Sub(alarm.Pending) < delay {
+	if now.Sub(a.Pending) < delay {
 		return nil
 	}
-	*alarm = sensor.Alarm{Name: alarm.Name, Target: alarm.Target, Active: !alarm.Active, Since: now, Message: call.raise}
-	return []sensor.Alarm{*alarm}
-}
-
-func (a *Panel) exceedance(e sensor.Estimate, t sensor.Target) alarmCall {
-	if t.Limit == nil || e.Quality == sensor.Bad {
-		return alarmCall{} // losing the estimate is no sign that the effluent has recovered
+	*a, p.reworded[i] = sensor.Alarm{Name: name, Target: target, Active: !a.Active, Since: now}, false
+	if a.Active {
+		a.Message, a.Cause = c.message, c.cause
 	}
-	limit, calibrated := *t.Limit, !math.IsNaN(e.Exceedance)
-	if e.Exceedance >= a.settings.Probability || !calibrated && e.Value > limit {
-		amount := func(v float64) string { return strings.TrimSpace(fmt.Sprintf("%.5g %s", v, t.Unit)) }
-		message := fmt.Sprintf("%s is estimated at %s against a limit of %s", t.Name, amount(e.Value), amount(limit))
-		if calibrated {
-			message += fmt.Sprintf("; the chance of being above it is %.0f%%", 100*e.Exceedance)
-		}
-		return alarmCall{raise: message + ". Take a sample to confirm"}
-	}
-	unlikely := !calibrated || e.Exceedance < a.settings.Probability/2
-	return alarmCall{clear: unlikely && e.Value <= limit-a.settings.Deadband*math.Abs(limit)}
-}
-
-func unavailability(e sensor.Estimate) alarmCall {
-	if e.Quality != sensor.Bad {
-		return alarmCall{clear: true}
-	}
-	return alarmCall{raise: fmt.Sprintf("there is no estimate of %s: %s", e.Target, e.Reasons.String())}
-}
-
-func losingCall(target string, s sensor.Score) alarmCall {
-	if s.Verdict != sensor.Losing {
-		// Between clearly worse and no worse lies the deadband.
-		return alarmCall{clear: !(s.Model.RMSE > s.LastLab.RMSE) || s.Verdict == sensor.TooFewLabs}
-	}
-	return alarmCall{raise: fmt.Sprintf("over %d labs the estimates of %s were off by %.3g and the last lab by only %.3g (RMSE): check the probes and the labs' sample times",
-		s.Labs, target, s.Model.RMSE, s.LastLab.RMSE)}
+	return []sensor.Alarm{*a}
 }

@@ -45,7 +45,7 @@ func TestAlarmsWaitOutDelayAndDeadband(t *testing.T) {
 			}
 			// It is restarted at every step.
 			a := NewPanel(alarmPlant(15*time.Minute), Settings{}, stored)
-			a.CheckTarget(e, sensor.Score{}, nil)
+			a.CheckTarget(e, sensor.Score{})
 			data, err := json.Marshal(a.All())
 			stored = nil
 			if err != nil || json.Unmarshal(data, &stored) != nil {
@@ -64,9 +64,9 @@ func TestAlarmsWaitOutDelayAndDeadband(t *testing.T) {
 }
 
 func TestDailyEstimateRaisesAtOnce(t *testing.T) {
-	got := NewPanel(alarmPlant(24*time.Hour), Settings{}, nil).CheckTarget(alarmEstimate(0, 94), sensor.Score{}, nil)
+	got := NewPanel(alarmPlant(24*time.Hour), Settings{}, nil).CheckTarget(alarmEstimate(0, 94), sensor.Score{})
 	want := sensor.Alarm{Name: sensor.LikelyExceedance, Target: "cod", Active: true, Since: epoch,
-		Message: "cod is estimated at 94 mg/L against a limit of 90 mg/L; the chance of being above it is 84%. Take a sample to confirm"}
+		Message: "cod is estimated at 94.0 mg/L against a limit of 90 mg/L; the chance of being above it is 84%. Take a sample to confirm"}
 	if !slices.Equal(got, []sensor.Alarm{want}) {
 		t.Errorf("got %+v", got)
 	}
@@ -81,7 +81,7 @@ func TestExceedanceDoesNotChatter(t *testing.T) {
 		if above != (value > 90) {
 			above, crossings = !above, crossings+1
 		}
-		changes += len(a.CheckTarget(alarmEstimate(time.Duration(minute)*time.Minute, value), sensor.Score{}, nil))
+		changes += len(a.CheckTarget(alarmEstimate(time.Duration(minute)*time.Minute, value), sensor.Score{}))
 	}
 	if changes != 20 || crossings < 1000 {
 		t.Errorf("ten excursions crossed the limit %d times and changed the alarm %d times, want 20", crossings, changes)
@@ -106,19 +106,21 @@ func TestLabOverdue(t *testing.T) {
 		{"set by hand", day, true, 30 * time.Hour, 30 * time.Hour},
 	} {
 		a := NewPanel(alarmPlant(time.Hour), Settings{LabOverdueAfter: c.set}, nil)
-		var results []sensor.Result
+		var last time.Time
 		var changes []sensor.Alarm
 		check := func(after time.Duration, lab bool) {
 			e := alarmEstimate(after, 50)
 			if lab {
-				results = append(results, sensor.Result{Lab: sensor.Lab{SampledAt: e.Time}, FirstReported: e.Time})
+				last = e.Time
+				a.AddLab(sensor.Lab{Target: "cod", SampledAt: last, ReportedAt: last})
 			}
-			changes = append(changes, a.CheckTarget(e, sensor.Score{}, results)...)
+			a.CheckLabs(e.Time)
+			changes = append(changes, a.CheckTarget(e, sensor.Score{})...)
 		}
 		for after := time.Duration(0); after < 63*day; after += time.Hour {
 			check(after, after < 42*day && after%c.every == 0 && (c.weekends || after/day%7 < 5))
 		}
-		if want := results[len(results)-1].FirstReported.Add(c.want + time.Hour); len(changes) != 1 || !changes[0].Since.Equal(want) {
+		if want := last.Add(c.want + time.Hour); len(changes) != 1 || !changes[0].Since.Equal(want) {
 			t.Errorf("%s: got %+v, want one alarm at %s", c.name, changes, want)
 		}
 		if check(63*day, true); alarmActive(a, sensor.LabOverdue) {
@@ -134,7 +136,7 @@ func TestLosingClearsOnlyOnceNoWorse(t *testing.T) {
 		rmse    float64
 		active  bool
 	}{{sensor.NoSkill, 1.1, false}, {sensor.Losing, 1.5, true}, {sensor.NoSkill, 1.1, true}, {sensor.NoSkill, 0.99, false}} {
-		a.CheckTarget(alarmEstimate(time.Duration(i)*time.Hour, 50), sensor.Score{Verdict: c.verdict, Model: sensor.Accuracy{RMSE: c.rmse}, LastLab: sensor.Accuracy{RMSE: 1}}, nil)
+		a.CheckTarget(alarmEstimate(time.Duration(i)*time.Hour, 50), sensor.Score{Verdict: c.verdict, Model: sensor.Accuracy{RMSE: c.rmse}, LastLab: sensor.Accuracy{RMSE: 1}})
 		if alarmActive(a, sensor.ModelLosing) != c.active {
 			t.Errorf("step %d: want active %t", i, c.active)
 		}
@@ -158,7 +160,37 @@ func TestAlarmOfARemovedLimitIsDropped(t *testing.T) {
 	plant := alarmPlant(time.Hour)
 	plant.Targets[0].Limit = nil
 	a := NewPanel(plant, Settings{}, []sensor.Alarm{{Name: sensor.LikelyExceedance, Target: "cod", Active: true}})
-	if a.CheckTarget(alarmEstimate(0, 200), sensor.Score{}, nil) != nil || alarmActive(a, sensor.LikelyExceedance) {
+	if a.CheckTarget(alarmEstimate(0, 200), sensor.Score{}) != nil || alarmActive(a, sensor.LikelyExceedance) {
 		t.Errorf("got %+v", a.All())
+	}
+}
+
+func TestAnActiveAlarmTellsHowThingsStandNow(t *testing.T) {
+	a := NewPanel(alarmPlant(time.Hour), Settings{}, nil)
+	a.CheckTarget(alarmEstimate(0, 94), sensor.Score{})
+	for i, c := range []struct {
+		value float64
+		want  string
+	}{{94, ""}, {158.26, "at 158 mg/L against a limit of 90 mg/L; the chance of being above it is over 99%"}, {88.44, "at 88.4 mg/L"}, {math.NaN(), "now no estimate"}} {
+		a.CheckTarget(alarmEstimate(time.Duration(i+1)*time.Hour, c.value), sensor.Score{})
+		got := a.Reworded()
+		if c.want == "" && got != nil || c.want != "" && (len(got) != 1 || !strings.Contains(got[0].Message, c.want) || !got[0].Since.Equal(epoch)) {
+			t.Errorf("at %g: got %+v, want %q", c.value, got, c.want)
+		}
+	}
+}
+
+func TestAFloorRaisesAndClears(t *testing.T) {
+	plant := alarmPlant(time.Hour)
+	plant.Targets[0].Floor = new(85.0)
+	a := NewPanel(plant, Settings{}, nil)
+	check := func(value float64) []sensor.Alarm {
+		return a.CheckTarget(sensor.Estimate{Time: epoch, Target: "cod", Value: value, Exceedance: math.NaN()}, sensor.Score{})
+	}
+	if got := check(80); len(got) != 1 || !strings.Contains(got[0].Message, "a lower limit of 85") {
+		t.Errorf("got %+v", got)
+	}
+	if check(85.5) != nil || len(check(87.5)) != 1 {
+		t.Errorf("it must clear in the middle of the band alone: %+v", a.All())
 	}
 }

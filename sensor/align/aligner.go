@@ -64,9 +64,9 @@ type Aligner struct {
 	resume int64
 	probes []probe
 	// plant follows how often any input at all is heard.
-	plant      cadence
-	rebuilders []rebuilder
-	frame      sensor.Frame
+	plant    cadence
+	imputers []imputer
+	frame    sensor.Frame
 }
 
 type openReading struct {
@@ -82,7 +82,7 @@ func New(s sensor.Settings) *Aligner {
 		settings: s, step: int64(s.Step),
 		closed: noStamp, passed: noStamp, resume: noStamp,
 		open:   make([][]openReading, n),
-		probes: make([]probe, n), rebuilders: newRebuilders(n, int64(s.Step)),
+		probes: make([]probe, n), imputers: newImputers(n, int64(s.Step)),
 		frame: sensor.Frame{Values: make([]float64, n), States: make([]sensor.InputState, n)},
 	}
 	for i, in := range s.Inputs {
@@ -262,8 +262,8 @@ func (a *Aligner) closeFrame(end int64, closed func(sensor.Frame)) {
 		a.frame.Values[i], a.frame.States[i] = a.probes[i].finish(end, plantAlive)
 	}
 	a.frame.Time = time.Unix(0, end).UTC()
-	for g := range a.rebuilders {
-		a.rebuilders[g].complete(a.frame, a.probes)
+	for g := range a.imputers {
+		a.imputers[g].complete(a.frame, a.probes)
 	}
 	a.closed, a.passed, a.resume = end, max(a.passed, end), noStamp
 	closed(a.frame)

@@ -186,7 +186,7 @@ func TestClockJumpsTenYearsAndBack(t *testing.T) {
 }
 
 // messyPlant returns readings in time order with every kind of fault and gap,
-// over enough frames for inputs to be rebuilt.
+// over enough frames for inputs to be imputed.
 func messyPlant(random *rand.Rand, news bool) (sensor.Settings, []sensor.Reading) {
 	s := alignSettings(15*time.Minute, 5)
 	s.Inputs[1].ByException, s.Inputs[2].Max, s.Inputs[3].FrozenAfter = true, new(12.0), time.Hour

@@ -29,19 +29,19 @@ type probe struct {
 }
 
 // probeMemory is what a probe keeps from frame to frame. It is stored as laid
-// out here, so a change needs a new alignerFormat.
+// out here, so a change needs a new stateFormat.
 type probeMemory struct {
-	// Value is the last accepted reading, and HeardAt the time of the last word.
+	// Value is the last accepted reading, and HeardAt the time of the last reading of any kind.
 	Value   float64
 	HeardAt int64
-	// State is Held while Value stands, and otherwise says why it does not.
+	// State is Carried while Value stands, and otherwise says why it does not.
 	State sensor.InputState
-	// Vouched tells that the source has been heard apart from this input.
-	Vouched bool
-	Cadence cadence
-	Range   envelope
-	Spikes  spikeGuard
-	Motion  motion
+	// SourceHeard tells that the source has been heard apart from this input.
+	SourceHeard bool
+	Cadence     cadence
+	Range       envelope
+	Spikes      spikeGuard
+	Motion      motion
 }
 
 func newProbe(in sensor.Input, step int64) probe {
@@ -73,7 +73,7 @@ func (p *probe) take(r openReading, end int64) {
 	}
 	switch {
 	case r.kind == sensor.SourceAlive:
-		p.Vouched = true
+		p.SourceHeard = true
 	case r.kind == sensor.SourceDead:
 		p.State = sensor.Missing
 	case r.kind == sensor.Faulty:
@@ -109,7 +109,7 @@ func (p *probe) accept(value float64) {
 		p.Spikes.noteMove()
 	}
 	p.Range.include(value)
-	p.Value, p.State, p.measured = value, sensor.Held, true
+	p.Value, p.State, p.measured = value, sensor.Carried, true
 	if !p.byException {
 		p.weigh(value, 1)
 	}
@@ -125,7 +125,7 @@ func (p *probe) weigh(value, weight float64) {
 
 // weighUntil counts a by-exception value for the time that it stood in this frame.
 func (p *probe) weighUntil(t, end int64) {
-	if stood := t - max(p.HeardAt, end-p.step); p.State == sensor.Held && stood > 0 {
+	if stood := t - max(p.HeardAt, end-p.step); p.State == sensor.Carried && stood > 0 {
 		p.weigh(p.Value, float64(stood))
 	}
 }
@@ -171,14 +171,14 @@ func (p *probe) judge(end int64, plantAlive bool) (float64, sensor.InputState) {
 	return value, state
 }
 
-// current reports whether the last word still counts in a frame without any.
+// current reports whether the last reading still counts in a frame without any.
 func (p *probe) current(end int64, plantAlive bool) bool {
 	switch {
 	case p.staleAfter > 0:
 		return end-p.HeardAt <= p.staleAfter
 	case !p.byException:
 		return p.Cadence.expects(end, p.step, 0)
-	case p.Vouched && p.Cadence.established():
+	case p.SourceHeard && p.Cadence.established():
 		return plantAlive && p.Cadence.expects(end, p.step, exceptionPatience)
 	}
 	// Its silence says nothing about its source, so the plant's must.

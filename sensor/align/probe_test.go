@@ -64,7 +64,7 @@ func TestSlowProbeDoesNotFlicker(t *testing.T) {
 func TestOneOutageDoesNotLengthenTheHold(t *testing.T) {
 	outage := slices.Repeat([]float64{math.NaN()}, 50)
 	frames := alignAll(alignSettings(time.Minute, 1), everyStep(time.Minute, slices.Concat([]float64{1, 2, 3}, outage, []float64{4}, outage, []float64{5})...)...)
-	if n := frames.count(0, sensor.Held); n != 6 {
+	if n := frames.count(0, sensor.Carried); n != 6 {
 		t.Errorf("held in %d frames, want 3 for each outage", n)
 	}
 }
@@ -156,13 +156,13 @@ func TestByExceptionIsWeightedByTime(t *testing.T) {
 
 func TestByExceptionHoldsWhileItsSourceIsAlive(t *testing.T) {
 	for _, c := range []struct {
-		name                 string
-		vouched, plant, held int // in minutes
-		staleAfter           time.Duration
+		name                     string
+		sourceHeard, plant, held int // in minutes
+		staleAfter               time.Duration
 	}{
 		{name: "while the plant is heard", plant: 500, held: 503},
-		{name: "while its own source is heard", vouched: 100, plant: 500, held: 160},
-		{name: "when its source has no habit of speaking", vouched: 3, plant: 500, held: 503},
+		{name: "while its own source is heard", sourceHeard: 100, plant: 500, held: 160},
+		{name: "when its source has no habit of speaking", sourceHeard: 3, plant: 500, held: 503},
 		{name: "for as long as is set", plant: 10, staleAfter: 2 * time.Hour, held: 120},
 	} {
 		s := alignSettings(time.Minute, 2)
@@ -171,13 +171,13 @@ func TestByExceptionHoldsWhileItsSourceIsAlive(t *testing.T) {
 		a.Add(readingAt(0, 0, 1))
 		for minute := range c.plant + 1 {
 			a.Add(readingAt(1, time.Duration(minute)*time.Minute, 1))
-			if minute > 0 && minute <= c.vouched {
+			if minute > 0 && minute <= c.sourceHeard {
 				a.Add(newsAt(time.Duration(minute)*time.Minute, sensor.SourceAlive))
 			}
 		}
 		var frames frameLog
 		a.Advance(alignEpoch.Add(24*time.Hour), frames.keep)
-		if n := frames.count(0, sensor.Held); n != c.held {
+		if n := frames.count(0, sensor.Carried); n != c.held {
 			t.Errorf("%s: held in %d frames, want %d", c.name, n, c.held)
 		}
 	}
@@ -192,13 +192,13 @@ func TestRepair(t *testing.T) {
 		want  string
 	}{
 		{sensor.Missing, readingAt(0, -15*time.Second, 8), "8 fresh"},
-		{sensor.Held, readingAt(0, 0, 8), "8 fresh"},
-		{sensor.Held, readingAt(1, -15*time.Second, 8), "5 fresh"},
+		{sensor.Carried, readingAt(0, 0, 8), "8 fresh"},
+		{sensor.Carried, readingAt(1, -15*time.Second, 8), "5 fresh"},
 		{sensor.Fresh, readingAt(0, 0, 8), "4 fresh"},
 		{sensor.Frozen, readingAt(0, 0, 8), "4 frozen"},
-		{sensor.Held, readingAt(0, 0, 11), "4 held"},
-		{sensor.Held, readingAt(0, -time.Minute, 8), "4 held"},
-		{sensor.Held, newsAt(0, sensor.Faulty), "4 held"},
+		{sensor.Carried, readingAt(0, 0, 11), "4 held"},
+		{sensor.Carried, readingAt(0, -time.Minute, 8), "4 held"},
+		{sensor.Carried, newsAt(0, sensor.Faulty), "4 held"},
 	} {
 		f := sensor.Frame{alignEpoch, []float64{4, 4}, []sensor.InputState{c.state, c.state}}
 		if changed := Repair(s, f, c.late); changed != (c.want[0] != '4') || Repair(s, f, c.late) {
@@ -222,7 +222,7 @@ func TestOperating(t *testing.T) {
 		{1, 15, sensor.Fresh, "maintenance until 2026-05-04T03:00:00Z"},
 		{3, 15, sensor.Fresh, "maintenance until 2026-05-04T03:00:00Z"},
 		{4, 15, sensor.Fresh, ""},
-		{4, 10, sensor.Held, "the plant is not running: in0 is not above 10"},
+		{4, 10, sensor.Carried, "the plant is not running: in0 is not above 10"},
 		{4, 20, sensor.Fresh, "the plant is not running: in0 is not below 20"},
 		{4, 0, sensor.Missing, ""},
 	} {

@@ -4,7 +4,7 @@ import "softsensor/sensor"
 
 // Repair folds a late reading into the stored frame that holds its time, and
 // reports whether the frame changed. It only fills in for an input that was
-// held or missing: a frame does not know which readings made its mean, so a
+// carried or missing: a frame does not know which readings made its mean, so a
 // repeated one would otherwise count twice.
 func Repair(s sensor.Settings, f sensor.Frame, late sensor.Reading) bool {
 	if !wellFormed(s, late) || late.Kind != sensor.Measured || !s.FrameEnd(late.Time).Equal(f.Time) {
@@ -14,10 +14,10 @@ func Repair(s sensor.Settings, f sensor.Frame, late sensor.Reading) bool {
 	if low, high := validRange(s.Inputs[i]); value < low || value > high {
 		return false
 	}
-	if f.States[i] != sensor.Held && f.States[i] != sensor.Missing {
+	if f.States[i] != sensor.Carried && f.States[i] != sensor.Missing {
 		return false
 	}
-	if s.Inputs[i].ByException && f.States[i] == sensor.Held {
+	if s.Inputs[i].ByException && f.States[i] == sensor.Carried {
 		share := float64(f.Time.Sub(late.Time)) / float64(s.Step)
 		value = f.Values[i] + share*(value-f.Values[i])
 	}

@@ -13,19 +13,19 @@ import (
 	"softsensor/sensor"
 )
 
-// alignerFormat is the first byte of a stored Aligner. Format 1 is, little-endian:
-// an alignerHeader, a key for each input, their probes' memories, each
-// rebuilder's parts, and the CRC-32 of all before it.
-const alignerFormat = 1
+// stateFormat is the first byte of a stored Aligner. Format 1 is, little-endian:
+// a stateHeader, a key for each input, their probes' memories, each
+// imputer's parts, and the CRC-32 of all before it.
+const stateFormat = 1
 
-type alignerHeader struct {
+type stateHeader struct {
 	Format       uint8
 	Step, Closed int64
 	Plant        cadence
 	Inputs       uint32
 }
 
-var errAlignerDamaged = errors.New("the stored state of the inputs is damaged")
+var errStateDamaged = errors.New("the stored state of the inputs is damaged")
 
 // memoryKeys tells inputs apart by all that gives their memory its meaning.
 func memoryKeys(s sensor.Settings) []uint64 {
@@ -39,11 +39,11 @@ func memoryKeys(s sensor.Settings) []uint64 {
 }
 
 // storedParts lists what follows the header, for writing and for reading.
-func storedParts(keys []uint64, probes []probeMemory, rebuilders []rebuilder) []any {
+func storedParts(keys []uint64, probes []probeMemory, imputers []imputer) []any {
 	parts := []any{keys, probes}
-	for g := range rebuilders {
-		r := &rebuilders[g]
-		parts = append(parts, r.inputs, &r.lessons, r.moments)
+	for g := range imputers {
+		r := &imputers[g]
+		parts = append(parts, r.inputs, &r.rows, r.moments)
 	}
 	return parts
 }
@@ -55,8 +55,8 @@ func (a *Aligner) MarshalBinary() ([]byte, error) {
 	for i := range probes {
 		probes[i] = a.probes[i].probeMemory
 	}
-	out, err := binary.Append(nil, binary.LittleEndian, alignerHeader{alignerFormat, a.step, a.closed, a.plant, uint32(len(probes))})
-	for _, part := range storedParts(memoryKeys(a.settings), probes, a.rebuilders) {
+	out, err := binary.Append(nil, binary.LittleEndian, stateHeader{stateFormat, a.step, a.closed, a.plant, uint32(len(probes))})
+	for _, part := range storedParts(memoryKeys(a.settings), probes, a.imputers) {
 		if err == nil {
 			out, err = binary.Append(out, binary.LittleEndian, part)
 		}
@@ -70,16 +70,16 @@ func (a *Aligner) MarshalBinary() ([]byte, error) {
 func (a *Aligner) UnmarshalBinary(data []byte) error {
 	size := len(data) - crc32.Size
 	if size < 1 || crc32.ChecksumIEEE(data[:size]) != binary.LittleEndian.Uint32(data[size:]) {
-		return errAlignerDamaged
+		return errStateDamaged
 	}
-	if data[0] != alignerFormat {
-		return fmt.Errorf("the stored state of the inputs has format %d, and this release reads format %d: install the newer release", data[0], alignerFormat)
+	if data[0] != stateFormat {
+		return fmt.Errorf("the stored state of the inputs has format %d, and this release reads format %d: install the newer release", data[0], stateFormat)
 	}
 	in := bytes.NewReader(data[:size])
-	var header alignerHeader
+	var header stateHeader
 	if binary.Read(in, binary.LittleEndian, &header) != nil || int64(header.Inputs) > int64(size/binary.Size(probeMemory{})) ||
 		header.Closed != noStamp && (header.Closed < 0 || header.Closed-a.step > endOfStamps) {
-		return errAlignerDamaged
+		return errStateDamaged
 	}
 	restored := New(a.settings)
 	if header.Closed != noStamp {
@@ -97,27 +97,27 @@ func (a *Aligner) UnmarshalBinary(data []byte) error {
 }
 
 func (a *Aligner) restoreInputs(in io.Reader, inputs int) error {
-	oldKeys, probes, rebuilders := make([]uint64, inputs), make([]probeMemory, inputs), newRebuilders(inputs, a.step)
-	for _, part := range storedParts(oldKeys, probes, rebuilders) {
+	oldKeys, probes, imputers := make([]uint64, inputs), make([]probeMemory, inputs), newImputers(inputs, a.step)
+	for _, part := range storedParts(oldKeys, probes, imputers) {
 		if binary.Read(in, binary.LittleEndian, part) != nil {
-			return errAlignerDamaged
+			return errStateDamaged
 		}
 	}
 	keys := memoryKeys(a.settings)
 	for i, key := range keys {
 		if at := slices.Index(oldKeys, key); at >= 0 {
 			if probes[at].State > sensor.Spike {
-				return errAlignerDamaged
+				return errStateDamaged
 			}
 			a.probes[i].probeMemory = probes[at]
 		}
 	}
 	// What a group has learnt holds only for the same inputs in the same order.
-	for g, group := range a.rebuilders {
-		for _, old := range rebuilders {
+	for g, group := range a.imputers {
+		for _, old := range imputers {
 			if slices.Equal(keys[group.first:][:len(group.inputs)], oldKeys[old.first:][:len(old.inputs)]) {
 				old.first = group.first
-				a.rebuilders[g] = old
+				a.imputers[g] = old
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"softsensor/model/is"
 	"softsensor/sensor"
 )
 
@@ -78,7 +79,7 @@ func TestStateSurvivesAChangeOfSettings(t *testing.T) {
 		return frames[0]
 	}
 	changed := sensor.Settings{Step: time.Hour, Inputs: []sensor.Input{{Name: "new"}, {Name: "in0"}, {Name: "in1", Unit: "other"}}}
-	if f := next(changed); !slices.Equal(f.States, []sensor.InputState{sensor.Missing, sensor.Held, sensor.Missing}) || f.Values[1] != next(old).Values[0] {
+	if f := next(changed); !slices.Equal(f.States, []sensor.InputState{sensor.Missing, sensor.Carried, sensor.Missing}) || f.Values[1] != next(old).Values[0] {
 		t.Errorf("with other inputs, got %v", f)
 	}
 	if f := next(alignSettings(2*time.Hour, 3)); !f.Time.Equal(alignEpoch.Add(200*time.Hour)) || f.States[0] != sensor.Missing {
@@ -97,8 +98,8 @@ func TestFormat1Opens(t *testing.T) {
 	a.Add(readingAt(1, 200*time.Hour, truth[1].Values[200]))
 	var frames frameLog
 	a.Flush(frames.keep)
-	if f := frames[0]; !(math.Abs(f.Values[0]/truth[0].Values[200]-1) < 0.05) || math.Abs(f.Values[2]-truth[2].Values[199]) > 1e-9 {
-		t.Errorf("got %v, want the first input rebuilt and the third held", f)
+	if f := frames[0]; !(math.Abs(f.Values[0]/truth[0].Values[200]-1) < 0.05) || !is.Near(f.Values[2], truth[2].Values[199], 1e-9) {
+		t.Errorf("got %v, want the first input imputed and the third held", f)
 	}
 }
 

@@ -153,6 +153,7 @@ func (e *engine) takeLab(l sensor.Lab, m payload.Message) {
 
 func (e *engine) learn(l sensor.Lab) {
 	e.counters.Labs++
+	e.alarms.AddLab(l)
 	for _, t := range e.targets {
 		t.estimator.AddLab(l)
 		t.results = nil

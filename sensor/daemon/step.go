@@ -18,11 +18,12 @@ func (e *engine) step(f sensor.Frame) {
 	}
 	e.counters.Frames++
 	crashed := false
+	e.raise(e.alarms.CheckLabs(f.Time))
 	for _, t := range e.targets {
 		err := guarded(func() error {
 			t.latest = t.estimator.Step(f)
 			e.blameClocks(&t.latest, f)
-			e.raise(e.alarms.CheckTarget(t.latest, t.estimator.Score(), t.estimator.Results()))
+			e.raise(e.alarms.CheckTarget(t.latest, t.estimator.Score()))
 			return nil
 		})
 		if err != nil {

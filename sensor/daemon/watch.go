@@ -26,6 +26,7 @@ func (e *engine) loadTargets() error {
 
 // load makes some estimators anew, after which all reflect the revision.
 func (e *engine) load(targets []*target, revision store.Revision) error {
+	e.alarms.RestoreLabs(e.labs.All())
 	until, now := store.Forever, store.Forever
 	if !e.settings.DataClock {
 		now = later(e.now(), e.aligner.Closed())

@@ -4,7 +4,7 @@ import (
 	"softsensor/model/ann"
 	"softsensor/model/drift"
 	"softsensor/model/pls"
-	"softsensor/model/stack"
+	"softsensor/model/published"
 	"softsensor/model/svr"
 	"softsensor/sensor"
 )
@@ -13,9 +13,9 @@ import (
 func membersOf(m sensor.Method) []memberSpec {
 	switch m {
 	case sensor.SEL:
-		return []memberSpec{{name: "sel", learner: stack.SEL(), prior: 1}}
+		return []memberSpec{{name: "sel", learner: published.SEL(), prior: 1}}
 	case sensor.PCALSSVM:
-		return []memberSpec{{name: "pca-lssvm", learner: stack.PCALSSVM(), prior: 1}}
+		return []memberSpec{{name: "pca-lssvm", learner: published.PCALSSVM(), prior: 1}}
 	case sensor.PLS:
 		return []memberSpec{{name: "pls", learner: pls.Learner{}, prior: 1}}
 	default:
@@ -40,7 +40,7 @@ var stackMembers = []memberSpec{
 	{name: "pls", learner: pls.Learner{}, prior: 0.2, rows: 15},
 	{name: "svr", learner: svr.Learner{}, prior: 0.2, rows: 30, newest: 400},
 	{name: "ann", learner: ann.Learner{}, prior: 0.2, rows: 60, newest: 400},
-	{name: "pca-lssvm", learner: stack.PCALSSVM(), prior: 0.2, rows: 30, newest: 400},
+	{name: "pca-lssvm", learner: published.PCALSSVM(), prior: 0.2, rows: 30, newest: 400},
 	{name: "last lab", gain: 1, prior: 0.1},
 	{name: "smoothed labs", gain: 0.3, prior: 0.2},
 	{name: "mean of labs", gain: 0.005, prior: 0.1},

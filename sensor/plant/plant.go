@@ -46,6 +46,7 @@ func New(s sensor.Settings, alarms *alarm.Panel, h estimator.History) *Plant {
 
 // AddLab gives every target a revision, which counts from its ReportedAt.
 func (p *Plant) AddLab(l sensor.Lab) {
+	p.Alarms.AddLab(l)
 	for _, t := range p.Targets {
 		t.Estimator.AddLab(l)
 	}
@@ -75,7 +76,7 @@ func (p *Plant) Steps(frames []sensor.Frame, stepped func(target int, out Target
 	outputs := make([]Output, len(frames))
 	for k, f := range frames {
 		outputs[k].Targets = cells[k*n : (k+1)*n]
-		outputs[k].Alarms = p.checkAlarms(outputs[k].Targets)
+		outputs[k].Alarms = append(p.Alarms.CheckLabs(f.Time), p.checkAlarms(outputs[k].Targets)...)
 		p.Last = f
 	}
 	return outputs
@@ -84,7 +85,7 @@ func (p *Plant) Steps(frames []sensor.Frame, stepped func(target int, out Target
 func (p *Plant) checkAlarms(targets []TargetOutput) (changes []sensor.Alarm) {
 	for _, t := range targets {
 		if t.Crash == nil {
-			changes = append(changes, p.Alarms.CheckTarget(t.Estimate, t.score, t.results)...)
+			changes = append(changes, p.Alarms.CheckTarget(t.Estimate, t.score)...)
 		}
 	}
 	return changes

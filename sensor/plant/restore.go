@@ -29,6 +29,7 @@ func (p *Plant) Restore(targets []*Target, last time.Time, labs []sensor.Lab, sa
 			return err
 		}
 	}
+	p.Alarms.RestoreLabs(labs)
 	return sideBySide(len(targets), func(i int) error {
 		s, err := saved(targets[i].Name)
 		if err != nil {

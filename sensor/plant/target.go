@@ -31,14 +31,13 @@ type TargetOutput struct {
 	// Crash is set if the step panicked. The target must then be restored, which leaves that model out.
 	Crash error
 
-	// The alarms judge by these, as they stood at the frame.
-	score   sensor.Score
-	results []sensor.Result
+	// The alarms judge by this, as it stood at the frame.
+	score sensor.Score
 }
 
 func (t *Target) step(f sensor.Frame, annotate func(*sensor.Estimate, sensor.Frame)) TargetOutput {
 	err := Guarded(func() error {
-		t.Latest = TargetOutput{Estimate: t.Estimator.Step(f), score: t.Estimator.Score(), results: t.Estimator.Results()}
+		t.Latest = TargetOutput{Estimate: t.Estimator.Step(f), score: t.Estimator.Score()}
 		if annotate != nil {
 			annotate(&t.Latest.Estimate, f)
 		}

@@ -1,12 +1,12 @@
 package simulate
 
 import (
-	"math"
 	"math/rand/v2"
 	"reflect"
 	"testing"
 	"time"
 
+	"softsensor/model/is"
 	"softsensor/sensor"
 	"softsensor/sensor/align"
 )
@@ -35,7 +35,7 @@ func TestLimitsAreExceededNowAndThen(t *testing.T) {
 					above++
 				}
 			}
-			if share := above / float64(year/Step); share < 0.02 || share > 0.2 {
+			if share := above / float64(year/Step); !is.AtLeast(share, 0.02) || !is.AtMost(share, 0.2) {
 				t.Errorf("seed %d: %s is above its limit %.1f%% of the time", seed, target.Name, 100*share)
 			}
 		}
@@ -51,7 +51,7 @@ func TestLabsComeLateAndNearTheTruth(t *testing.T) {
 			labs++
 			want := truth[lab.SampledAt][Settings().TargetIndex(lab.Target)]
 			if lab.Validate() != nil || lab.ReportedAt.Sub(lab.SampledAt) < 3*time.Hour ||
-				!Settings().FrameEnd(lab.ReportedAt).Equal(tick.Time) || math.Abs(lab.Value/want-1) > 0.15 {
+				!Settings().FrameEnd(lab.ReportedAt).Equal(tick.Time) || !is.Near(lab.Value/want, 1, 0.15) {
 				t.Errorf("at %s got %+v, where the truth was %g", tick.Time, lab, want)
 			}
 		}
@@ -77,7 +77,7 @@ func TestDriversAreAsDocumented(t *testing.T) {
 		raised[i] *= 1.1
 		for target, sign := range want {
 			change := settled(raised)[target] - settled(usual)[target]
-			if sign == 0 && change != 0 || sign != 0 && change*sign < 0.5 {
+			if sign == 0 && change != 0 || sign != 0 && !is.AtLeast(change*sign, 0.5) {
 				t.Errorf("input %d moves target %d by %g", i, target, change)
 			}
 		}

@@ -42,7 +42,7 @@ func StartBroker(t testing.TB, lines ...string) *Broker {
 		return !strings.HasPrefix(line, "max_inflight_messages") && !strings.HasPrefix(line, "set_tcp_nodelay")
 	}
 	if _, installed := lookUp(t, "mosquitto"); installed || slices.ContainsFunc(lines, essential) {
-		return startMosquitto(t, lines)
+		return StartMosquitto(t, lines...)
 	}
 	address, dir := netip.MustParseAddrPort(FreeAddress(t)), t.TempDir()
 	e := &embedded{t: t, dir: filepath.Join(dir, sessionsFile), port: int(address.Port())}
@@ -57,7 +57,8 @@ const sessionsFile = "mosquitto.db"
 // ForgetSessions removes what a stopped broker has saved.
 func (b *Broker) ForgetSessions() error { return os.RemoveAll(filepath.Join(b.Dir, sessionsFile)) }
 
-func startMosquitto(t testing.TB, lines []string) *Broker {
+// StartMosquitto is StartBroker for a test that rests on how Mosquitto itself behaves.
+func StartMosquitto(t testing.TB, lines ...string) *Broker {
 	t.Helper()
 	binary, address, p := Find(t, "mosquitto"), FreeAddress(t), newProcess(t)
 	host, port, _ := net.SplitHostPort(address)
@@ -111,6 +112,3 @@ func StartEmbeddedBroker(t testing.TB) string {
 
 // Mosquitto is Broker.
 type Mosquitto = Broker
-
-// StartMosquitto is StartBroker.
-var StartMosquitto = StartBroker

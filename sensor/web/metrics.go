@@ -83,7 +83,7 @@ func (m meter) target(t status.Target, now time.Time) {
 func (m meter) input(in status.Input) {
 	m.optional("input_value", "The input's value in the latest frame.", in.Value)
 	m.optional("input_age_seconds", "Time since the input's last reading.", in.AgeSeconds)
-	m.flag("input_sound", "1 while the input is fresh or held.", in.State == sensor.Fresh.String() || in.State == sensor.Held.String())
+	m.flag("input_sound", "1 while the input is fresh or held.", in.State == sensor.Fresh.String() || in.State == sensor.Carried.String())
 }
 
 func (m meter) connections(s status.Snapshot) {

@@ -76,7 +76,7 @@ func (c probeCase) inOutage(at time.Time) bool {
 	return at.Sub(time.Unix(0, c.series[0].Times[0]))/c.settings.Step/96%8 == 7
 }
 
-// losing returns the case with outages of one input, through which it is either held or rebuilt.
+// losing returns the case with outages of one input, through which it is either held or imputed.
 func (c probeCase) losing(input int, hold bool) probeCase {
 	c.series, c.settings.Inputs = slices.Clone(c.series), slices.Clone(c.settings.Inputs)
 	lost := &c.series[input]
@@ -118,18 +118,18 @@ func TestDefaultsLeaveGoodReadingsAlone(t *testing.T) {
 	})
 }
 
-func TestRebuildingBeatsHolding(t *testing.T) {
+func TestImputingBeatsHolding(t *testing.T) {
 	forProbeCases(t, func(t *testing.T, c probeCase) {
-		if 96*c.settings.Step > 2*align.MaxRebuild {
+		if 96*c.settings.Step > 2*align.MaxImpute {
 			t.Skip("the step is too long for outages of 96 steps")
 		}
 		mean := 1.0
 		for i, in := range c.settings.Inputs {
-			var rebuilt, held outageError
+			var imputed, held outageError
 			given := map[time.Time]bool{}
 			lost := c.losing(i, false)
 			align.History(lost.settings, lost.series, func(f sensor.Frame) {
-				rebuilt.add(c, f.Time, f.Values[i], c.series[i])
+				imputed.add(c, f.Time, f.Values[i], c.series[i])
 				if c.inOutage(f.Time) && !math.IsNaN(f.Values[i]) {
 					given[f.Time] = true
 				}
@@ -140,11 +140,11 @@ func TestRebuildingBeatsHolding(t *testing.T) {
 					held.add(c, f.Time, f.Values[i], c.series[i])
 				}
 			})
-			ratio := rebuilt.rmse() / held.rmse()
+			ratio := imputed.rmse() / held.rmse()
 			mean *= math.Pow(ratio, 1/float64(len(c.series)))
-			t.Logf("%s: rebuilt %.3g, held %.3g, ratio %.2f over %g frames", in.Name, rebuilt.rmse(), held.rmse(), ratio, rebuilt.count)
+			t.Logf("%s: imputed %.3g, held %.3g, ratio %.2f over %g frames", in.Name, imputed.rmse(), held.rmse(), ratio, imputed.count)
 			if filepath.Base(c.dir) == "bsm1" && !(ratio < 1) {
-				t.Errorf("%s is better held than rebuilt", in.Name)
+				t.Errorf("%s is better held than imputed", in.Name)
 			}
 		}
 		if t.Logf("geometric mean %.2f", mean); !(mean < 1) {
@@ -185,7 +185,7 @@ func BenchmarkEffluentCostOfALostInput(b *testing.B) {
 	for i, in := range c.settings.Inputs {
 		b.Run(in.Name, func(b *testing.B) {
 			for b.Loop() {
-				b.ReportMetric(cost(b, c.losing(i, false))/intact, "rebuilt/intact")
+				b.ReportMetric(cost(b, c.losing(i, false))/intact, "imputed/intact")
 				b.ReportMetric(cost(b, c.losing(i, true))/intact, "held/intact")
 			}
 		})

@@ -1,4 +1,5 @@
-package stack
+// Package published builds the two published methods, SEL and PCA-LSSVM, from the learners.
+package published
 
 import (
 	"softsensor/model"
@@ -13,7 +14,7 @@ import (
 // SEL returns the stacking ensemble of H. Liu et al. (2020): PLS, ε-SVR and a
 // neural network, in that order, under multiple linear regression.
 func SEL() model.Learner {
-	return Learner{
+	return Stack{
 		Members:  []model.CrossFitter{pls.Learner{}, svr.Learner{}, ann.Learner{}},
 		Combiner: linear.Learner{Ridge: linear.LeastSquares},
 	}

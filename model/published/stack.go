@@ -1,5 +1,4 @@
-// Package stack combines learners by stacked generalisation, and builds the two published methods.
-package stack
+package published
 
 import (
 	"context"
@@ -12,27 +11,27 @@ import (
 )
 
 func init() {
-	gob.RegisterName("stack.Learner", Learner{})
-	gob.RegisterName("stack", &Predictor{})
+	gob.RegisterName("stack.Learner", Stack{})
+	gob.RegisterName("stack", &FittedStack{})
 }
 
-// Learner deals the rows at random into five folds. Each member is fitted five
+// Stack is stacked generalisation. It deals the rows at random into five folds. Each member is fitted five
 // times, on four folds, and predicts the fifth. Combiner is fitted on those
 // predictions, a column for each member. To estimate, each member's five models
 // are averaged, and the averages go through the combiner.
-type Learner struct {
+type Stack struct {
 	Members  []model.CrossFitter
 	Combiner model.Learner
 }
 
-// Predictor is a fitted stack.
-type Predictor struct {
+// FittedStack is what a Stack has learnt.
+type FittedStack struct {
 	Members  []model.Predictor
 	Combiner model.Predictor
 }
 
 // Fit implements model.Learner.
-func (l Learner) Fit(ctx context.Context, data model.Data) (model.Predictor, error) {
+func (l Stack) Fit(ctx context.Context, data model.Data) (model.Predictor, error) {
 	if len(l.Members) == 0 || l.Combiner == nil {
 		return nil, errors.New("a stack needs members and a combiner")
 	}
@@ -54,11 +53,11 @@ func (l Learner) Fit(ctx context.Context, data model.Data) (model.Predictor, err
 	if err != nil {
 		return nil, err
 	}
-	return &Predictor{members, combiner}, nil
+	return &FittedStack{members, combiner}, nil
 }
 
 // Predict implements model.Predictor.
-func (p *Predictor) Predict(x []float64) float64 {
+func (p *FittedStack) Predict(x []float64) float64 {
 	estimates := model.Borrow(len(p.Members))
 	defer estimates.Return()
 	for m, member := range p.Members {
@@ -68,8 +67,8 @@ func (p *Predictor) Predict(x []float64) float64 {
 }
 
 // Tuned implements model.Predictor.
-func (p *Predictor) Tuned() model.Learner {
-	l := Learner{Combiner: p.Combiner.Tuned()}
+func (p *FittedStack) Tuned() model.Learner {
+	l := Stack{Combiner: p.Combiner.Tuned()}
 	for _, member := range p.Members {
 		l.Members = append(l.Members, member.Tuned().(model.CrossFitter))
 	}

@@ -1,4 +1,4 @@
-package stack_test
+package published_test
 
 import (
 	"testing"
@@ -9,7 +9,7 @@ import (
 	"softsensor/model/ann"
 	"softsensor/model/modeltest"
 	"softsensor/model/pls"
-	"softsensor/model/stack"
+	"softsensor/model/published"
 	"softsensor/model/svr"
 )
 
@@ -35,5 +35,5 @@ func TestSELRegressesOnHeldOutPredictions(t *testing.T) {
 		t.Fatal(err)
 	}
 	want.MulVec(averages, &weights)
-	modeltest.Near(t, modeltest.Predictions(modeltest.Fit(t, stack.SEL(), data), data.X), want.RawVector().Data, 1e-5)
+	modeltest.Near(t, modeltest.Predictions(modeltest.Fit(t, published.SEL(), data), data.X), want.RawVector().Data, 1e-5)
 }

@@ -38,7 +38,7 @@ func alignWithLoss(s sensor.Settings, series []sensor.Series, from, to int, lost
 	return frames
 }
 
-func (l frameLog) rebuilt(input int) (n int) {
+func (l frameLog) imputed(input int) (n int) {
 	for _, f := range l {
 		if !f.States[input].Sound() && !math.IsNaN(f.Values[input]) {
 			n++
@@ -47,24 +47,24 @@ func (l frameLog) rebuilt(input int) (n int) {
 	return n
 }
 
-func TestRebuildingFollowsTheOtherInputs(t *testing.T) {
+func TestImputingFollowsTheOtherInputs(t *testing.T) {
 	for _, inputs := range []int{2, 5, 17} {
 		series := relatedHistory(inputs, 550)
 		for lost := range inputs {
 			frames, truth := alignWithLoss(alignSettings(time.Hour, inputs), series, 500, 540, lost), series[lost].Values
-			var rebuilt, held float64
+			var imputed, held float64
 			for at := 503; at < 540; at++ {
-				rebuilt = math.Hypot(rebuilt, frames[at].Values[lost]-truth[at])
+				imputed = math.Hypot(imputed, frames[at].Values[lost]-truth[at])
 				held = math.Hypot(held, truth[499]-truth[at])
 			}
-			if ratio := rebuilt / held; !(ratio < 0.3) || frames.count(lost, sensor.Missing) != 37 {
+			if ratio := imputed / held; !(ratio < 0.3) || frames.count(lost, sensor.Missing) != 37 {
 				t.Errorf("input %d of %d: %.2f of the error of holding, missing in %d frames", lost, inputs, ratio, frames.count(lost, sensor.Missing))
 			}
 		}
 	}
 }
 
-func TestRebuildingIsLimited(t *testing.T) {
+func TestImputingIsLimited(t *testing.T) {
 	series := relatedHistory(3, 400)
 	for _, c := range []struct {
 		name       string
@@ -75,28 +75,28 @@ func TestRebuildingIsLimited(t *testing.T) {
 		{"to what was learnt", 20, 0, []int{0}},
 		{"to a minority of the inputs", 200, 0, []int{0, 1}},
 	} {
-		if n := alignWithLoss(alignSettings(time.Hour, 3), series, c.from, 400, c.lost...).rebuilt(0); n != c.want {
-			t.Errorf("%s: rebuilt in %d frames, want %d", c.name, n, c.want)
+		if n := alignWithLoss(alignSettings(time.Hour, 3), series, c.from, 400, c.lost...).imputed(0); n != c.want {
+			t.Errorf("%s: imputed in %d frames, want %d", c.name, n, c.want)
 		}
 	}
 }
 
-func TestOneDeadInputDoesNotStopRebuilding(t *testing.T) {
+func TestOneDeadInputDoesNotStopImputing(t *testing.T) {
 	series := relatedHistory(3, 400)
 	series[2].Times = series[2].Times[:10]
-	if n := alignWithLoss(alignSettings(time.Hour, 3), series, 380, 400, 0).rebuilt(0); n != 17 {
-		t.Errorf("rebuilt in %d frames, want 17", n)
+	if n := alignWithLoss(alignSettings(time.Hour, 3), series, 380, 400, 0).imputed(0); n != 17 {
+		t.Errorf("imputed in %d frames, want 17", n)
 	}
 }
 
-func TestRebuildingLearnsNothingFromUnsoundFrames(t *testing.T) {
+func TestImputingLearnsNothingFromUnsoundFrames(t *testing.T) {
 	a := History(alignSettings(time.Hour, 3), relatedHistory(3, 200), func(sensor.Frame) {})
-	before := slices.Clone(a.rebuilders[0].moments)
+	before := slices.Clone(a.imputers[0].moments)
 	var frames frameLog
 	a.Add(newsAt(200*time.Hour, sensor.Faulty))
 	a.Add(readingAt(1, 200*time.Hour, 0.2))
 	a.Flush(frames.keep)
-	if frames.rebuilt(0) != 1 || !slices.Equal(before, a.rebuilders[0].moments) {
-		t.Errorf("the frame %v must be rebuilt and teach nothing", frames)
+	if frames.imputed(0) != 1 || !slices.Equal(before, a.imputers[0].moments) {
+		t.Errorf("the frame %v must be imputed and teach nothing", frames)
 	}
 }

@@ -1,0 +1,98 @@
+package alarm
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/lab"
+)
+
+const (
+	// oneDelivery is how close reports are when they came together.
+	oneDelivery = time.Minute
+	// labNews is how long a result is news after its report. It spans a weekend. An older one is history.
+	labNews = 72 * time.Hour
+)
+
+// labWatch follows one target's labs from the moment of their report, where an estimator waits for their frame.
+type labWatch struct {
+	// waiting holds the revisions that are not yet reported, in order of report unless unsorted is set.
+	waiting  []sensor.Lab
+	unsorted bool
+	book     lab.Book
+	rhythm   labRhythm
+	// reported is the time of the newest revision in the book.
+	reported time.Time
+	judged   bool
+}
+
+func (w *labWatch) add(l sensor.Lab) {
+	n := len(w.waiting)
+	w.unsorted = w.unsorted || n > 0 && w.waiting[n-1].ReportedAt.After(l.ReportedAt)
+	w.waiting = append(w.waiting, l)
+}
+
+// admit lets the revisions count that are reported by now, and reports whether there is something new to judge.
+func (w *labWatch) admit(now time.Time) bool {
+	if w.unsorted {
+		slices.SortStableFunc(w.waiting, func(a, b sensor.Lab) int { return a.ReportedAt.Compare(b.ReportedAt) })
+		w.unsorted = false
+	}
+	due := 0
+	for due < len(w.waiting) && !w.waiting[due].ReportedAt.After(now) {
+		due++
+	}
+	if due == 0 && w.judged {
+		return false
+	}
+	if due > 0 && w.waiting[due-1].ReportedAt.After(w.reported) {
+		w.reported = w.waiting[due-1].ReportedAt
+	}
+	w.book.Add(w.waiting[:due]...)
+	w.waiting, w.rhythm, w.judged = w.waiting[due:], rhythmOf(w.book.Entries()), true
+	return true
+}
+
+// labExceeded stands for a result beyond a limit, held or not, until it is corrected
+// or voided, or a later delivery brings a later sample that is within the limits.
+func (r rules) labExceeded(t sensor.Target, entries []*lab.Entry, now time.Time) call {
+	var standing *lab.Entry
+	var within time.Time // the newest sample within the limits, of the deliveries after the one at hand
+	later := len(entries)
+	for _, e := range slices.Backward(entries) {
+		for ; entries[later-1].FirstReported.Sub(e.FirstReported) >= oneDelivery; later-- {
+			if next := entries[later-1]; next.Status != sensor.LabVoid && !breaks(t, next.Lab) && next.SampledAt.After(within) {
+				within = next.SampledAt
+			}
+		}
+		corrected := e.ReportedAt.After(entries[len(entries)-1].FirstReported)
+		if e.Status != sensor.LabVoid && breaks(t, e.Lab) && (corrected || !within.After(e.SampledAt)) &&
+			(standing == nil || e.ReportedAt.After(standing.ReportedAt)) {
+			standing = e
+		}
+	}
+	if standing == nil {
+		return call{clear: true}
+	}
+	limit, _ := nearerLimit(t, standing.Value)
+	message := fmt.Sprintf("the lab measured %s at %s in the sample of %s, against %s",
+		t.Name, withUnit(string(standing.Bound)+inFull(standing.Value), t), r.localTime(standing.SampledAt), limit)
+	if standing.Status == sensor.LabHeld {
+		message += ". It is far from the other results: correct it, or accept it if it is real"
+	}
+	return call{raise: now.Sub(standing.ReportedAt) <= max(labNews, r.plant.Step), message: message}
+}
+
+// breaks reports whether every value that the result allows is beyond a limit: >90 is over 90, and <100 may not be.
+func breaks(t sensor.Target, l sensor.Lab) bool {
+	switch l.Bound {
+	case sensor.Above:
+		return t.Limit != nil && l.Value >= *t.Limit
+	case sensor.Below:
+		return t.Floor != nil && l.Value <= *t.Floor
+	default:
+		return t.Breaks(l.Value)
+	}
+}

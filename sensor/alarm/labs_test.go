@@ -1,0 +1,60 @@
+package alarm
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"softsensor/sensor"
+)
+
+func TestLabExceeded(t *testing.T) {
+	result := func(sampled, reported int, value float64) sensor.Lab {
+		return sensor.Lab{Target: "cod", SampledAt: epoch.Add(time.Duration(sampled) * time.Hour), ReportedAt: epoch.Add(time.Duration(reported) * time.Hour), Value: value}
+	}
+	void, above, below := result(1, 5, 0), result(1, 2, 90), result(1, 2, 100)
+	void.Action, above.Bound, below.Bound = sensor.Void, sensor.Above, sensor.Below
+	type labs = []sensor.Lab
+	for _, c := range []struct {
+		name string
+		labs labs
+		// want has the alarm's state after each lab.
+		want, message string
+	}{
+		{"held as typos", labs{result(1, 2, 400), result(3, 4, 1700)}, "##", "1700 mg/L in the sample of 2026-05-04 03:00 UTC, against a limit of 90 mg/L. It is far"},
+		{"at the limit", labs{result(1, 2, 90)}, ".", ""},
+		{"a later sample is within", labs{result(1, 2, 95), result(3, 4, 60)}, "#.", ""},
+		{"an earlier sample is within", labs{result(3, 4, 95), result(1, 5, 60)}, "##", "95 mg/L"},
+		{"in one delivery", labs{result(1, 4, 95), result(3, 4, 60), result(5, 6, 60)}, "##.", ""},
+		{"reported out of turn", labs{result(3, 4, 60), result(1, 5, 95)}, ".#", "95 mg/L"},
+		{"corrected down", labs{result(1, 2, 600), result(1, 3, 60)}, "#.", ""},
+		{"corrected up", labs{result(1, 2, 59), result(3, 4, 60), result(1, 5, 95), result(5, 6, 60)}, "..#.", ""},
+		{"voided", labs{result(1, 2, 95), void}, "#.", ""},
+		{"above the range", labs{above}, "#", ">90 mg/L"},
+		{"below a high detection limit", labs{below}, ".", ""},
+		{"old", labs{result(-400, -390, 95), result(-100, -90, 95)}, "..", ""},
+	} {
+		var known labs
+		for day := range 20 {
+			known = append(known, result(-1000+24*day, -999+24*day, float64(50+day%5)))
+		}
+		a, got := NewPanel(alarmPlant(24*time.Hour), Settings{}, nil), ""
+		a.RestoreLabs(known)
+		for _, l := range c.labs {
+			now := slices.MaxFunc([]time.Time{epoch, l.ReportedAt}, time.Time.Compare)
+			a.AddLab(l)
+			a.CheckLabs(now)
+			got += map[bool]string{true: "#", false: "."}[alarmActive(a, sensor.LabExceeded)]
+
+			known = append(known, l)
+			restarted := NewPanel(a.plant, Settings{}, a.All())
+			if restarted.RestoreLabs(known); restarted.CheckLabs(now) != nil || restarted.CheckLabs(now.Add(-time.Hour)) != nil {
+				t.Errorf("%s: a restart changes the alarm to %+v", c.name, restarted.All()[0])
+			}
+		}
+		if message := a.All()[0].Message; got != c.want || !strings.Contains(message, c.message) {
+			t.Errorf("%s: got %s with %q, want %s with %q", c.name, got, message, c.want, c.message)
+		}
+	}
+}
