@@ -44,7 +44,7 @@ func (t *Target) step(f sensor.Frame, annotate func(*sensor.Estimate, sensor.Fra
 		return nil
 	})
 	if err != nil {
-		t.Latest = TargetOutput{Estimate: sensor.NoEstimate(f.Time, t.Name, err.Error()), Crash: err}
+		t.Latest = TargetOutput{Estimate: sensor.NoEstimate(f.Time, t.Name, sensor.Reason{Cause: sensor.Crashed, Detail: err.Error()}), Crash: err}
 		if m := t.Estimator.Model(); m != nil {
 			t.broken = m.Record.ID
 		}
