@@ -12,6 +12,8 @@ type Reading struct {
 	Time  time.Time
 	Value float64
 	Kind  ReadingKind
+	// Undated tells that the message gave no time, so that Time is its arrival. It is not stored.
+	Undated bool
 }
 
 // ReadingKind tells a value from news about its source. The numbers are stored.

@@ -13,6 +13,7 @@ import (
 
 	"softsensor/config"
 	"softsensor/config/draft"
+	"softsensor/sensor/discover"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
 )
@@ -119,7 +120,7 @@ func (in *initialising) listen(cmd *cobra.Command, d *draft.Draft) error {
 	fmt.Fprintf(cmd.ErrOrStderr(), "Listening at %s for %s.\n", in.broker.Address(), in.duration)
 	ctx, stop := context.WithTimeout(cmd.Context(), in.duration)
 	defer stop()
-	heard := payload.Discovery{Location: in.files.overrides.Location}
+	heard := discover.Discovery{Location: in.files.overrides.Location}
 	err := mqtt.Listen(ctx, in.broker, in.topics, func(m payload.Message) {
 		_, _ = heard.Hear(m) // a broker carries much that is no reading; listen shows why
 	})

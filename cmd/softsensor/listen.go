@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"softsensor/config"
+	"softsensor/sensor/discover"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
 )
@@ -66,7 +67,7 @@ It stores and publishes nothing, and can run beside the daemon. Stop it with Ctr
 		if l.broker.Broker == "" {
 			return usagef("say where to listen, with --broker or --config")
 		}
-		_, err := l.run(cmd, []string{"#"}, newGuessingView(cmd.OutOrStdout()).show)
+		_, err := l.run(cmd, []string{"#"}, discover.NewGuessingView(cmd.OutOrStdout()).Show)
 		return err
 	}
 	return cmd
@@ -97,17 +98,16 @@ func (l *listening) withConfig(cmd *cobra.Command, cfg *config.Config) error {
 		}
 		l.broker = cfg.MQTT
 	}
-	decoder, err := payload.NewDecoder(cfg.Sensor, cfg.Payload)
+	view, err := discover.NewConfiguredView(cmd.OutOrStdout(), cfg.Sensor, cfg.Payload)
 	if err != nil {
 		return err
 	}
-	if len(decoder.Filters())+len(l.topics) == 0 {
+	if len(view.Filters())+len(l.topics) == 0 {
 		return fmt.Errorf("%s gives no input a topic; add them, or give --topic", cfg.Path)
 	}
-	view := newConfiguredView(cmd.OutOrStdout(), cfg, decoder)
-	heard, err := l.run(cmd, decoder.Filters(), view.show)
+	heard, err := l.run(cmd, view.Filters(), view.Show)
 	if heard > 0 {
-		view.sumUp()
+		view.SumUp()
 	}
 	return err
 }

@@ -18,6 +18,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"softsensor/config"
+	"softsensor/sensor/discover"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/notation"
 	"softsensor/sensor/payload"
@@ -106,8 +107,8 @@ func (d *Draft) addColumns(readings, labs []table.Found) {
 
 // AddHeard gives each column the source that has its name. The other sources
 // become entries of their own: left out where there is history, which they lack.
-func (d *Draft) AddHeard(inputs, targets []payload.Proposal) {
-	merge := func(entries []entry, heard []payload.Proposal) []entry {
+func (d *Draft) AddHeard(inputs, targets []discover.Proposal) {
+	merge := func(entries []entry, heard []discover.Proposal) []entry {
 		columns := len(entries)
 		for _, p := range heard {
 			names := []string{p.Name, table.Slug(p.Source.Tag), table.Slug(p.Source.Topic), table.Slug(path.Base(p.Source.Topic))}

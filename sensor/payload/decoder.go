@@ -4,33 +4,34 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"softsensor/sensor"
 	"softsensor/sensor/notation/timestamp"
+	"softsensor/sensor/payload/sparkplug"
 )
 
 // Decoder decodes one plant's messages. It is not safe for concurrent use.
 type Decoder struct {
-	inputs    []*input
-	dataClock bool
+	plant sensor.Settings
+	// inputs is nil for one that has no topic.
+	inputs []*input
 	// exact holds the readers by topic; wild those of filters with a wildcard.
-	exact     map[string][]reader
-	wild      []route
-	documents map[channel]*documentReader
-	filters   []string
-	names     names
+	exact   map[string][]reader
+	wild    []route
+	filters []string
 
-	// The rest describes the message in progress.
-	message Message
-	serial  uint64
-	out     Decoded
-	fault   error
-	faults  int
+	// Inputs and targets share the reader of their topic.
+	documents map[channel]*documentReader
+	nodes     map[string]*nodeReader
+	metadata  map[string]*siemensReader
+	labs      map[string]*labReader
+
+	names   *names
+	current decoding
 }
 
-// reader reads one kind of message into the decoder's output.
-type reader interface{ read(d *Decoder) }
+// reader reads one kind of message.
+type reader interface{ read(d *decoding) }
 
 type route struct {
 	filter string
@@ -45,31 +46,43 @@ type channel struct {
 
 // NewDecoder prepares for the plant's sources.
 func NewDecoder(plant sensor.Settings, s Settings) (*Decoder, error) {
-	d := newDecoder(s.DataClock)
-	for i, source := range s.Sources {
-		if err := source.Validate(); err != nil {
-			return nil, fmt.Errorf("input %s: %w", plant.Inputs[i].Name, err)
-		}
-		d.addInput(plant, plant.Inputs[i], source)
+	d := &Decoder{
+		plant: plant, names: newNames(), exact: map[string][]reader{},
+		documents: map[channel]*documentReader{}, nodes: map[string]*nodeReader{}, metadata: map[string]*siemensReader{}, labs: map[string]*labReader{},
 	}
-	return d, d.addLabs(plant, s.LabTopics)
+	d.current = decoding{names: d.names, dataClock: s.DataClock}
+	for i, source := range s.Sources {
+		if err := d.AddInput(plant.Inputs[i], source); err != nil {
+			return nil, err
+		}
+	}
+	for i, topic := range s.LabTopics {
+		if err := d.AddTarget(plant.Targets[i], topic); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
 }
 
-func newDecoder(dataClock bool) *Decoder {
-	return &Decoder{exact: map[string][]reader{}, documents: map[channel]*documentReader{}, dataClock: dataClock, names: newNames()}
-}
-
-// addInput takes the next input, whose source must be valid.
-func (d *Decoder) addInput(plant sensor.Settings, described sensor.Input, source Source) {
+// AddInput takes the next input.
+func (d *Decoder) AddInput(described sensor.Input, source Source) error {
+	if err := source.Validate(); err != nil {
+		return fmt.Errorf("input %s: %w", described.Name, err)
+	}
 	if source.Topic == "" {
 		d.inputs = append(d.inputs, nil)
-		return
+		return nil
 	}
-	in := newInput(plant, described, len(d.inputs), source)
+	in := newInput(d.plant, described, len(d.inputs), source)
 	d.inputs = append(d.inputs, in)
 	if source.Format == Sparkplug {
-		d.addMetric(in)
-		return
+		topic, _ := sparkplug.ParseTopic(source.Topic)
+		if d.nodes[topic.Node] == nil {
+			d.nodes[topic.Node] = newNodeReader(topic.Node, d.names.Births, d.current.dataClock)
+			d.route(sparkplug.Topic{Kind: "+", Node: topic.Node, Device: "#"}.String(), d.nodes[topic.Node])
+		}
+		d.nodes[topic.Node].add(in, topic.Device)
+		return nil
 	}
 	key := channel{source.Topic, source.Format == LineProtocol}
 	if d.documents[key] == nil {
@@ -77,32 +90,35 @@ func (d *Decoder) addInput(plant sensor.Settings, described sensor.Input, source
 		d.route(source.Topic, d.documents[key])
 	}
 	d.documents[key].add(in)
-	if metadata := siemensMetadataTopic(source.Topic); source.Format == Siemens && !slices.Contains(d.filters, metadata) {
-		d.route(metadata, siemensReader{})
+	if source.Format == Siemens {
+		topic := SiemensMetadataTopic(source.Topic)
+		if d.metadata[topic] == nil {
+			d.metadata[topic] = &siemensReader{}
+			d.route(topic, d.metadata[topic])
+		}
+		d.metadata[topic].dataTopics = append(d.metadata[topic].dataTopics, source.Topic)
 	}
+	return nil
 }
 
-func (d *Decoder) addLabs(plant sensor.Settings, topics []string) error {
-	readers := map[string]*labReader{}
-	for i, topic := range topics {
-		if topic == "" {
-			continue
-		}
-		target := plant.Targets[i].Name
-		if err := CheckFilter(topic); err != nil {
-			return fmt.Errorf("target %s: lab_topic: %w", target, err)
-		}
-		for j, other := range topics[:i] {
-			if other != topic && other != "" && (covers(other, topic) || covers(topic, other)) {
-				return fmt.Errorf("target %s: lab_topic: its messages would also count as labs of %s: give each target its own topic", target, plant.Targets[j].Name)
-			}
-		}
-		if readers[topic] == nil {
-			readers[topic] = &labReader{times: timestamp.Parser{Location: plant.Location}}
-			d.route(topic, readers[topic])
-		}
-		readers[topic].targets = append(readers[topic].targets, target)
+// AddTarget takes a target's labs from a topic, unless that is empty.
+func (d *Decoder) AddTarget(target sensor.Target, topic string) error {
+	if topic == "" {
+		return nil
 	}
+	if err := CheckFilter(topic); err != nil {
+		return fmt.Errorf("target %s: lab_topic: %w", target.Name, err)
+	}
+	for other, r := range d.labs {
+		if other != topic && (covers(other, topic) || covers(topic, other)) {
+			return fmt.Errorf("target %s: lab_topic: its messages would also count as labs of %s: give each target its own topic", target.Name, r.targets[0])
+		}
+	}
+	if d.labs[topic] == nil {
+		d.labs[topic] = &labReader{times: timestamp.Parser{Location: d.plant.Location}}
+		d.route(topic, d.labs[topic])
+	}
+	d.labs[topic].targets = append(d.labs[topic].targets, target.Name)
 	return nil
 }
 
@@ -118,91 +134,37 @@ func (d *Decoder) route(filter string, r reader) {
 // Filters lists the topic filters to subscribe to.
 func (d *Decoder) Filters() []string { return widest(d.filters) }
 
-var errTooLarge = fmt.Errorf("the message is larger than %d MiB: send fewer samples in each", MaxSize>>20)
+// ErrTooLarge refuses a message past MaxSize.
+var ErrTooLarge = fmt.Errorf("the message is larger than %d MiB: send fewer samples in each", MaxSize>>20)
 
 // Decode reads a message. An error names the topic, the cause and the mend;
 // what could be read is returned beside it.
 func (d *Decoder) Decode(m Message) (Decoded, error) {
-	d.out = Decoded{Readings: d.out.Readings[:0]}
-	d.message, d.fault, d.faults = m, nil, 0
-	d.serial++
-	switch {
+	current := &d.current
+	current.begin(m)
+	switch readers := d.readers(m.Topic); {
 	case len(m.Payload) > MaxSize:
-		d.fail(errTooLarge)
+		current.fail(ErrTooLarge)
 	case len(m.Payload) == 0:
-		d.note("an empty message, which only clears the retained one")
-	case !d.dispatch():
-		d.note("no input or target has this topic")
+		current.note("an empty message, which only clears the retained one")
+	case len(readers) == 0:
+		current.note("no input or target has this topic")
+	default:
+		for _, r := range readers {
+			r.read(current)
+		}
 	}
-	switch d.faults {
-	case 0:
-		return d.out, nil
-	case 1:
-		return d.out, fmt.Errorf("topic %.200q: %w", m.Topic, d.fault)
-	}
-	return d.out, fmt.Errorf("topic %.200q, first of %d faults: %w", m.Topic, d.faults, d.fault)
+	return current.Decoded, current.err()
 }
 
-func (d *Decoder) dispatch() (wanted bool) {
-	for _, r := range d.exact[d.message.Topic] {
-		r.read(d)
-		wanted = true
-	}
+func (d *Decoder) readers(topic string) []reader {
+	readers := slices.Clip(d.exact[topic])
 	for _, r := range d.wild {
-		if covers(r.filter, d.message.Topic) {
-			r.reader.read(d)
-			wanted = true
+		if covers(r.filter, topic) {
+			readers = append(readers, r.reader)
 		}
 	}
-	return wanted
-}
-
-func (d *Decoder) fail(err error) {
-	if d.faults++; d.fault == nil {
-		d.fault = err
-	}
-}
-
-// maxNotes bounds the notes on one message.
-const maxNotes = 8
-
-func (d *Decoder) note(text string) {
-	if len(d.out.Notes) < maxNotes && !slices.Contains(d.out.Notes, text) {
-		d.out.Notes = append(d.out.Notes, text)
-	}
-}
-
-const retainedNote = "a retained message with no time of its own is ignored, as its age is unknown"
-
-// emit adds a reading. One with no time takes the arrival's.
-func (d *Decoder) emit(in *input, at time.Time, value float64, kind sensor.ReadingKind) {
-	if in.serial != d.serial {
-		in.serial, in.untimed = d.serial, 0
-	}
-	in.foundOn = d.message.Topic
-	if at.IsZero() {
-		if d.message.Retained {
-			d.note(retainedNote)
-			return
-		}
-		// A nanosecond apart, or all but the first would pass for duplicates.
-		at = d.message.Arrived.Add(in.untimed)
-		in.untimed++
-	}
-	in.lastWord = at
-	d.out.Readings = append(d.out.Readings, sensor.Reading{Input: in.index, Time: at.UTC(), Value: value, Kind: kind})
-}
-
-// vouch tells that the source of a by-exception input spoke without mentioning
-// it. A few such readings a frame say as much as one for each message.
-func (d *Decoder) vouch(in *input, at time.Time) {
-	if at.IsZero() && !d.dataClock {
-		at = d.message.Arrived
-	}
-	if in.byException && in.serial != d.serial && !d.message.Retained && !at.IsZero() && at.Sub(in.lastWord).Abs() >= in.vouchEvery {
-		in.lastWord = at
-		d.out.Readings = append(d.out.Readings, sensor.Reading{Input: in.index, Time: at.UTC(), Kind: sensor.SourceAlive})
-	}
+	return readers
 }
 
 // Waiting says what must arrive before the input can be read, or nothing.
@@ -211,12 +173,13 @@ func (d *Decoder) Waiting(input int) string {
 		return ""
 	}
 	switch in := d.inputs[input]; {
-	case in.device != nil:
-		return in.device.waiting(d, in)
+	case in.node != nil:
+		topic, _ := sparkplug.ParseTopic(in.Topic)
+		return in.node.Waiting(topic.Device, in.Tag, in.foundOn != "")
 	case in.foundOn != "" || !in.heard:
 		return ""
 	case in.Format == Siemens && len(d.names.Points) == 0:
-		return "waiting for the names of the data points on " + siemensMetadataTopic(in.Topic)
+		return "waiting for the names of the data points on " + SiemensMetadataTopic(in.Topic)
 	case !in.byException:
 		return fmt.Sprintf("messages arrive on %s, but none has held %s: compare the settings with what softsensor listen shows", in.Topic, in.sought())
 	}

@@ -40,7 +40,7 @@ func FuzzDocuments(f *testing.F) {
 	}
 	b := newBench(f, sources...)
 	f.Fuzz(func(t *testing.T, body string) {
-		for _, topic := range []string{"t", "lab/cod", "lab/rest", siemensMetadataTopic(siemensData), siemensData} {
+		for _, topic := range []string{"t", "lab/cod", "lab/rest", SiemensMetadataTopic(siemensData), siemensData} {
 			decoded, _ := b.Decode(message(topic, body))
 			checkSound(t, decoded, len(sources))
 		}
@@ -52,24 +52,13 @@ func FuzzSparkplug(f *testing.F) {
 		f.Add(testbed.Sparkplug(f, deviceBirth), testbed.Sparkplug(f, json))
 	}
 	f.Fuzz(func(t *testing.T, birth, data string) {
-		b, discovery := newBench(t, codMetric+", rebirth: true", tempMetric), Discovery{}
+		b := newBench(t, codMetric+", rebirth: true", tempMetric)
 		for _, m := range []Message{message("spBv1.0/g/DBIRTH/n/inlet", birth), message("spBv1.0/g/DDATA/n/inlet", data), message("spBv1.0/g/NDEATH/n", data)} {
 			decoded, _ := b.Decode(m)
 			checkSound(t, decoded, 2)
-			sighting, _ := discovery.Hear(m)
-			checkSound(t, sighting.Decoded, len(sighting.Inputs))
 		}
 		if err := b.RestoreNames(b.Names()); err != nil {
 			t.Error(err)
 		}
-	})
-}
-
-func FuzzDiscovery(f *testing.F) {
-	addDocuments(f)
-	f.Fuzz(func(t *testing.T, body string) {
-		var d Discovery
-		sighting, _ := d.Hear(message("t", body))
-		checkSound(t, sighting.Decoded, len(sighting.Inputs))
 	})
 }

@@ -60,7 +60,7 @@ func spell(readings []sensor.Reading) string {
 	var words []string
 	for _, r := range readings {
 		word := string(rune('a'+r.Input)) + [...]string{fmt.Sprint("=", r.Value), "=faulty", "=alive", "=dead"}[r.Kind]
-		if !r.Time.Equal(arrival) {
+		if !r.Undated || !r.Time.Equal(arrival) {
 			word += "@" + clock(r.Time)
 		}
 		words = append(words, word)

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
-	"softsensor/sensor/notation"
 	"softsensor/sensor/notation/timestamp"
+	"softsensor/sensor/payload/sparkplug"
 )
 
 // input is a source with what the decoder remembers of it.
@@ -21,14 +21,14 @@ type input struct {
 	name        string
 	times       timestamp.Parser
 	byException bool
-	vouchEvery  time.Duration
-	// device is set for a Sparkplug metric.
-	device *device
+	aliveEvery  time.Duration
+	// node is set for a Sparkplug metric.
+	node *sparkplug.Node
 
 	// heard tells that a message came on its topic; foundOn is the topic of the last to mention it.
-	heard    bool
-	foundOn  string
-	lastWord time.Time
+	heard      bool
+	foundOn    string
+	reportedAt time.Time
 	// serial is the last message to mention it, and untimed counts its samples there without a time.
 	serial  uint64
 	untimed time.Duration
@@ -38,7 +38,7 @@ func newInput(plant sensor.Settings, in sensor.Input, index int, s Source) *inpu
 	return &input{
 		Source: s, index: index, name: in.Name, byException: in.ByException,
 		times:      timestamp.Parser{Location: plant.Location, Format: s.TimeFormat, OrderSetting: "time_format, as in \"%d/%m/%Y %H:%M:%S\""},
-		vouchEvery: min(plant.Step, cmp.Or(in.StaleAfter, plant.Step)) / 4,
+		aliveEvery: min(plant.Step, cmp.Or(in.StaleAfter, plant.Step)) / 4,
 	}
 }
 
@@ -67,36 +67,6 @@ func (in *input) measure(sent float64) (float64, sensor.ReadingKind) {
 		return 0, sensor.Faulty
 	}
 	return value, sensor.Measured
-}
-
-// parseNumber reads a number in text. A word for "no value" gives NaN.
-func parseNumber(text string) (float64, error) {
-	word := strings.TrimSpace(text)
-	if len(word) > 2 && word[0] == '[' && word[len(word)-1] == ']' && !strings.Contains(word, ",") {
-		word = strings.TrimSpace(word[1 : len(word)-1])
-	}
-	if x, err := strconv.ParseFloat(word, 64); err == nil && !strings.ContainsAny(word, "xX_") {
-		return x, nil
-	}
-	if len(word) < 64 {
-		switch strings.ToLower(word) {
-		case "true", "on":
-			return 1, nil
-		case "false", "off":
-			return 0, nil
-		case "", "null", "none", "bad", "unavailable", "unknown":
-			return math.NaN(), nil
-		}
-		switch n, ok := notation.ParseNumber(word); {
-		case ok && n.Ambiguous():
-			return 0, fmt.Errorf("%q may be %g or %g: send it with a decimal point and no thousands mark", word, n.Comma, n.Point)
-		case ok && n.FitsPoint():
-			return n.Point, nil
-		case ok:
-			return n.Comma, nil
-		}
-	}
-	return 0, fmt.Errorf("%.40q is not a number: send one such as 7.31, or set format or value_path to find it", text)
 }
 
 // qualities is a list of patterns, as in Source.Good.

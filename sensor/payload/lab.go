@@ -13,6 +13,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/notation"
 	"softsensor/sensor/notation/timestamp"
+	"softsensor/sensor/payload/document"
 )
 
 // labReader reads the labs of one topic filter, which several targets may share.
@@ -24,19 +25,19 @@ type labReader struct {
 // MaxLabs is the most results in one message.
 const MaxLabs = 10_000
 
-func (r *labReader) read(d *Decoder) {
-	document, err := parseJSON(text(d.message.Payload))
+func (r *labReader) read(d *decoding) {
+	body, err := document.ParseJSON(d.message.Payload)
 	if err != nil {
 		d.fail(err)
 		return
 	}
-	entries := []gjson.Result{document}
-	if document.IsArray() && document.Get("0").IsObject() {
-		if document.Get("#").Num > MaxLabs {
+	entries := []gjson.Result{body}
+	if body.IsArray() && body.Get("0").IsObject() {
+		if body.Get("#").Num > MaxLabs {
 			d.fail(fmt.Errorf("the message has more than %d labs: send fewer in each, or use softsensor import", MaxLabs))
 			return
 		}
-		entries = document.Array()
+		entries = body.Array()
 	}
 	for _, entry := range entries {
 		if err := r.readEntry(d, entry); err != nil {
@@ -55,7 +56,7 @@ var labKeys = map[string]string{
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 // labFields returns an entry's known fields, and whether it has others.
-func labFields(d *Decoder, entry gjson.Result) (fields map[string]gjson.Result, others bool) {
+func labFields(d *decoding, entry gjson.Result) (fields map[string]gjson.Result, others bool) {
 	if !entry.IsObject() {
 		return map[string]gjson.Result{"value": entry}, false
 	}
@@ -74,7 +75,7 @@ func labFields(d *Decoder, entry gjson.Result) (fields map[string]gjson.Result, 
 	return fields, others
 }
 
-func (r *labReader) readEntry(d *Decoder, entry gjson.Result) error {
+func (r *labReader) readEntry(d *decoding, entry gjson.Result) error {
 	fields, others := labFields(d, entry)
 	lab := sensor.Lab{ID: strings.Clone(strings.TrimSpace(fields["id"].String()))}
 	var faults [6]error
@@ -107,7 +108,7 @@ func (r *labReader) readEntry(d *Decoder, entry gjson.Result) error {
 	if err := lab.Validate(); err != nil {
 		return err
 	}
-	d.out.Labs = append(d.out.Labs, lab)
+	d.Labs = append(d.Labs, lab)
 	return nil
 }
 

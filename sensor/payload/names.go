@@ -4,18 +4,19 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+
+	"softsensor/sensor/payload/sparkplug"
 )
 
 // names holds what gateways announce once and then refer to by number. It is stored as JSON.
 type names struct {
-	// Births is by Sparkplug "group/node/device"; a node's own has no device.
-	Births map[string]*birth `json:"births"`
+	Births sparkplug.Births `json:"births"`
 	// Points maps a Siemens data topic and id to the data point's name.
 	Points map[string]map[string]string `json:"points"`
 }
 
-func newNames() names {
-	return names{Births: map[string]*birth{}, Points: map[string]map[string]string{}}
+func newNames() *names {
+	return &names{Births: sparkplug.Births{}, Points: map[string]map[string]string{}}
 }
 
 // Names returns the names that gateways have announced for their numbered values.

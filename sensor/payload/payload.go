@@ -8,19 +8,8 @@ import (
 	"softsensor/sensor"
 )
 
-// A message past one of these limits is refused.
-const (
-	MaxSize    = 4 << 20
-	MaxDepth   = 32
-	MaxSamples = 100_000
-)
-
-// maxText is longer than any name, id or time that a config can ask for.
-const maxText = 1025
-
-// clip shortens a text that each of a message's samples may refer to, so that
-// the work grows with the message and not with its square.
-func clip(text string) string { return text[:min(len(text), maxText)] }
+// MaxSize is the largest message that is read.
+const MaxSize = 4 << 20
 
 // Message is one publication as it arrived.
 type Message struct {

@@ -23,8 +23,8 @@ type shape struct {
 	good, bad qualities
 }
 
-// messageTime is where samples without a time find their message's.
-var messageTime = []string{"time", "timestamp", "ts", "Time", "Timestamp"}
+// MessageTime lists the keys at which a time is found without any setting.
+var MessageTime = []string{"time", "timestamp", "ts", "Time", "Timestamp"}
 
 var telegraf = []shape{{
 	samples: "metrics", mark: "fields", value: []string{"fields.{}"}, time: []string{"timestamp"},
@@ -34,7 +34,7 @@ var telegraf = []shape{{
 
 var presets = map[Format][]shape{
 	JSON: {{
-		value: []string{"value", "Value"}, time: messageTime,
+		value: []string{"value", "Value"}, time: MessageTime,
 		// Numbers are left alone: 0 is good at one gateway and bad at the next.
 		quality: []string{"quality", "Quality", "q", "metadata.statusCode.symbol"}, bad: qualities{"false", "bad*", "uncertain*"},
 	}},

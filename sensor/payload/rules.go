@@ -3,6 +3,8 @@ package payload
 import (
 	"slices"
 	"strings"
+
+	"softsensor/sensor/payload/document"
 )
 
 // group holds the rules that share an array of samples.
@@ -10,15 +12,15 @@ type group struct {
 	samples string
 	// whole keeps a message that is an array in one piece, for paths that index it.
 	whole bool
-	paths pathSet
+	paths document.Paths
 	// A rule that needs a certain text at a path is indexed by both; the others see every sample.
 	indexes []*index
 	rules   []*rule
-	marks   []*pathNode
+	marks   []*document.Path
 }
 
 // place is a path that starts at the sample or, failing that, at the message.
-type place struct{ inSample, inMessage *pathNode }
+type place struct{ inSample, inMessage *document.Path }
 
 type index struct {
 	at place
@@ -32,7 +34,7 @@ type rule struct {
 	*input
 	shape                       shape
 	where                       map[place]string
-	value, time, quality, fault []*pathNode
+	value, time, quality, fault []*document.Path
 	// ownQuality tells that the quality is this input's alone, so that a bad one counts without a value.
 	ownQuality bool
 }
@@ -40,9 +42,9 @@ type rule struct {
 func (r *documentReader) add(in *input) {
 	r.inputs = append(r.inputs, in)
 	if r.headerTimes == nil {
-		r.headerTimes = map[*input][]*pathNode{}
+		r.headerTimes = map[*input][]*document.Path{}
 	}
-	r.headerTimes[in] = r.header.addAll(shape{time: messageTime}.with(in.Source).time)
+	r.headerTimes[in] = r.header.AddAll(shape{time: MessageTime}.with(in.Source).time)
 	for _, preset := range presets[in.format()] {
 		s := preset.with(in.Source)
 		whole := s.samples == "" && strings.ContainsAny(s.value[0][:1], "#0123456789")
@@ -54,18 +56,18 @@ func (r *documentReader) add(in *input) {
 	}
 }
 
-func (g *group) add(header *pathSet, in *input, s shape, ownQuality bool) {
+func (g *group) add(header *document.Paths, in *input, s shape, ownQuality bool) {
 	p := &g.paths
 	r := &rule{
 		input: in, shape: s, where: map[place]string{}, ownQuality: ownQuality,
-		value: p.addAll(s.value), time: p.addAll(s.time), quality: p.addAll(s.quality), fault: p.addAll(s.fault),
+		value: p.AddAll(s.value), time: p.AddAll(s.time), quality: p.AddAll(s.quality), fault: p.AddAll(s.fault),
 	}
-	if s.mark != "" && !slices.Contains(g.marks, p.add(s.mark)) {
-		g.marks = append(g.marks, p.add(s.mark))
+	if s.mark != "" && !slices.Contains(g.marks, p.Add(s.mark)) {
+		g.marks = append(g.marks, p.Add(s.mark))
 	}
 	key, want := s.id, in.Tag
 	for path, text := range in.Where {
-		r.where[place{p.add(path), header.add(path)}] = text
+		r.where[place{p.Add(path), header.Add(path)}] = text
 		if s.id == "" && path > key {
 			key, want = path, text
 		}
@@ -74,9 +76,9 @@ func (g *group) add(header *pathSet, in *input, s shape, ownQuality bool) {
 		g.rules = append(g.rules, r)
 		return
 	}
-	node, numbered := place{inSample: p.add(key)}, in.Format == Siemens
+	node, numbered := place{inSample: p.Add(key)}, in.Format == Siemens
 	if s.id == "" {
-		node.inMessage = header.add(key)
+		node.inMessage = header.Add(key)
 	}
 	at := slices.IndexFunc(g.indexes, func(i *index) bool { return i.at == node && i.numbered == numbered })
 	if at < 0 {

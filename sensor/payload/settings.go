@@ -8,6 +8,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/notation/timestamp"
+	"softsensor/sensor/payload/sparkplug"
 )
 
 // Settings says where a plant's data comes from.
@@ -102,7 +103,7 @@ func (s Source) Validate() error {
 		return sensor.BadSetting("format", "%q is not known: use one of %v", format, Formats)
 	case s.Scale != nil && *s.Scale == 0:
 		return sensor.BadSetting("scale", "0 would give every reading the same value: remove it, or give the true factor")
-	case format == JSON && strings.HasPrefix(s.Topic, sparkplugPrefix):
+	case format == JSON && strings.HasPrefix(s.Topic, sparkplug.Prefix):
 		return sensor.BadSetting("topic", "this is a Sparkplug B topic: add format: sparkplug, and the metric's name as tag")
 	case format == JSON && s.Tag != "":
 		return sensor.BadSetting("tag", "it needs a gateway's format: add format, or choose the number with value_path and where")
@@ -116,7 +117,7 @@ func (s Source) Validate() error {
 		return sensor.BadSetting("rebirth", "only Sparkplug has births: remove it, or add format: sparkplug")
 	case format == Sparkplug:
 		return s.validateSparkplug()
-	case format == Siemens && siemensMetadataTopic(s.Topic) == "":
+	case format == Siemens && SiemensMetadataTopic(s.Topic) == "":
 		return sensor.BadSetting("topic", "this is no Industrial Edge data topic: write it like ie/d/j/simatic/v1/s7c1/dp/r/plc1/default")
 	}
 	return s.validatePaths()
@@ -146,7 +147,7 @@ func (s Source) validateSparkplug() error {
 	if paths := s.paths(); len(paths) > 0 {
 		return sensor.BadSetting(paths[0][0], "Sparkplug messages are not JSON: remove it, as tag names the metric")
 	}
-	if topic, ok := parseSparkplugTopic(s.Topic); !ok || strings.ContainsAny(topic.kind, "#") || strings.ContainsAny(topic.node+topic.device, "+#") {
+	if topic, ok := sparkplug.ParseTopic(s.Topic); !ok || strings.ContainsAny(topic.Kind, "#") || strings.ContainsAny(topic.Node+topic.Device, "+#") {
 		return sensor.BadSetting("topic", "Sparkplug needs one node or device: write spBv1.0/group/NDATA/node or spBv1.0/group/DDATA/node/device")
 	}
 	return nil

@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"softsensor/sensor/payload/document"
 )
 
-// siemensMetadataTopic returns where the connector behind an Industrial Edge
+// SiemensMetadataTopic returns where the connector behind an Industrial Edge
 // data topic names its data points, or nothing for any other topic.
-func siemensMetadataTopic(dataTopic string) string {
+func SiemensMetadataTopic(dataTopic string) string {
 	levels := strings.Split(dataTopic, "/")
 	if len(levels) < 8 || levels[0] != "ie" || levels[1] != "d" || levels[6] != "dp" {
 		return ""
@@ -19,8 +21,8 @@ func siemensMetadataTopic(dataTopic string) string {
 	return "ie/m/" + strings.Join(levels[2:7], "/")
 }
 
-// siemensPoints reads a connector's metadata: by data topic, each id's name.
-func siemensPoints(metadata gjson.Result) map[string]map[string]string {
+// SiemensPoints reads a connector's metadata: by data topic, each id's name.
+func SiemensPoints(metadata gjson.Result) map[string]map[string]string {
 	points := map[string]map[string]string{}
 	for connection := range metadata.Get("connections").Values() {
 		for collection := range connection.Get("dataPoints").Values() {
@@ -35,10 +37,10 @@ func siemensPoints(metadata gjson.Result) map[string]map[string]string {
 }
 
 // siemensReader follows a connector's metadata, as ids change when it is configured anew.
-type siemensReader struct{}
+type siemensReader struct{ dataTopics []string }
 
-func (siemensReader) read(d *Decoder) {
-	metadata, err := parseJSON(text(d.message.Payload))
+func (r *siemensReader) read(d *decoding) {
+	metadata, err := document.ParseJSON(d.message.Payload)
 	if err == nil && !metadata.Get("connections").IsArray() {
 		err = errors.New("this Industrial Edge metadata lists no connections: check the connector")
 	}
@@ -46,19 +48,19 @@ func (siemensReader) read(d *Decoder) {
 		d.fail(err)
 		return
 	}
-	for topic, ids := range siemensPoints(metadata) {
-		wanted := slices.ContainsFunc(d.inputs, func(in *input) bool { return in != nil && in.Format == Siemens && covers(in.Topic, topic) })
+	for topic, ids := range SiemensPoints(metadata) {
+		wanted := slices.ContainsFunc(r.dataTopics, func(filter string) bool { return covers(filter, topic) })
 		if wanted && !maps.Equal(d.names.Points[topic], ids) {
-			d.names.Points[topic], d.out.NamesChanged = ids, true
+			d.names.Points[topic], d.NamesChanged = ids, true
 		}
 	}
 	d.note("it names the connector's data points")
 }
 
-func (d *Decoder) pointName(id string) string {
+func (d *decoding) pointName(id string) string {
 	ids, known := d.names.Points[d.message.Topic]
 	if !known {
-		d.note("waiting for the names of the data points on " + siemensMetadataTopic(d.message.Topic))
+		d.note("waiting for the names of the data points on " + SiemensMetadataTopic(d.message.Topic))
 	}
 	return ids[id]
 }

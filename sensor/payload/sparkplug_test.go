@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"softsensor/sensor/payload/document"
 	"softsensor/sensor/testbed"
 )
 
@@ -131,6 +132,6 @@ func TestSparkplugTemplatesAndMistakes(t *testing.T) {
 	b.expect(b.spb("NDATA", `{"seq":0,"timestamp":1798869602000,"metrics":[{"alias":1,"timestamp":1798869601000,"template_value":{"metrics":[{"name":"Flow","double_value":5}]}}]}`), "a=5@06:00:01", "")
 	b.expect(message("spBv1.0/g/NDATA/n", `{"metrics":[]}`), "", "error: not a Sparkplug B payload")
 	b.expect(b.spb("NDATA", `{"uuid":"SPBV1.0_COMPRESSED","body":"AAAA"}`), "", "error: compresses")
-	deep := strings.Repeat(`{"metrics":[{"name":"x","template_value":`, MaxDepth+2) + "{}" + strings.Repeat("}]}", MaxDepth+2)
+	deep := strings.Repeat(`{"metrics":[{"name":"x","template_value":`, document.MaxDepth+2) + "{}" + strings.Repeat("}]}", document.MaxDepth+2)
 	b.expect(b.spb("NDATA", deep), "", "error: more than 32 deep")
 }

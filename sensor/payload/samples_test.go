@@ -2,13 +2,12 @@ package payload
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"softsensor/sensor/payload/document"
 )
 
 // documents lists sources, split at |, with a message and what it must give.
@@ -110,14 +109,14 @@ func TestRepeatedAutumnHourFollowsTheArrival(t *testing.T) {
 	}
 }
 
-func TestLivelySourceVouchesAFewTimesAStep(t *testing.T) {
-	b, vouched := newBench(t, "format: kepware, tag: x, by_exception: true"), 0
+func TestLivelySourceIsReportedAliveAFewTimesAStep(t *testing.T) {
+	b, alive := newBench(t, "format: kepware, tag: x, by_exception: true"), 0
 	for second := range 60 {
 		decoded, _ := b.Decode(message("t", fmt.Sprintf(`{"timestamp": %d, "values": [{"id": "y", "v": 1}]}`, 1798869600+second)))
-		vouched += len(decoded.Readings)
+		alive += len(decoded.Readings)
 	}
-	if vouched != 4 || b.Waiting(0) != "" {
-		t.Errorf("vouched %d times, waiting %q", vouched, b.Waiting(0))
+	if alive != 4 || b.Waiting(0) != "" {
+		t.Errorf("alive %d times, waiting %q", alive, b.Waiting(0))
 	}
 }
 
@@ -157,11 +156,11 @@ func TestLimits(t *testing.T) {
 		return `{"value": 1, "s": "[[\"[[", "x": ` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + "}"
 	}
 	b := newBench(t, "")
-	b.expect(message("t", nested(MaxDepth)), "a=1", "")
-	b.expect(message("t", nested(MaxDepth+1)), "", "error: nested more than 32")
+	b.expect(message("t", nested(document.MaxDepth)), "a=1", "")
+	b.expect(message("t", nested(document.MaxDepth+1)), "", "error: nested more than 32")
 	b.expect(message("t", "1"+strings.Repeat(" ", MaxSize-1)), "a=1", "")
 	b.expect(message("t", "1"+strings.Repeat(" ", MaxSize)), "", "error: larger than 4 MiB")
-	b.expect(message("t", "[{}"+strings.Repeat(",{}", MaxSamples)+"]"), "", "error: first 100000 samples")
+	b.expect(message("t", "[{}"+strings.Repeat(",{}", document.MaxSamples)+"]"), "", "error: first 100000 samples")
 }
 
 func TestWildcards(t *testing.T) {
@@ -204,43 +203,6 @@ func TestValidate(t *testing.T) {
 	} {
 		if err := tc.source.Validate(); err == nil || !strings.HasPrefix(err.Error(), tc.key+": ") {
 			t.Errorf("%+v: got %v", tc.source, err)
-		}
-	}
-}
-
-// The one-pass walk must find what gjson finds path by path.
-func TestPathSetAgreesWithGJSON(t *testing.T) {
-	random, keys := rand.New(rand.NewPCG(1, 2)), []string{"a", "b.c", "0", "1", "é #"}
-	var value func(depth int) string
-	value = func(depth int) string {
-		if depth == 0 || random.IntN(5) == 0 {
-			return fmt.Sprint(random.IntN(1000))
-		}
-		if random.IntN(3) == 0 {
-			return "[" + value(depth-1) + ", " + value(depth-1) + "]"
-		}
-		var members []string
-		for _, i := range random.Perm(len(keys))[:3] {
-			members = append(members, fmt.Sprintf("%q: %s", keys[i], value(depth-1)))
-		}
-		return "{" + strings.Join(members, ",") + "}"
-	}
-	var set pathSet
-	nodes := map[string]*pathNode{}
-	for range 60 {
-		var parts []string
-		for range 1 + random.IntN(3) {
-			parts = append(parts, gjson.Escape(keys[random.IntN(len(keys))]))
-		}
-		nodes[strings.Join(parts, ".")] = set.add(strings.Join(parts, "."))
-	}
-	for range 200 {
-		document := gjson.Parse(value(3))
-		set.scan(document)
-		for path, node := range nodes {
-			if want := document.Get(path); set.has(node) != want.Exists() || want.Exists() && node.value.Raw != want.Raw {
-				t.Fatalf("%s in %s: got %s, want %s", path, document.Raw, node.value.Raw, want.Raw)
-			}
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package payload
+package discover
 
 import (
 	"errors"
@@ -12,80 +12,80 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/notation"
+	"softsensor/sensor/payload"
+	"softsensor/sensor/payload/document"
+	"softsensor/sensor/payload/sparkplug"
 )
 
 // candidates guesses the sources in a message, or says why there are none. The
 // name of each is only a hint, and is empty where the topic says it all.
-func candidates(m Message, decoder *Decoder) (found []Proposal, isLab bool, cause error) {
-	if len(m.Payload) > MaxSize {
-		return nil, false, errTooLarge
+func candidates(m payload.Message) (found []Proposal, isLab bool, cause error) {
+	if len(m.Payload) > payload.MaxSize {
+		return nil, false, payload.ErrTooLarge
 	}
-	if topic, ok := parseSparkplugTopic(m.Topic); ok {
+	if topic, ok := sparkplug.ParseTopic(m.Topic); ok {
 		found, cause = sparkplugCandidates(topic, m.Payload)
 		return found, false, cause
 	}
-	document, err := parseJSON(text(m.Payload))
-	if err != nil || document.Raw == "" {
+	body, err := document.ParseJSON(m.Payload)
+	if err != nil || body.Raw == "" {
 		return nil, false, err
 	}
 	g := &guess{topic: m.Topic}
 	switch {
-	case looksLikeLab(m.Topic, document):
-		g.add("", Source{})
+	case looksLikeLab(m.Topic, body):
+		g.add("", payload.Source{})
 		return g.found, true, nil
-	case document.Type != gjson.JSON:
-		if isNumber(document) {
-			g.add("", Source{})
-		} else if lines, _ := linesAsJSON(m.Payload); lines.Exists() {
-			g.telegraf(LineProtocol, lines)
+	case body.Type != gjson.JSON:
+		if isNumber(body) {
+			g.add("", payload.Source{})
+		} else if lines, _ := document.ParseLines(m.Payload); lines.Exists() {
+			g.telegraf(payload.LineProtocol, lines)
 		} else {
-			cause = fmt.Errorf("%.40q is not a number, JSON, line protocol or Sparkplug B", document.Raw)
+			cause = fmt.Errorf("%.40q is not a number, JSON, line protocol or Sparkplug B", body.Raw)
 		}
-	case decoder != nil && decoder.names.Points[m.Topic] != nil: // proposed with the metadata
-	case siemensMetadataTopic(m.Topic) != "" && document.Get("vals").IsArray():
-		cause = errors.New("its data points have only numbers, which can change: listen to " + siemensMetadataTopic(m.Topic) + " too, for their names")
-	case !g.preset(document):
-		g.samples(document, "")
+	case payload.SiemensMetadataTopic(m.Topic) != "" && body.Get("vals").IsArray():
+		cause = errors.New("its data points have only numbers, which can change: listen to " + payload.SiemensMetadataTopic(m.Topic) + " too, for their names")
+	case !g.preset(body):
+		g.samples(body, "")
 	}
 	return g.found, false, cause
 }
 
-func looksLikeLab(topic string, document gjson.Result) bool {
-	if document.Type == gjson.JSON {
-		if document.Get("sampled_at").Exists() || document.Get("0.sampled_at").Exists() {
+func looksLikeLab(topic string, body gjson.Result) bool {
+	if body.Type == gjson.JSON {
+		if body.Get("sampled_at").Exists() || body.Get("0.sampled_at").Exists() {
 			return true
 		}
-		document = document.Get("value")
+		body = body.Get("value")
 	}
-	_, bound, err := notation.ParseLabValue(document.String())
+	_, bound, err := notation.ParseLabValue(body.String())
 	return err == nil && (bound != sensor.Exact || slices.Contains(strings.Split(strings.ToLower(topic), "/"), "lab"))
 }
 
 func isNumber(value gjson.Result) bool {
-	x, err := numberIn(&value)
+	x, err := document.Number(&value)
 	return err == nil && !math.IsNaN(x)
 }
 
-func sparkplugCandidates(topic sparkplugTopic, payload []byte) ([]Proposal, error) {
-	if !strings.HasSuffix(topic.kind, "BIRTH") && !strings.HasSuffix(topic.kind, "DATA") {
+func sparkplugCandidates(topic sparkplug.Topic, message []byte) ([]Proposal, error) {
+	if topic.Event() != sparkplug.Born && topic.Event() != sparkplug.Data {
 		return nil, nil
 	}
-	var p sparkplugPayload
-	if err := p.parse(payload); err != nil {
+	p, err := sparkplug.Parse(message)
+	if err != nil {
 		return nil, err
 	}
-	topic.kind = topic.kind[:1] + "DATA"
+	topic.Kind = topic.Kind[:1] + string(sparkplug.Data)
 	g := &guess{topic: topic.String()}
-	names := p.names(nil)
-	for i, name := range names {
-		m := p.metrics[i]
-		control := name == "bdSeq" || strings.HasPrefix(name, "Node Control/") || strings.HasPrefix(name, "Device Control/")
-		if _, err := m.number(m.datatype); err == nil && name != "" && !control && m.datatype <= typeBoolean {
-			g.add(name, Source{Format: Sparkplug, Tag: name})
+	for _, m := range p.Metrics {
+		control := m.Name == "bdSeq" || strings.HasPrefix(m.Name, "Node Control/") || strings.HasPrefix(m.Name, "Device Control/")
+		if m.Name != "" && !control && m.IsNumber() {
+			g.add(m.Name, payload.Source{Format: payload.Sparkplug, Tag: m.Name})
 		}
 	}
-	if slices.Contains(names, "") {
-		return g.found, errors.New("its metrics have only numbers until " + strings.TrimSuffix(topic.node+"/"+topic.device, "/") + " is born again: restart its Sparkplug connection while listening")
+	if p.Unnamed() {
+		return g.found, errors.New("its metrics have only numbers until " + topic.Sender() + " is born again: restart its Sparkplug connection while listening")
 	}
 	return g.found, nil
 }
@@ -96,7 +96,7 @@ type guess struct {
 	found []Proposal
 }
 
-func (g *guess) add(name string, s Source) {
+func (g *guess) add(name string, s payload.Source) {
 	if s.Topic == "" {
 		s.Topic = g.topic
 	}
@@ -106,30 +106,30 @@ func (g *guess) add(name string, s Source) {
 }
 
 // preset proposes the tags of a known gateway's message, and reports whether it is one.
-func (g *guess) preset(document gjson.Result) bool {
+func (g *guess) preset(body gjson.Result) bool {
 	has := func(paths ...string) bool {
-		return !slices.ContainsFunc(paths, func(path string) bool { return !document.Get(path).Exists() })
+		return !slices.ContainsFunc(paths, func(path string) bool { return !body.Get(path).Exists() })
 	}
 	switch {
 	case has("values.0.id", "values.0.v"):
-		g.tags(Kepware, document, nil, "values.#.id")
+		g.tags(payload.Kepware, body, nil, "values.#.id")
 	case has("node", "group") && (has("values") || has("tags")):
-		g.tags(Neuron, document, []string{"node", "group"}, "values.@keys", "errors.@keys", "tags.#.name")
+		g.tags(payload.Neuron, body, []string{"node", "group"}, "values.@keys", "errors.@keys", "tags.#.name")
 	case has("Messages.0.Payload"):
-		for dataSet := range document.Get("Messages").Values() {
-			g.tags(OPCUA, dataSet, []string{"DataSetWriterId"}, "Payload.@keys")
+		for dataSet := range body.Get("Messages").Values() {
+			g.tags(payload.OPCUA, dataSet, []string{"DataSetWriterId"}, "Payload.@keys")
 		}
-	case has("Payload") && document.Get("Payload").IsObject():
-		g.tags(OPCUA, document, []string{"DataSetWriterId"}, "Payload.@keys")
+	case has("Payload") && body.Get("Payload").IsObject():
+		g.tags(payload.OPCUA, body, []string{"DataSetWriterId"}, "Payload.@keys")
 	case has("metrics.0.fields"):
-		g.telegraf(Telegraf, document.Get("metrics"))
+		g.telegraf(payload.Telegraf, body.Get("metrics"))
 	case has("name", "fields"):
-		g.telegraf(Telegraf, document)
+		g.telegraf(payload.Telegraf, body)
 	case has("connections.0.dataPoints"):
-		points := siemensPoints(document)
+		points := payload.SiemensPoints(body)
 		for _, topic := range slices.Sorted(maps.Keys(points)) {
 			for _, name := range slices.Sorted(maps.Values(points[topic])) {
-				g.add(name, Source{Topic: topic, Format: Siemens, Tag: name})
+				g.add(name, payload.Source{Topic: topic, Format: payload.Siemens, Tag: name})
 			}
 		}
 	default:
@@ -139,30 +139,30 @@ func (g *guess) preset(document gjson.Result) bool {
 }
 
 // tags proposes the tags at some paths. The device's keys tell it from others that share the topic and a tag.
-func (g *guess) tags(format Format, document gjson.Result, deviceKeys []string, paths ...string) {
+func (g *guess) tags(format payload.Format, body gjson.Result, deviceKeys []string, paths ...string) {
 	var where map[string]string
 	for _, key := range deviceKeys {
-		if value := document.Get(key).String(); value != "" {
+		if value := body.Get(key).String(); value != "" {
 			if where == nil {
 				where = map[string]string{}
 			}
-			where[key] = clip(value)
+			where[key] = document.Clip(value)
 		}
 	}
 	for _, path := range paths {
-		for _, tag := range document.Get(path).Array() {
-			g.add(tag.String(), Source{Format: format, Tag: tag.String(), Where: where})
+		for _, tag := range body.Get(path).Array() {
+			g.add(tag.String(), payload.Source{Format: format, Tag: tag.String(), Where: where})
 		}
 	}
 }
 
 // telegraf proposes each field of each series, so that no two are mixed.
-func (g *guess) telegraf(format Format, metrics gjson.Result) {
+func (g *guess) telegraf(format payload.Format, metrics gjson.Result) {
 	for _, metric := range metrics.Array() {
-		if len(metric.Get("tags").Raw) > 8*maxText {
+		if len(metric.Get("tags").Raw) > 8*document.MaxText {
 			continue
 		}
-		where := map[string]string{"name": clip(metric.Get("name").String())}
+		where := map[string]string{"name": document.Clip(metric.Get("name").String())}
 		for key, value := range metric.Get("tags").Map() {
 			if key != "Quality" {
 				where["tags."+gjson.Escape(key)] = value.String()
@@ -173,7 +173,7 @@ func (g *guess) telegraf(format Format, metrics gjson.Result) {
 				if among(valueKeys, name) {
 					name = where["name"]
 				}
-				g.add(name, Source{Format: format, Tag: key.Str, Where: where})
+				g.add(name, payload.Source{Format: format, Tag: key.Str, Where: where})
 			}
 		}
 	}
@@ -198,13 +198,13 @@ func (g *guess) samples(samples gjson.Result, path string) {
 		if !sample.IsObject() {
 			continue
 		}
-		base, id := Source{SamplesPath: path}, ""
+		base, id := payload.Source{SamplesPath: path}, ""
 		for key, value := range sample.All() {
 			switch {
-			case among(timeKeys, key.Str) && base.TimePath == "" && !slices.Contains(messageTime, key.Str):
+			case among(timeKeys, key.Str) && base.TimePath == "" && !slices.Contains(payload.MessageTime, key.Str):
 				base.TimePath = gjson.Escape(key.Str)
 			case among(idKeys, key.Str) && id == "" && value.Type != gjson.JSON && (value.Type == gjson.String || samples.IsArray()):
-				id = clip(value.String())
+				id = document.Clip(value.String())
 				base.Where = map[string]string{gjson.Escape(key.Str): id}
 			}
 		}
@@ -212,11 +212,11 @@ func (g *guess) samples(samples gjson.Result, path string) {
 	}
 }
 
-func (g *guess) members(object gjson.Result, prefix string, base Source, id string) {
+func (g *guess) members(object gjson.Result, prefix string, base payload.Source, id string) {
 	for key, value := range object.All() {
 		path := prefix + gjson.Escape(key.Str)
 		switch {
-		case key.Str == "" || len(path) >= maxText || among(timeKeys, key.Str) || among(idKeys, key.Str) || among(otherKeys, key.Str):
+		case key.Str == "" || len(path) >= document.MaxText || among(timeKeys, key.Str) || among(idKeys, key.Str) || among(otherKeys, key.Str):
 		case value.IsObject():
 			g.members(value, path+".", base, id)
 		case value.IsArray() && value.Get("0").IsObject():

@@ -1,4 +1,4 @@
-package payload
+package document
 
 import (
 	"cmp"
@@ -10,15 +10,15 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// linesAsJSON rewrites line protocol as Telegraf's JSON, so that one set of
+// ParseLines rewrites line protocol as Telegraf's JSON, so that one set of
 // paths serves both. It returns the sound lines, if any, beside the first fault.
-func linesAsJSON(payload []byte) (gjson.Result, error) {
+func ParseLines(payload []byte) (gjson.Result, error) {
 	var fault error
 	out := make([]byte, 0, 2*len(payload))
 	decoder := lineprotocol.NewDecoderWithBytes(payload)
 	for lines := 0; decoder.Next(); lines++ {
 		if lines == MaxSamples {
-			fault = errTooManySamples
+			fault = ErrTooManySamples
 			break
 		}
 		if longer, err := appendLine(append(out, ','), decoder); err == nil {

@@ -1,4 +1,5 @@
-package payload
+// Package discover shows what arrives from a broker, and works out the settings that would read it.
+package discover
 
 import (
 	"cmp"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/payload"
+	"softsensor/sensor/payload/sparkplug"
 )
 
 // MaxProposals bounds what a Discovery remembers.
@@ -19,7 +22,7 @@ type Proposal struct {
 	// Name is unique, and made of lower-case letters, digits and underscores.
 	Name string
 	// Source holds only the topic for a target.
-	Source Source
+	Source payload.Source
 }
 
 // Discovery works out a config from messages alone. It is not safe for concurrent use.
@@ -36,12 +39,12 @@ type Discovery struct {
 type stream struct {
 	inputs, targets []Proposal
 	known           map[string]bool
-	decoder         *Decoder
+	decoder         *payload.Decoder
 }
 
 // Sighting is a message as the proposals read it.
 type Sighting struct {
-	Decoded
+	payload.Decoded
 	// Inputs is what the readings' Input counts in.
 	Inputs []Proposal
 }
@@ -50,16 +53,16 @@ type Sighting struct {
 var ownOutput = regexp.MustCompile(`^softsensor/[^/]+/(status$|sync$|estimate/|alarm/)`)
 
 // Hear proposes settings for whatever is new in the message, and decodes it with them.
-func (d *Discovery) Hear(m Message) (Sighting, error) {
+func (d *Discovery) Hear(m payload.Message) (Sighting, error) {
 	if d.streams == nil {
 		d.streams, d.taken = map[string]*stream{}, map[string]bool{}
 	}
 	if ownOutput.MatchString(m.Topic) {
-		return Sighting{Decoded: Decoded{Notes: []string{"this is softsensor's own output"}}}, nil
+		return Sighting{Decoded: payload.Decoded{Notes: []string{"this is softsensor's own output"}}}, nil
 	}
 	key := streamOf(m.Topic)
 	s := cmp.Or(d.streams[key], &stream{known: map[string]bool{}})
-	sources, isLab, cause := candidates(m, s.decoder)
+	sources, isLab, cause := candidates(m)
 	before := len(s.known)
 	for _, c := range sources {
 		if id := fmt.Sprint(c.Source); !s.known[id] && len(d.taken) < MaxProposals && c.Source.Validate() == nil {
@@ -77,7 +80,7 @@ func (d *Discovery) Hear(m Message) (Sighting, error) {
 	case s.decoder == nil && cause != nil:
 		return Sighting{}, fmt.Errorf("topic %.200q: %w", m.Topic, cause)
 	case s.decoder == nil:
-		return Sighting{Decoded: Decoded{Notes: []string{"it holds no number"}}}, nil
+		return Sighting{Decoded: payload.Decoded{Notes: []string{"it holds no number"}}}, nil
 	}
 	decoded, err := s.decoder.Decode(m)
 	return Sighting{decoded, s.inputs}, err
@@ -102,25 +105,23 @@ func (d *Discovery) Targets() []Proposal {
 }
 
 func streamOf(topic string) string {
-	if t, ok := parseSparkplugTopic(topic); ok {
-		return sparkplugPrefix + t.node
+	if t, ok := sparkplug.ParseTopic(topic); ok {
+		return sparkplug.Prefix + t.Node
 	}
-	return cmp.Or(siemensMetadataTopic(topic), topic)
+	return cmp.Or(payload.SiemensMetadataTopic(topic), topic)
 }
 
 // add extends the stream's decoder, as a gateway may bring its tags one message at a time.
 func (s *stream) add(p Proposal, isLab bool, zone *time.Location) error {
 	if s.decoder == nil {
-		s.decoder = newDecoder(false)
+		s.decoder, _ = payload.NewDecoder(sensor.Settings{Location: zone}, payload.Settings{}) // without sources it cannot fail
 	}
-	plant := sensor.Settings{Location: zone}
 	if isLab {
-		s.targets, plant.Targets = append(s.targets, p), []sensor.Target{{Name: p.Name}}
-		return s.decoder.addLabs(plant, []string{p.Source.Topic})
+		s.targets = append(s.targets, p)
+		return s.decoder.AddTarget(sensor.Target{Name: p.Name}, p.Source.Topic)
 	}
 	s.inputs = append(s.inputs, p)
-	s.decoder.addInput(plant, sensor.Input{Name: p.Name}, p.Source)
-	return nil
+	return s.decoder.AddInput(sensor.Input{Name: p.Name}, p.Source)
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"softsensor/sensor"
+	"softsensor/sensor/payload/document"
 )
 
 // documentReader reads the JSON or line protocol of one topic filter, once for all its inputs.
@@ -18,10 +19,10 @@ type documentReader struct {
 	inputs []*input
 	groups []*group
 	// header holds the paths that start at the message. It is scanned only if a sample lacks one.
-	header      pathSet
-	headerTimes map[*input][]*pathNode
+	header      document.Paths
+	headerTimes map[*input][]*document.Path
 
-	document      gjson.Result
+	body          gjson.Result
 	headerScanned bool
 	// lastTime is the last time parsed, which the next sample mostly shares.
 	lastTime struct {
@@ -30,20 +31,20 @@ type documentReader struct {
 	}
 }
 
-func (r *documentReader) read(d *Decoder) {
+func (r *documentReader) read(d *decoding) {
 	var err error
 	if r.lines {
-		r.document, err = linesAsJSON(d.message.Payload)
+		r.body, err = document.ParseLines(d.message.Payload)
 	} else {
-		r.document, err = parseJSON(text(d.message.Payload))
+		r.body, err = document.ParseJSON(d.message.Payload)
 	}
 	if err != nil {
-		if d.fail(err); !r.document.Exists() {
+		if d.fail(err); !r.body.Exists() {
 			return
 		}
 	}
 	r.headerScanned, r.lastTime.text = false, ""
-	before, faults := len(d.out.Readings), d.faults
+	before, faults := len(d.Readings), d.faults
 	known := false
 	for _, g := range r.groups {
 		known = r.readSamples(d, g) || known
@@ -58,18 +59,18 @@ func (r *documentReader) read(d *Decoder) {
 	case found:
 	case d.faults > faults:
 		return
-	case known || partial && r.document.Type == gjson.JSON:
+	case known || partial && r.body.Type == gjson.JSON:
 		d.note("it holds no configured input")
 	default:
 		d.fail(r.mismatch())
 		return
 	}
-	r.vouch(d, d.out.Readings[before:])
+	r.keepAlive(d, d.Readings[before:])
 }
 
 // readSamples reports whether the message has the layout that the group expects.
-func (r *documentReader) readSamples(d *Decoder, g *group) (known bool) {
-	samples := r.document
+func (r *documentReader) readSamples(d *decoding, g *group) (known bool) {
+	samples := r.body
 	if g.samples != "" && samples.Type == gjson.JSON {
 		if inner := samples.Get(g.samples); inner.Type == gjson.JSON {
 			samples, known = inner, inner.IsArray() && !inner.Get("0").Exists()
@@ -84,10 +85,10 @@ func (r *documentReader) readSamples(d *Decoder, g *group) (known bool) {
 	return r.readSample(d, g, samples)
 }
 
-func (r *documentReader) readArray(d *Decoder, g *group, samples gjson.Result) (known bool) {
+func (r *documentReader) readArray(d *decoding, g *group, samples gjson.Result) (known bool) {
 	for position, sample := range samples.All() {
-		if position.Num >= MaxSamples {
-			d.fail(errTooManySamples)
+		if position.Num >= document.MaxSamples {
+			d.fail(document.ErrTooManySamples)
 			break
 		}
 		known = r.readSample(d, g, sample) || known
@@ -95,10 +96,8 @@ func (r *documentReader) readArray(d *Decoder, g *group, samples gjson.Result) (
 	return known
 }
 
-var errTooManySamples = fmt.Errorf("only the first %d samples of a message are read: send fewer in each", MaxSamples)
-
-func (r *documentReader) readSample(d *Decoder, g *group, sample gjson.Result) (known bool) {
-	g.paths.scan(sample)
+func (r *documentReader) readSample(d *decoding, g *group, sample gjson.Result) (known bool) {
+	g.paths.Scan(sample)
 	for _, rule := range g.rules {
 		r.apply(d, &g.paths, rule)
 	}
@@ -115,19 +114,19 @@ func (r *documentReader) readSample(d *Decoder, g *group, sample gjson.Result) (
 			r.apply(d, &g.paths, rule)
 		}
 	}
-	return known || sample.IsObject() && slices.ContainsFunc(g.marks, g.paths.has)
+	return known || sample.IsObject() && slices.ContainsFunc(g.marks, g.paths.Has)
 }
 
-func (r *documentReader) apply(d *Decoder, sample *pathSet, rule *rule) {
-	value := sample.first(rule.value)
-	if whole := &sample.root.value; value == nil && rule.Tag == "" && rule.ValuePath == "" && !whole.IsObject() {
+func (r *documentReader) apply(d *decoding, sample *document.Paths, rule *rule) {
+	value := sample.First(rule.value)
+	if whole := sample.Whole(); value == nil && rule.Tag == "" && rule.ValuePath == "" && !whole.IsObject() {
 		value = whole
 	}
-	faulty := sample.first(rule.fault) != nil
+	faulty := sample.First(rule.fault) != nil
 	if value == nil && !faulty && !rule.ownQuality {
 		return
 	}
-	quality := sample.first(rule.quality)
+	quality := sample.First(rule.quality)
 	if faulty = faulty || quality != nil && !rule.shape.passes(quality.String()); value == nil && !faulty {
 		return
 	}
@@ -141,9 +140,9 @@ func (r *documentReader) apply(d *Decoder, sample *pathSet, rule *rule) {
 	}
 	sent, err := math.NaN(), error(nil)
 	if !faulty {
-		sent, err = numberIn(value)
+		sent, err = document.Number(value)
 	}
-	at, timeErr := r.timeOf(d, rule.input, sample.first(rule.time))
+	at, timeErr := r.timeOf(d, rule.input, sample.First(rule.time))
 	if err = cmp.Or(err, timeErr); err != nil {
 		d.fail(fmt.Errorf("input %s: %w", rule.name, err))
 		return
@@ -152,39 +151,32 @@ func (r *documentReader) apply(d *Decoder, sample *pathSet, rule *rule) {
 	d.emit(rule.input, at, measured, kind)
 }
 
-func (r *documentReader) scannedHeader() *pathSet {
+func (r *documentReader) scannedHeader() *document.Paths {
 	if !r.headerScanned {
-		r.header.scan(r.document)
+		r.header.Scan(r.body)
 		r.headerScanned = true
 	}
 	return &r.header
 }
 
-func (r *documentReader) textAt(sample *pathSet, at place) (string, bool) {
+func (r *documentReader) textAt(sample *document.Paths, at place) (string, bool) {
 	switch {
-	case sample.has(at.inSample):
-		return at.inSample.value.String(), true
-	case at.inMessage != nil && r.scannedHeader().has(at.inMessage):
-		return clip(at.inMessage.value.String()), true
+	case sample.Has(at.inSample):
+		return at.inSample.Value.String(), true
+	case at.inMessage != nil && r.scannedHeader().Has(at.inMessage):
+		return document.Clip(at.inMessage.Value.String()), true
 	}
 	return "", false
 }
 
-func numberIn(value *gjson.Result) (float64, error) {
-	if value.Type == gjson.Number {
-		return value.Num, nil
-	}
-	return parseNumber(value.String())
-}
-
 // timeOf parses a sample's time or, without one, its message's. It returns
 // zero if neither has any; a gateway without a clock sends 0.
-func (r *documentReader) timeOf(d *Decoder, in *input, stamp *gjson.Result) (time.Time, error) {
+func (r *documentReader) timeOf(d *decoding, in *input, stamp *gjson.Result) (time.Time, error) {
 	if in.TimeFormat == Arrival {
 		return time.Time{}, nil
 	}
 	if stamp == nil {
-		if stamp = r.scannedHeader().first(r.headerTimes[in]); stamp == nil {
+		if stamp = r.scannedHeader().First(r.headerTimes[in]); stamp == nil {
 			if in.TimePath != "" {
 				d.note(in.name + " has no time at " + in.TimePath + ", so it takes the arrival's")
 			}
@@ -195,7 +187,7 @@ func (r *documentReader) timeOf(d *Decoder, in *input, stamp *gjson.Result) (tim
 	if stamp.Type != gjson.String && stamp.Type != gjson.Null {
 		written = stamp.Raw // every digit of a count of nanoseconds
 	}
-	if written = clip(written); written == "" || written == "0" {
+	if written = document.Clip(written); written == "" || written == "0" {
 		return time.Time{}, nil
 	}
 	if last := &r.lastTime; written != last.text || in.TimeFormat != last.format {
@@ -208,9 +200,9 @@ func (r *documentReader) timeOf(d *Decoder, in *input, stamp *gjson.Result) (tim
 	return r.lastTime.at, nil
 }
 
-// vouch speaks for the by-exception inputs that the message left out. Under a
+// keepAlive speaks for the by-exception inputs that the message left out. Under a
 // wildcard or a where, it may be another device's.
-func (r *documentReader) vouch(d *Decoder, readings []sensor.Reading) {
+func (r *documentReader) keepAlive(d *decoding, readings []sensor.Reading) {
 	var newest time.Time
 	for _, in := range r.inputs {
 		if !in.byException || in.serial == d.serial || in.Topic != d.message.Topic && in.foundOn != d.message.Topic || !r.sameDevice(in) {
@@ -221,7 +213,7 @@ func (r *documentReader) vouch(d *Decoder, readings []sensor.Reading) {
 		} else if newest.IsZero() {
 			newest, _ = r.timeOf(d, in, nil)
 		}
-		d.vouch(in, newest)
+		d.keepAlive(in, newest)
 	}
 }
 
@@ -229,7 +221,7 @@ func (r *documentReader) vouch(d *Decoder, readings []sensor.Reading) {
 // that concerns the message and not the samples in it.
 func (r *documentReader) sameDevice(in *input) bool {
 	for path, want := range in.Where {
-		if got := r.scannedHeader().add(path); r.header.has(got) && got.value.String() != want {
+		if got := r.scannedHeader().Add(path); r.header.Has(got) && got.Value.String() != want {
 			return false
 		}
 	}
@@ -237,9 +229,9 @@ func (r *documentReader) sameDevice(in *input) bool {
 }
 
 func (r *documentReader) mismatch() error {
-	in, holds := r.inputs[0], fmt.Sprintf("%.40q", r.document.Raw)
-	if r.document.IsObject() && keysOf(r.document) != "" {
-		holds = "the keys " + keysOf(r.document)
+	in, holds := r.inputs[0], fmt.Sprintf("%.40q", r.body.Raw)
+	if r.body.IsObject() && document.Keys(r.body) != "" {
+		holds = "the keys " + document.Keys(r.body)
 	}
 	if in.Tag != "" {
 		return fmt.Errorf("input %s expects the format %s, but the message has %s: correct format or topic", in.name, in.Format, holds)

@@ -1,4 +1,4 @@
-package main
+package discover
 
 import (
 	"fmt"
@@ -10,7 +10,6 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/align"
 	"softsensor/sensor/payload"
@@ -50,9 +49,9 @@ func showDecoded(out io.Writer, m payload.Message, decoded payload.Decoded, err 
 		in := input(r.Input)
 		switch r.Kind {
 		case sensor.Measured:
-			say(out, "  %s = %s %s%s", in.Name, strings.TrimSpace(fmt.Sprintf("%.10g %s", r.Value, in.Unit)), describeStamp(r.Time, m), describeRange(r.Value, in))
+			say(out, "  %s = %s %s%s", in.Name, strings.TrimSpace(fmt.Sprintf("%.10g %s", r.Value, in.Unit)), describeStamp(r, m), describeRange(r.Value, in))
 		case sensor.Faulty:
-			say(out, "  %s is faulty %s: bad quality, a sentinel or no value", in.Name, describeStamp(r.Time, m))
+			say(out, "  %s is faulty %s: bad quality, a sentinel or no value", in.Name, describeStamp(r, m))
 		case sensor.SourceDead:
 			say(out, "  %s has lost its source", in.Name)
 		case sensor.SourceAlive:
@@ -70,10 +69,10 @@ func showDecoded(out io.Writer, m payload.Message, decoded payload.Decoded, err 
 }
 
 // describeStamp also gives the distance from arrival, where a wrong clock or zone shows.
-func describeStamp(at time.Time, m payload.Message) string {
-	stamp, gap := "at "+at.Format(time.RFC3339Nano), at.Sub(m.Arrived)
+func describeStamp(r sensor.Reading, m payload.Message) string {
+	stamp, gap := "at "+r.Time.Format(time.RFC3339Nano), r.Time.Sub(m.Arrived)
 	switch {
-	case gap >= 0 && gap < time.Millisecond:
+	case r.Undated:
 		return "on arrival"
 	case gap > align.MaxAhead:
 		return fmt.Sprintf("%s (%s ahead: check the gateway's clock and zone)", stamp, gap.Round(time.Second))
@@ -107,24 +106,31 @@ func describeHeardLab(lab sensor.Lab) string {
 	return text
 }
 
-// configuredView decodes as the daemon would.
-type configuredView struct {
+// ConfiguredView decodes as the daemon would.
+type ConfiguredView struct {
 	out     io.Writer
-	cfg     *config.Config
+	inputs  []sensor.Input
+	sources []payload.Source
 	decoder *payload.Decoder
 	// measured and faulty count each input's readings.
 	measured, faulty []int
 }
 
-func newConfiguredView(out io.Writer, cfg *config.Config, decoder *payload.Decoder) *configuredView {
-	n := len(cfg.Sensor.Inputs)
-	return &configuredView{out: out, cfg: cfg, decoder: decoder, measured: make([]int, n), faulty: make([]int, n)}
+// NewConfiguredView prints to out.
+func NewConfiguredView(out io.Writer, plant sensor.Settings, s payload.Settings) (*ConfiguredView, error) {
+	decoder, err := payload.NewDecoder(plant, s)
+	n := len(plant.Inputs)
+	return &ConfiguredView{out: out, inputs: plant.Inputs, sources: s.Sources, decoder: decoder, measured: make([]int, n), faulty: make([]int, n)}, err
 }
 
-func (v *configuredView) show(m payload.Message) {
+// Filters lists the topic filters that the daemon would subscribe to.
+func (v *ConfiguredView) Filters() []string { return v.decoder.Filters() }
+
+// Show prints a message and what it holds.
+func (v *ConfiguredView) Show(m payload.Message) {
 	decoded, err := v.decoder.Decode(m)
 	showMessage(v.out, m)
-	showDecoded(v.out, m, decoded, err, func(i int) sensor.Input { return v.cfg.Sensor.Inputs[i] })
+	showDecoded(v.out, m, decoded, err, func(i int) sensor.Input { return v.inputs[i] })
 	for _, r := range decoded.Readings {
 		switch r.Kind {
 		case sensor.Measured:
@@ -135,10 +141,11 @@ func (v *configuredView) show(m payload.Message) {
 	}
 }
 
-func (v *configuredView) sumUp() {
+// SumUp prints what each input has had.
+func (v *ConfiguredView) SumUp() {
 	fmt.Fprintln(v.out, "\nReadings by input:")
-	for i, in := range v.cfg.Sensor.Inputs {
-		topic, waiting := v.cfg.Payload.Sources[i].Topic, v.decoder.Waiting(i)
+	for i, in := range v.inputs {
+		topic, waiting := v.sources[i].Topic, v.decoder.Waiting(i)
 		switch {
 		case v.measured[i]+v.faulty[i] > 0:
 			say(v.out, "  %s: %d good, %d faulty", in.Name, v.measured[i], v.faulty[i])
@@ -152,18 +159,20 @@ func (v *configuredView) sumUp() {
 	}
 }
 
-// guessingView decodes with the settings that init would propose.
-type guessingView struct {
+// GuessingView decodes with the settings that init would propose.
+type GuessingView struct {
 	out       io.Writer
-	discovery payload.Discovery
+	discovery Discovery
 	shown     map[string]bool
 }
 
-func newGuessingView(out io.Writer) *guessingView {
-	return &guessingView{out: out, discovery: payload.Discovery{Location: time.Local}, shown: map[string]bool{}}
+// NewGuessingView prints to out.
+func NewGuessingView(out io.Writer) *GuessingView {
+	return &GuessingView{out: out, discovery: Discovery{Location: time.Local}, shown: map[string]bool{}}
 }
 
-func (v *guessingView) show(m payload.Message) {
+// Show prints a message, what it holds, and the settings for each value that is new.
+func (v *GuessingView) Show(m payload.Message) {
 	sighting, err := v.discovery.Hear(m)
 	showMessage(v.out, m)
 	showDecoded(v.out, m, sighting.Decoded, err, func(i int) sensor.Input { return sensor.Input{Name: sighting.Inputs[i].Name} })
@@ -176,7 +185,7 @@ func (v *guessingView) show(m payload.Message) {
 }
 
 // oneLine spells a proposal as an item of the config's inputs.
-func oneLine(p payload.Proposal) string {
+func oneLine(p Proposal) string {
 	var item yaml.Node
 	err := item.Encode(struct {
 		Name           string
