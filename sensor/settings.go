@@ -21,6 +21,8 @@ type Settings struct {
 	Inputs    []Input
 	Targets   []Target
 	Model     ModelSettings
+	// Horizons says how far ahead to forecast, in whole steps and shortest first.
+	Horizons []time.Duration
 	// Running tells when the plant is in operation; nil means always.
 	Running *Condition
 	// Maintenance lists periods whose data must not teach the model.

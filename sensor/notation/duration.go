@@ -1,6 +1,7 @@
 package notation
 
 import (
+	"fmt"
 	"strconv"
 	"time"
 )
@@ -17,4 +18,15 @@ func FormatDuration(d time.Duration) string {
 		text += strconv.FormatFloat(d.Seconds(), 'f', -1, 64) + "s"
 	}
 	return text
+}
+
+// FormatHorizon spells how far a forecast looks in one unit, no larger than hours: 90m, 24h, 72h.
+func FormatHorizon(d time.Duration) string {
+	switch {
+	case d%time.Hour == 0:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	case d%time.Minute == 0:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	}
+	return fmt.Sprintf("%gs", d.Seconds())
 }

@@ -13,6 +13,11 @@ type Target struct {
 	Limit *float64 `json:"limit,omitempty"`
 	// Estimate is the latest one; nil before the first frame.
 	Estimate *Estimate `json:"estimate,omitempty"`
+	// Forecasts holds the latest one for each horizon, shortest first, and ForecastScores how each has done.
+	Forecasts      []Forecast      `json:"forecasts,omitempty"`
+	ForecastScores []ForecastScore `json:"forecast_scores,omitempty"`
+	// Outlooks holds the latest one for each limit over a period.
+	Outlooks []Outlook `json:"outlooks,omitempty"`
 	// Drivers explain the latest estimate, largest first.
 	Drivers []Driver `json:"drivers,omitempty"`
 	Score   Score    `json:"score"`
