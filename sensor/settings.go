@@ -47,6 +47,10 @@ type Input struct {
 	KeepSpikes bool
 	// ByException marks an input that is sent only when it changes.
 	ByException bool
+	// Formula, unless nil, computes the input from others.
+	Formula *Formula
+	// LabDelay, unless zero, marks an input that the lab measures. It is the reporting delay assumed where none is stated.
+	LabDelay time.Duration
 }
 
 // Target is one quantity that the lab measures and the sensor estimates.
