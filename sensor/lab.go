@@ -12,18 +12,62 @@ type Lab struct {
 	Target string
 	// ID is the laboratory's own name for the sample, if it has one.
 	ID string
-	// SampledFrom starts a composite sample; it is zero for a grab sample.
+	// SampledFrom starts a composite sample; for a grab sample it is zero or SampledAt.
 	SampledFrom time.Time
 	SampledAt   time.Time
 	ReportedAt  time.Time
 	Value       float64
 	Bound       Bound
 	Action      LabAction
+
+	// FromAs, SampledAs and ReportedAs say where the three times came from.
+	FromAs, SampledAs, ReportedAs TimeSource
+	By                            Door
+	// Key names the revision. Sample names its sample, unless it is zero: then the ID and the time do.
+	// Undoes is the Key of the revision that an Undo takes back.
+	Key, Sample, Undoes int64
 }
 
-// idSpan is how far a correction may move a sample's time. Laboratories start
+// TimeSource says where a time came from. The numbers are stored.
+type TimeSource uint8
+
+// The sources of a time.
+const (
+	Stated    TimeSource = iota
+	DateOnly             // only its date was stated
+	Assumed              // from the target's settings
+	OnArrival            // when the revision was entered or came in
+)
+
+// Door says by which way a revision came. The numbers are stored.
+type Door uint8
+
+// The doors.
+const (
+	ByUnknown Door = iota // format 1 did not record it
+	ByMessage
+	ByFile
+	ByCommand
+	ByPage
+)
+
+// Typed reports whether a person made the revision by hand.
+func (d Door) Typed() bool { return d == ByCommand || d == ByPage }
+
+// IsComposite reports whether the sample was taken over a period.
+func (l Lab) IsComposite() bool { return !l.SampledFrom.IsZero() && l.SampledFrom.Before(l.SampledAt) }
+
+// Complete makes a result that states no start a composite, if the target's samples are.
+func (t Target) Complete(l Lab) Lab {
+	if t.Composite > 0 && l.Action == Report && l.SampledFrom.IsZero() {
+		l.SampledFrom, l.FromAs = l.SampledAt.Add(-t.Composite), Assumed
+	}
+	return l
+}
+
+// IDSpan is how far a correction may move a sample's time. Laboratories start
 // their numbering again each year or month, so further off an ID names another sample.
-const idSpan = 14 * 24 * time.Hour
+const IDSpan = 14 * 24 * time.Hour
 
 // SameSample reports whether two revisions of one target are for the same
 // sample: by their IDs or, where either has none, by their sample times.
@@ -31,7 +75,7 @@ func (l Lab) SameSample(other Lab) bool {
 	if l.ID == "" || other.ID == "" {
 		return l.SampledAt.Equal(other.SampledAt)
 	}
-	return l.ID == other.ID && (l.SampledAt.IsZero() || other.SampledAt.IsZero() || l.SampledAt.Sub(other.SampledAt).Abs() <= idSpan)
+	return l.ID == other.ID && (l.SampledAt.IsZero() || other.SampledAt.IsZero() || l.SampledAt.Sub(other.SampledAt).Abs() <= IDSpan)
 }
 
 // Bound marks a result outside the method's range, whose Value is only a limit.
@@ -52,6 +96,7 @@ const (
 	Report LabAction = ""       // a result, or a correction of one
 	Void   LabAction = "void"   // withdraw the result
 	Accept LabAction = "accept" // use the result although it looks like a typo
+	Undo   LabAction = "undo"   // take an earlier revision back, as if it had never come
 )
 
 // LabStatus says what became of a sample's latest result.
@@ -71,7 +116,9 @@ type Result struct {
 	Lab
 	// FirstReported is when the sample's first revision was reported.
 	FirstReported time.Time
-	Status        LabStatus
+	// Revision is the Key of its latest revision.
+	Revision int64
+	Status   LabStatus
 	// Note explains a held result.
 	Note string
 }

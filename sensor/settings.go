@@ -32,6 +32,8 @@ type Settings struct {
 // Input is one of the plant's sensors.
 type Input struct {
 	Name, Unit string
+	// Was is its former name, if any.
+	Was string
 	// Flow marks the plant's throughput, which paces the features.
 	Flow bool
 	// Delay is the known dead time between this input and the effluent.
@@ -63,6 +65,10 @@ type Target struct {
 	NonDetect NonDetect
 	// LabDelay is the reporting delay assumed for a filed lab that states none.
 	LabDelay time.Duration
+	// Composite is the length of a sample that states no start; zero makes it a grab sample.
+	Composite time.Duration
+	// Was is its former name, if any.
+	Was string
 }
 
 // Breaks reports whether a sample of that value would be over the limit or under the floor.

@@ -4,7 +4,6 @@ package lab
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"softsensor/sensor"
 )
@@ -12,54 +11,99 @@ import (
 // Book resolves one target's revisions into results. Its content depends
 // only on the set of revisions, so a restart or a correction leaves no trace.
 type Book struct {
+	// revisions is in order of arrival, and newest is the one reported last.
 	revisions []sensor.Lab
-	// applied counts the revisions that entries reflects.
-	applied int
-	// entries is in order of first report.
-	entries []*Entry
-	byID    map[string][]*Entry
-	byTime  map[int64][]*Entry
-	tags    labTags
-}
+	newest    sensor.Lab
+	// undone holds the keys of the revisions that have been taken back.
+	undone map[int64]bool
+	// retracted holds those revisions by sample time.
+	retracted map[int64][]sensor.Lab
 
-// Entry is one sample in a Book.
-type Entry struct {
-	sensor.Result
-	voided, accepted bool
-	// vague marks a bound that every usual result meets, as a diluted sample gives. It says nothing.
-	vague bool
-	// Revised is when the result last changed after its first report.
-	Revised time.Time
-}
+	// entries is in order of first report unless unsorted is set, and the first so many are screened.
+	entries  []*Entry
+	unsorted bool
+	screened int
 
-// Teaches reports whether a model may learn from the result.
-func (e *Entry) Teaches() bool { return e.Usable() && !e.vague }
+	bySample map[int64]*Entry
+	// These also list an entry under the IDs and times that it once had.
+	byID          map[string][]*Entry
+	byTime, byDay map[int64][]*Entry
+	tags          labTags
+}
 
 func byReport(a, b sensor.Lab) int {
 	return cmp.Or(a.ReportedAt.Compare(b.ReportedAt), a.SampledAt.Compare(b.SampledAt))
 }
 
-// Add takes revisions in order of arrival.
-func (b *Book) Add(labs ...sensor.Lab) {
+// Add takes revisions in order of arrival. It returns the position of the first entry that is new or has changed.
+func (b *Book) Add(labs ...sensor.Lab) (changed int) {
+	b.put(labs...)
+	return b.screen()
+}
+
+// put is Add without the screening. A revision that names its sample, or is the newest, takes constant time.
+func (b *Book) put(labs ...sensor.Lab) {
+	first, afresh := len(b.revisions), b.byID == nil
 	b.revisions = append(b.revisions, labs...)
-	if b.byID == nil || !slices.IsSortedFunc(b.revisions[max(b.applied-1, 0):], byReport) || b.tags.note(labs) {
-		slices.SortStableFunc(b.revisions, byReport)
-		*b = Book{revisions: b.revisions, byID: map[string][]*Entry{}, byTime: map[int64][]*Entry{}, tags: labTags{}}
-		b.tags.note(b.revisions)
-	}
-	screened := len(b.entries)
-	for _, l := range b.revisions[b.applied:] {
-		if revised := b.apply(b.tags.strip(l)); revised {
-			screened = 0
+	for _, l := range labs {
+		late := byReport(l, b.newest) < 0
+		if afresh = afresh || l.Action == sensor.Undo || late && l.Sample == 0; !late {
+			b.newest = l
 		}
 	}
-	b.applied = len(b.revisions)
-	for i := screened; i < len(b.entries); i++ {
-		screenLab(b.entries[:i+1])
+	for i := first; i < len(b.revisions) && !afresh; i++ {
+		if l := b.revisions[i]; b.tags.note(l) && !b.untag(l) {
+			afresh = true
+		} else {
+			b.apply(int32(i))
+		}
+	}
+	if afresh {
+		b.rebuild()
+	}
+}
+
+// untag drops an ID that a revision has shown to be a tag. It reports false if any revision has found its sample by that ID.
+func (b *Book) untag(l sensor.Lab) bool {
+	for _, e := range b.byID[l.ID] {
+		if e.ID = b.tags.plain(e.ID); slices.ContainsFunc(e.history, func(i int32) bool { return b.revisions[i].Sample == 0 }) {
+			return false
+		}
+	}
+	delete(b.byID, l.ID)
+	return l.Sample != 0
+}
+
+func (b *Book) rebuild() {
+	*b = Book{
+		revisions: b.revisions, newest: b.newest, undone: map[int64]bool{}, retracted: map[int64][]sensor.Lab{}, tags: labTags{},
+		bySample: map[int64]*Entry{}, byID: map[string][]*Entry{}, byTime: map[int64][]*Entry{}, byDay: map[int64][]*Entry{},
+	}
+	var order []int32
+	for i, l := range slices.Backward(b.revisions) {
+		switch {
+		case b.undone[l.Key]:
+			b.retracted[l.SampledAt.UnixNano()] = append(b.retracted[l.SampledAt.UnixNano()], l)
+		case l.Action == sensor.Undo:
+			b.undone[l.Undoes] = true
+		default:
+			order = append(order, int32(i))
+		}
+	}
+	slices.Reverse(order)
+	slices.SortStableFunc(order, func(i, j int32) int { return byReport(b.revisions[i], b.revisions[j]) })
+	for _, i := range order {
+		b.tags.note(b.revisions[i])
+	}
+	for _, i := range order {
+		b.apply(i)
 	}
 }
 
 func (b *Book) find(l sensor.Lab) *Entry {
+	if l.Sample != 0 {
+		return b.bySample[l.Sample]
+	}
 	for _, entries := range [...][]*Entry{b.byID[l.ID], b.byTime[l.SampledAt.UnixNano()]} {
 		for _, e := range slices.Backward(entries) {
 			if e.SameSample(l) {
@@ -70,38 +114,81 @@ func (b *Book) find(l sensor.Lab) *Entry {
 	return nil
 }
 
-// apply reports whether the revision changed an earlier result.
-func (b *Book) apply(l sensor.Lab) bool {
+func (b *Book) apply(position int32) {
+	l := b.tags.strip(b.revisions[position])
 	e := b.find(l)
-	switch {
-	case e == nil && l.Action == sensor.Report:
-		e = &Entry{Result: sensor.Result{Lab: l, FirstReported: l.ReportedAt}}
-		b.entries = append(b.entries, e)
-		b.index(e)
-		return false
-	case e == nil:
-		return false
-	case l.Action == sensor.Void:
-		e.voided = true
-	case l.Action == sensor.Accept:
-		e.voided, e.accepted = false, true
-	case !e.voided && l.Value == e.Value && l.Bound == e.Bound && l.SampledAt.Equal(e.SampledAt) && l.SampledFrom.Equal(e.SampledFrom):
-		return false
-	default:
-		l.ID = cmp.Or(l.ID, e.ID)
-		*e = Entry{Result: sensor.Result{Lab: l, FirstReported: e.FirstReported}}
-		b.index(e)
+	if e == nil {
+		if l.Action == sensor.Report {
+			b.open(position, l)
+		}
+		return
 	}
-	e.Revised = l.ReportedAt
-	return true
+	at, _ := slices.BinarySearchFunc(e.history, position, func(i, j int32) int {
+		return cmp.Or(b.revisions[i].ReportedAt.Compare(b.revisions[j].ReportedAt), cmp.Compare(i, j))
+	})
+	e.history = slices.Insert(e.history, at, position)
+	if at < len(e.history)-1 {
+		*e = Entry{Result: sensor.Result{Lab: sensor.Lab{Sample: e.Sample}}, history: e.history}
+		for _, i := range e.history {
+			earlier := b.revisions[i]
+			earlier.ID = b.tags.plain(earlier.ID)
+			e.revise(earlier)
+		}
+		b.screened, b.unsorted = 0, true
+	} else if e.revise(l) {
+		b.screened, e.told = 0, standing{}
+	}
+	b.index(e)
+}
+
+// open begins a sample with its first result.
+func (b *Book) open(position int32, l sensor.Lab) {
+	e := &Entry{history: []int32{position}}
+	e.Sample = cmp.Or(l.Sample, l.Key)
+	e.revise(l)
+	if n := len(b.entries); n > 0 && b.byFirstReport(b.entries[n-1], e) > 0 {
+		b.screened, b.unsorted = 0, true
+	}
+	b.entries, b.bySample[e.Sample] = append(b.entries, e), e
+	b.index(e)
+}
+
+func (b *Book) byFirstReport(x, y *Entry) int {
+	i, j := x.history[0], y.history[0]
+	return cmp.Or(byReport(b.revisions[i], b.revisions[j]), cmp.Compare(i, j))
 }
 
 func (b *Book) index(e *Entry) {
 	if e.ID != "" && !slices.Contains(b.byID[e.ID], e) {
 		b.byID[e.ID] = append(b.byID[e.ID], e)
 	}
-	at := e.SampledAt.UnixNano()
-	b.byTime[at] = append(b.byTime[at], e)
+	if at := e.SampledAt.UnixNano(); !slices.Contains(b.byTime[at], e) {
+		day := dayOf(e.SampledAt)
+		b.byTime[at], b.byDay[day] = append(b.byTime[at], e), append(b.byDay[day], e)
+	}
+}
+
+// screen brings every status up to date, and returns the position of the first entry that is new or has changed.
+func (b *Book) screen() (changed int) {
+	changed = len(b.entries)
+	if b.unsorted {
+		slices.SortFunc(b.entries, b.byFirstReport)
+		b.unsorted, changed = false, 0
+	}
+	first := b.screened
+	for ; b.screened < len(b.entries); b.screened++ {
+		screenLab(b.entries[:b.screened+1])
+	}
+	// Screening one result reaches back over those that it is judged by.
+	for i, judges := len(b.entries)-1, 0; i >= 0 && judges <= 2*typoWindow; i-- {
+		e := b.entries[i]
+		if now := (standing{e.Status, e.vague}); now != e.told {
+			e.told, changed = now, min(changed, i)
+		} else if i < first && e.Teaches() {
+			judges++
+		}
+	}
+	return changed
 }
 
 // Entries returns the samples in order of first report. The caller must not change them.
@@ -109,6 +196,7 @@ func (b *Book) Entries() []*Entry { return b.entries }
 
 // Results returns the results by sample time.
 func (b *Book) Results() []sensor.Result {
+	b.screen()
 	results := make([]sensor.Result, len(b.entries))
 	for i, e := range b.entries {
 		results[i] = e.Result
@@ -120,7 +208,7 @@ func (b *Book) Results() []sensor.Result {
 // Results resolves the target's revisions, given in order of arrival, and returns its results by sample time.
 func Results(labs []sensor.Lab, target string) []sensor.Result {
 	var b Book
-	b.Add(slices.DeleteFunc(slices.Clone(labs), func(l sensor.Lab) bool { return l.Target != target })...)
+	b.put(slices.DeleteFunc(slices.Clone(labs), func(l sensor.Lab) bool { return l.Target != target })...)
 	return b.Results()
 }
 

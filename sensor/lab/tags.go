@@ -15,38 +15,37 @@ const tagSamples = 3
 type labTags map[string]*idUse
 
 type idUse struct {
-	// last is the latest report under the ID, and samples how many samples it has named.
-	last    sensor.Lab
-	samples int
+	// sampledAt and value are those of the latest report under the ID, and samples how many samples it has named.
+	sampledAt time.Time
+	value     float64
+	samples   int
 	// newest is the newest sample time that strip has seen.
 	newest time.Time
 }
 
-// note takes revisions in order, and reports whether they show a new tag.
+// note takes the revisions in order, and reports whether this one shows a new tag.
 // It counts a sample wherever both the time and the value change.
-func (tags labTags) note(revisions []sensor.Lab) (found bool) {
-	for _, l := range revisions {
-		u := tags[l.ID]
-		switch {
-		case l.ID == "" || l.Action != sensor.Report || u != nil && u.samples == tagSamples:
-		case u == nil || !u.last.SameSample(l):
-			tags[l.ID] = &idUse{last: l, samples: 1}
-		default:
-			if !l.SampledAt.Equal(u.last.SampledAt) && l.Value != u.last.Value {
-				u.samples++
-			}
-			u.last, found = l, found || u.samples == tagSamples
+func (tags labTags) note(l sensor.Lab) (found bool) {
+	u := tags[l.ID]
+	switch {
+	case l.ID == "" || l.Action != sensor.Report || u != nil && u.samples == tagSamples:
+	case u == nil || l.SampledAt.Sub(u.sampledAt).Abs() > sensor.IDSpan:
+		tags[l.ID] = &idUse{sampledAt: l.SampledAt, value: l.Value, samples: 1}
+	default:
+		if !l.SampledAt.Equal(u.sampledAt) && l.Value != u.value {
+			u.samples++
 		}
+		u.sampledAt, u.value, found = l.SampledAt, l.Value, u.samples == tagSamples
 	}
 	return found
 }
 
 // strip makes a tagged revision name its sample by time. It takes the revisions in order.
 func (tags labTags) strip(l sensor.Lab) sensor.Lab {
-	u := tags[l.ID]
-	if u == nil || u.samples < tagSamples {
+	if tags.plain(l.ID) == l.ID {
 		return l
 	}
+	u := tags[l.ID]
 	if l.SampledAt.IsZero() {
 		l.SampledAt = u.newest
 	} else if l.Action == sensor.Report && l.SampledAt.After(u.newest) {
@@ -54,4 +53,12 @@ func (tags labTags) strip(l sensor.Lab) sensor.Lab {
 	}
 	l.ID = ""
 	return l
+}
+
+// plain returns the ID, or nothing if it is a tag.
+func (tags labTags) plain(id string) string {
+	if u := tags[id]; u != nil && u.samples == tagSamples {
+		return ""
+	}
+	return id
 }
