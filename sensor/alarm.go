@@ -9,6 +9,9 @@ type AlarmName string
 const (
 	LabExceeded         AlarmName = "lab_exceeded"
 	LikelyExceedance    AlarmName = "likely_exceedance"
+	ExceedanceAhead     AlarmName = "exceedance_ahead"
+	PeriodAtRisk        AlarmName = "period_at_risk"
+	SampleAdvised       AlarmName = "sample_advised"
 	EstimateUnavailable AlarmName = "estimate_unavailable"
 	LabOverdue          AlarmName = "lab_overdue"
 	ModelLosing         AlarmName = "model_losing"
