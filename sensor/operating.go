@@ -1,5 +1,7 @@
 package sensor
 
+import "slices"
+
 // Operating reports whether the frame shows the plant in normal operation, and
 // if not, why. A running condition whose input has failed is taken to hold:
 // one broken probe must not stop the model from learning.
@@ -22,4 +24,10 @@ func (s Settings) Operating(f Frame) (ok bool, why Reason) {
 		return false, Reason{Cause: StoppedHigh, Input: c.Input, Value: *c.Below}
 	}
 	return true, Reason{}
+}
+
+// Trainable reports whether the frame may teach a model: the plant is running and some input is measured.
+func (s Settings) Trainable(f Frame) bool {
+	operating, _ := s.Operating(f)
+	return operating && slices.ContainsFunc(f.States, InputState.Sound)
 }

@@ -10,9 +10,8 @@ import (
 	"softsensor/model/blend"
 	"softsensor/model/drift"
 	"softsensor/sensor"
+	"softsensor/sensor/feature"
 )
-
-var errFramesGone = errors.New("the frames of a lab's sample time are no longer stored")
 
 // ensemble is a model at work: its members and blend, brought up to date with
 // the labs. Its state depends only on the model, the labs and the frames.
@@ -20,14 +19,14 @@ type ensemble struct {
 	settings sensor.Settings
 	history  History
 	model    *Model
-	// samples are the labs absorbed, one for each of rows and ledger.
+	// samples are the labs absorbed, one for each of rows and record.
 	samples []sample
 	rows    *drift.Rows
-	ledger  []ledgerEntry
+	record  []forecast
 	members []follower
 	blend   *blend.Blend
-	// trail is the training stream of features, as far as the last lab.
-	trail *bank
+	// filters follows the frames as training does, as far as the last lab.
+	filters *feature.FilterBank
 	// latest is the time of the newest sample, in lab intervals.
 	latest float64
 	// unfamiliar counts the labs since the fit whose inputs lay outside its experience.
@@ -37,44 +36,36 @@ type ensemble struct {
 	said  []float64
 }
 
-// ledgerEntry records how a lab was forecast before it was known.
-type ledgerEntry struct {
-	// forecasts has one number for each member, or is nil.
-	forecasts []float64
-	// value and spread are the blend of the forecasts.
+// forecast records how a lab was forecast before it was known.
+type forecast struct {
+	// members has one number for each member, or is nil.
+	members []float64
+	// value and spread are the blend of those.
 	value, spread float64
 	// after is the blend's state once this lab was known.
 	after blendState
 }
 
-type blendState struct {
-	mix blend.Mix
-	// squares and labs are the fading sum and count of the blend's squared errors.
-	squares, labs float64
-	// low and high span the labs, and mean is their mean.
-	low, high, mean float64
-}
-
 // newEnsemble conditions the model on the samples, whatever has become of those it was fitted on.
 func newEnsemble(s sensor.Settings, h History, m *Model, samples []sample) (*ensemble, error) {
-	e := &ensemble{settings: s, history: h, model: m, rows: &drift.Rows{Columns: m.Recipe.columns()},
-		trail: newBank(s, m.Recipe, m.Trail), said: make([]float64, len(m.Members))}
+	e := &ensemble{settings: s, history: h, model: m, rows: &drift.Rows{Columns: m.Recipe.Columns()},
+		filters: feature.NewFilterBank(s, m.Recipe, m.Trail), said: make([]float64, len(m.Members))}
 	samples = m.relevant(samples)
 	if len(samples) == 0 {
 		return nil, errors.New("every lab that the model was fitted on has been withdrawn")
 	}
 	fitted := max(knownBy(samples, m.Record.Time.UnixNano()), 1)
-	stored := make(map[window]int, len(m.Windows))
+	stored := make(map[feature.Window]int, len(m.Windows))
 	for i, w := range m.Windows {
 		stored[w] = i
 	}
 	forecasts := make([][]float64, fitted)
 	for i, sample := range samples[:fitted] {
-		if i < len(m.Windows) && sample.window == m.Windows[i] && len(e.rows.X) == i*m.Recipe.width() {
+		if i < len(m.Windows) && sample.Window == m.Windows[i] && len(e.rows.X) == i*m.Recipe.Width() {
 			// While the labs are as they were, the rows are the model's own and not a copy.
-			e.rows.X, forecasts[i] = m.X[:(i+1)*m.Recipe.width()], m.Forecasts[i]
+			e.rows.X, forecasts[i] = m.X[:(i+1)*m.Recipe.Width()], m.Forecasts[i]
 			e.append(sample, nil)
-		} else if row, ok := stored[sample.window]; ok {
+		} else if row, ok := stored[sample.Window]; ok {
 			e.append(sample, m.row(row))
 			forecasts[i] = m.Forecasts[row]
 		} else if err := e.appendFromHistory(sample); err != nil {
@@ -142,40 +133,23 @@ func (e *ensemble) forecasts(i, known int) []float64 {
 
 func (e *ensemble) append(s sample, x []float64) {
 	e.samples = append(e.samples, s)
-	e.rows.Append(x, e.model.Recipe.labTime(s.window), s.y)
+	e.rows.Append(x, e.model.Recipe.LabTime(s.Window), s.y)
 }
 
 func (e *ensemble) appendFromHistory(s sample) error {
-	r := e.model.Recipe
-	if s.From < e.trail.Time {
-		e.trail = newBank(e.settings, r, e.model.Trail)
+	if s.From < e.filters.Time {
+		e.filters = feature.NewFilterBank(e.settings, e.model.Recipe, e.model.Trail)
 	}
-	b, after := e.trail, e.trail.Time
-	if s.From < after || (s.From-after)/int64(r.Step) > catchUpFrames {
-		b, after = newBank(e.settings, r, bankState{}), s.From-r.warmUp()
-	}
-	rows, err := b.gather(e.history, after, s.To, []window{s.window}, func(sensor.Frame) {})
+	row, values, err := e.filters.RowOf(e.history, s.Window)
 	if err != nil {
 		return err
 	}
-	values := make([]float64, 3*len(r.Inputs))
-	for i := range r.Inputs {
-		values[i] = rows[0][i*r.levels()]
-	}
-	if i, _ := e.model.Experience.novelty(values[:len(r.Inputs)], values[len(r.Inputs):]); i >= 0 {
+	if i, _ := e.model.Experience.Novelty(values, make([]float64, 2*len(values))); i >= 0 {
 		e.unfamiliar++
 	}
-	r.standardise(rows[0])
-	e.append(s, rows[0])
+	e.append(s, row)
 	return nil
 }
-
-// catchUpFrames is the most frames replayed to continue a model's own stream
-// of features. From further behind it is quicker to start afresh.
-const catchUpFrames = 100_000
-
-// spreadFade is how much of the recent error each lab leaves in the spread.
-const spreadFade = 0.97
 
 // outdated is the age, in lab intervals behind the newest sample, from which a
 // lab that comes late says nothing about how well the members do now.
@@ -183,20 +157,20 @@ const outdated = 30
 
 // enter scores the next sample's forecasts, which may be nil, and learns from them.
 func (e *ensemble) enter(forecasts []float64) {
-	i := len(e.ledger)
+	i := len(e.record)
 	s := e.samples[i]
-	entry := ledgerEntry{value: math.NaN(), after: e.state(i)}
+	entry := forecast{value: math.NaN(), after: e.state(i)}
 	after := &entry.after
 	after.low, after.high, after.mean = min(after.low, s.y), max(after.high, s.y), after.mean+(s.y-after.mean)/float64(i+1)
 	e.latest = max(e.latest, e.rows.T[i])
 	if known := knownBy(e.samples, s.To); len(forecasts) > 0 && known > 0 && e.latest-e.rows.T[i] < outdated {
-		entry.forecasts = forecasts
+		entry.members = forecasts
 		entry.value, entry.spread = e.state(known).combine(forecasts)
 		e.blend.Observe(forecasts, s.y)
 		miss := entry.value - s.y
 		after.mix, after.squares, after.labs = e.blend.Mix(), spreadFade*after.squares+miss*miss, spreadFade*after.labs+1
 	}
-	e.ledger = append(e.ledger, entry)
+	e.record = append(e.record, entry)
 }
 
 // state is the blend's state with the first known labs.
@@ -204,35 +178,16 @@ func (e *ensemble) state(known int) blendState {
 	if known == 0 {
 		return blendState{mix: e.blend.Mix(), low: math.Inf(1), high: math.Inf(-1)}
 	}
-	return e.ledger[known-1].after
+	return e.record[known-1].after
 }
 
 // now is the blend's state with every lab.
-func (e *ensemble) now() blendState { return e.state(len(e.ledger)) }
-
-// combine blends the members' numbers. The spread grows with the recent error,
-// with the members' disagreement and, for a concentration, with its level.
-func (state blendState) combine(said []float64) (value, spread float64) {
-	value = state.mix.Of(said)
-	variance := 0.0
-	for k, w := range state.mix.Weights {
-		variance += w * (said[k] - value) * (said[k] - value)
-	}
-	// One lab's worth of the labs' own range keeps an early spread sane.
-	usual := (state.squares + (state.high-state.low)*(state.high-state.low)/16*math.Pow(0.9, state.labs)) / (state.labs + 1)
-	if state.low >= 0 {
-		value = max(value, 0)
-		if state.mean > 0 {
-			usual *= min(max(value/state.mean, 0.25), 4)
-		}
-	}
-	return value, max(math.Sqrt(usual+variance), 1e-9*math.Abs(value), 1e-30)
-}
+func (e *ensemble) now() blendState { return e.state(len(e.record)) }
 
 // predict estimates from standardised features at frame t.
 func (e *ensemble) predict(x []float64, t int64) (value, spread float64) {
 	r, state := e.model.Recipe, e.now()
-	at := r.labTime(window{t - int64(r.Step), t})
+	at := r.LabTime(feature.Window{From: t - int64(r.Step), To: t})
 	for k, m := range e.members {
 		e.said[k] = 0
 		if state.mix.Weights[k] > 0 {

@@ -2,12 +2,13 @@
 package estimator
 
 import (
-	"cmp"
-	"slices"
+	"errors"
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/feature"
 	"softsensor/sensor/lab"
+	"softsensor/sensor/score"
 )
 
 // Estimator estimates one target. All its state follows from the stored labs,
@@ -17,46 +18,23 @@ type Estimator struct {
 	settings sensor.Settings
 	target   sensor.Target
 	history  History
-	digest   string
+
+	labs    labSet
+	serving servingModel
+	refits  refitPolicy
+	pinned  bool
 	// last is the latest frame.
 	last int64
-
-	// waiting holds the revisions that do not count yet, in order of report unless unsorted is set.
-	waiting  []sensor.Lab
-	unsorted bool
-	book     lab.Book
-	// samples are the usable labs that have sensor data, as they became known,
-	// and entries their results. counted also has the held ones, so that a typo
-	// does not shift the refits.
-	samples, counted []sample
-	entries          []*lab.Entry
-	joins            map[window]*labJoin
-	// unjoined counts the usable labs without sensor data.
-	unjoined int
-	// dirty is set while the above lag behind the book, or the ensemble behind them.
-	dirty   bool
-	results []sensor.Result
-	score   *sensor.Score
-
-	model       *Model
-	pinned      bool
-	lastFit     *sensor.FitRecord
-	labsChanged bool
-	// working is nil when no model can serve; trouble then says why, if there is a model.
-	working     *ensemble
-	trouble     string
-	live        *bank
-	calibration calibration
-
-	// x holds the features of the latest estimate, if estimated is set.
-	x, scratch []float64
-	estimated  bool
+	// stale is set while the serving model has yet to be conditioned on the labs.
+	stale bool
 }
 
 // New returns an estimator with no labs and no model. The target must be in the settings.
 func New(s sensor.Settings, target string, h History) *Estimator {
-	return &Estimator{settings: s, target: s.Targets[s.TargetIndex(target)], history: h, joins: map[window]*labJoin{}, digest: modelDigest(s, target),
-		calibration: calibration{reach: errorShape.Quantile((1 + s.Model.Coverage) / 2)}}
+	return &Estimator{settings: s, target: s.Targets[s.TargetIndex(target)], history: h,
+		labs:    labSet{settings: s, history: h, joins: map[feature.Window]*score.Join{}},
+		serving: servingModel{settings: s, history: h},
+		refits:  refitPolicy{settings: s, digest: modelDigest(s, target)}}
 }
 
 // Recovery is the stored state of one target.
@@ -74,7 +52,7 @@ type Recovery struct {
 // Restore replaces the estimator's state. It is a load, never a refit.
 func (e *Estimator) Restore(r Recovery) error {
 	*e = *New(e.settings, e.target.Name, e.history)
-	e.lastFit = r.LastFit
+	e.refits.last, e.stale = r.LastFit, true
 	for _, l := range r.Labs {
 		e.AddLab(l)
 	}
@@ -83,9 +61,9 @@ func (e *Estimator) Restore(r Recovery) error {
 		e.last = now.UnixNano()
 	}
 	if r.Model != nil {
-		e.serve(r.Model, nil)
+		e.serving.serve(r.Model, nil)
 		// A pin on a model that cannot serve would mean no estimates for good.
-		e.pinned = r.Pinned && e.live != nil
+		e.pinned = r.Pinned && e.Model() != nil
 		if r.Model.Record.Time.After(now) {
 			now = r.Model.Record.Time
 		}
@@ -93,150 +71,132 @@ func (e *Estimator) Restore(r Recovery) error {
 	if r.LastFit != nil && r.LastFit.Time.After(now) {
 		now = r.LastFit.Time
 	}
-	e.dirty = true
 	return e.admit(now)
 }
 
 // AddLab takes a revision for any target. It counts from its ReportedAt.
 func (e *Estimator) AddLab(l sensor.Lab) {
-	if l.Target != e.target.Name {
-		return
+	if l.Target == e.target.Name {
+		e.labs.add(l)
 	}
-	n := len(e.waiting)
-	e.unsorted = e.unsorted || n > 0 && e.waiting[n-1].ReportedAt.After(l.ReportedAt)
-	e.waiting = append(e.waiting, l)
+}
+
+// admit lets the labs count that are known at now, and brings the serving model up to date.
+func (e *Estimator) admit(now time.Time) error {
+	changed, err := e.labs.admit(now, e.last)
+	if err == nil && (changed || e.stale) {
+		e.stale = false
+		e.refits.checkLabs(&e.labs)
+		e.serving.condition(&e.labs)
+	}
+	return err
+}
+
+// Step estimates the target at the frame. History must already show every
+// earlier frame and estimate. It allocates only when a lab arrives or there is a reason to give.
+func (e *Estimator) Step(f sensor.Frame) sensor.Estimate {
+	estimate, err := e.step(f)
+	if err != nil {
+		estimate = sensor.NoEstimate(f.Time, e.target.Name, sensor.Reason{Cause: sensor.Crashed, Detail: err.Error()})
+	}
+	e.serving.estimated = estimate.Quality != sensor.Bad
+	return estimate
+}
+
+func (e *Estimator) step(f sensor.Frame) (estimate sensor.Estimate, err error) {
+	defer recoverAs(&err)
+	e.last = f.Time.UnixNano()
+	if err := e.admit(f.Time); err != nil {
+		return estimate, err
+	}
+	if err := e.serving.push(f); err != nil {
+		return estimate, err
+	}
+	if e.serving.ensemble == nil {
+		return sensor.NoEstimate(f.Time, e.target.Name, e.whyNoModel()), nil
+	}
+	return e.serving.estimate(f, e.target, &e.labs), nil
+}
+
+func (e *Estimator) whyNoModel() sensor.Reason {
+	switch last := e.refits.last; {
+	case len(e.labs.samples) < MinLabs:
+		return e.labs.tooFew()
+	case e.serving.trouble != "":
+		return sensor.Reason{Cause: sensor.ModelUnusable, Detail: e.serving.trouble}
+	case last != nil && last.Outcome != sensor.Promoted:
+		return sensor.Reason{Cause: sensor.FitNotUsed, Detail: last.Reason}
+	}
+	return sensor.Reason{Cause: sensor.FirstFit}
+}
+
+// DueFit returns the fit that is due at now, or nil.
+func (e *Estimator) DueFit(now time.Time) *FitRequest {
+	if e.admit(now) != nil {
+		return nil
+	}
+	if asOf, trigger := e.refits.due(now, &e.labs, &e.serving); trigger != "" {
+		return e.request(asOf, trigger)
+	}
+	return nil
+}
+
+// ForceFit returns a fit on every lab known at now, in which the learners search for their settings afresh.
+func (e *Estimator) ForceFit(now time.Time) (*FitRequest, error) {
+	if err := e.admit(now); err != nil {
+		return nil, err
+	}
+	if len(e.labs.samples) < MinLabs {
+		return nil, errors.New(e.labs.tooFew().String())
+	}
+	r := e.request(now, "asked for")
+	r.search = true
+	return r, nil
+}
+
+func (e *Estimator) request(asOf time.Time, trigger string) *FitRequest {
+	r := &FitRequest{settings: e.settings, history: e.history, target: e.target, asOf: asOf.UTC(), trigger: trigger,
+		samples: e.labs.samplesBy(asOf), labs: e.labs.countedBy(asOf), parent: e.serving.model}
+	if e.serving.ensemble != nil && len(r.samples) == len(e.labs.samples) {
+		r.served = e.serving.ensemble.warmStart()
+	}
+	return r
+}
+
+// Install notes the fit's outcome. Its model takes over if it was promoted and nothing is pinned.
+func (e *Estimator) Install(f Fit) {
+	e.refits.last = &f.Record
+	if f.Record.Outcome == sensor.Promoted && f.Model != nil && !e.pinned {
+		e.serving.serve(f.Model, f.ready)
+		e.stale = true
+	}
+	e.refits.checkLabs(&e.labs)
 }
 
 // Model returns the serving model, or nil.
 func (e *Estimator) Model() *Model {
-	if e.live == nil {
+	if e.serving.filters == nil {
 		return nil
 	}
-	return e.model
+	return e.serving.model
 }
 
 // Results returns the target's results that count by now, by sample time. The caller must not change them.
-func (e *Estimator) Results() []sensor.Result {
-	if e.results == nil {
-		e.results = e.book.Results()
-	}
-	return e.results
+func (e *Estimator) Results() []sensor.Result { return e.labs.byTime() }
+
+// Labs returns the same in order of first report. The revision rises whenever more than an append has happened.
+func (e *Estimator) Labs() (entries []*lab.Entry, revision int) {
+	return e.labs.book.Entries(), e.labs.revision
 }
 
-// serve makes m the serving model; ready may hold it already conditioned.
-func (e *Estimator) serve(m *Model, ready *ensemble) {
-	e.model, e.working, e.live, e.trouble, e.dirty = m, nil, nil, "", true
-	if fits, why := m.Serves(e.settings); fits == Unusable {
-		e.trouble = why
-		return
-	}
-	if len(e.x) != m.Recipe.width() {
-		e.x, e.estimated = make([]float64, m.Recipe.width()), false
-	}
-	e.scratch = make([]float64, 3*len(m.Recipe.Inputs))
-	e.working, e.live = ready, newBank(e.settings, m.Recipe, m.Live)
-	e.live.rebuilt = true
-}
+// Score is the running scoreboard: the published estimates against the newest labs.
+func (e *Estimator) Score() sensor.Score { return e.labs.scoreboard() }
 
-// admit lets the labs count that are known at now, and brings the ensemble up to date.
-func (e *Estimator) admit(now time.Time) error {
-	if e.unsorted {
-		slices.SortStableFunc(e.waiting, func(a, b sensor.Lab) int { return a.ReportedAt.Compare(b.ReportedAt) })
-		e.unsorted = false
-	}
-	// A lab waits until the frame of its sample is history.
-	horizon := min(e.last, now.Add(-e.settings.Step).UnixNano())
-	var due, early []sensor.Lab
-	reported := 0
-	for ; reported < len(e.waiting) && !e.waiting[reported].ReportedAt.After(now); reported++ {
-		if l := e.waiting[reported]; l.SampledAt.IsZero() || windowOf(e.settings, l).To <= horizon {
-			due = append(due, l)
-		} else {
-			early = append(early, l)
-		}
-	}
-	if len(due) > 0 {
-		e.waiting = e.waiting[len(due):]
-		copy(e.waiting, early)
-		e.book.Add(due...)
-		e.dirty, e.results, e.score = true, nil, nil
-	}
-	if !e.dirty {
-		return nil
-	}
-	if err := e.collectSamples(); err != nil {
-		return err
-	}
-	e.checkLabs()
-	e.dirty = false
-	e.condition()
-	return nil
-}
+// Members returns the serving model's members with their weights.
+func (e *Estimator) Members() []sensor.Member { return e.serving.members() }
 
-// join reads what history holds for a lab, once.
-func (e *Estimator) join(l sensor.Lab) (*labJoin, error) {
-	if join := e.joins[windowOf(e.settings, l)]; join != nil {
-		return join, nil
-	}
-	join, err := joinLab(e.settings, e.history, l)
-	if err == nil {
-		e.joins[join.window] = join
-	}
-	return join, err
-}
+// Drivers says which inputs push the latest estimate up or down, the strongest first.
+func (e *Estimator) Drivers() []sensor.Driver { return e.serving.drivers(e.last) }
 
-func (e *Estimator) collectSamples() error {
-	s := e.settings
-	type joined struct {
-		sample
-		entry *lab.Entry
-	}
-	all := make([]joined, 0, len(e.book.Entries()))
-	e.unjoined = 0
-	for _, entry := range e.book.Entries() {
-		if entry.Status == sensor.LabVoid {
-			continue
-		}
-		join, err := e.join(entry.Lab)
-		if err != nil {
-			return err
-		}
-		if !join.trainable {
-			e.unjoined++
-			continue
-		}
-		w := join.window
-		all = append(all, joined{sample{w, max(entry.FirstReported.UnixNano(), w.To+int64(s.Step)), entry.Working()}, entry})
-	}
-	slices.SortStableFunc(all, func(a, b joined) int { return cmp.Compare(a.known, b.known) })
-	// A running fit still reads the old samples.
-	e.samples, e.counted, e.entries = make([]sample, 0, len(all)), e.counted[:0], e.entries[:0]
-	for _, j := range all {
-		if e.counted = append(e.counted, j.sample); j.entry.Teaches() {
-			e.samples, e.entries = append(e.samples, j.sample), append(e.entries, j.entry)
-		}
-	}
-	return nil
-}
-
-// condition makes the ensemble reflect the samples. If it cannot, the estimates
-// say why, and it is tried again with the next lab or model.
-func (e *Estimator) condition() {
-	if e.live == nil {
-		return
-	}
-	err := func() (err error) {
-		defer recoverAs(&err)
-		if e.working != nil {
-			e.working, err = e.working.follow(e.samples)
-		} else {
-			e.working, err = newEnsemble(e.settings, e.history, e.model, e.samples)
-		}
-		return err
-	}()
-	if err != nil {
-		e.working, e.trouble = nil, err.Error()
-		return
-	}
-	e.calibrate()
-}
+// Influences says how much each input matters to the serving model, and with what delay, the strongest first.
+func (e *Estimator) Influences() []sensor.Influence { return e.serving.influences(e.last) }

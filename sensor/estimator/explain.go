@@ -9,36 +9,34 @@ import (
 	"softsensor/sensor"
 )
 
-// Members returns the serving model's members with their weights.
-func (e *Estimator) Members() []sensor.Member {
-	if e.working == nil {
+func (s *servingModel) members() []sensor.Member {
+	if s.ensemble == nil {
 		return nil
 	}
-	members := make([]sensor.Member, len(e.model.Members))
-	for k, m := range e.model.Members {
-		members[k] = sensor.Member{m.Name, e.working.blend.Mix().Weights[k], e.working.blend.RMSE(k)}
+	members := make([]sensor.Member, len(s.model.Members))
+	for k, m := range s.model.Members {
+		members[k] = sensor.Member{Name: m.Name, Weight: s.ensemble.blend.Mix().Weights[k], RMSE: s.ensemble.blend.RMSE(k)}
 	}
 	return members
 }
 
 // effect is how far the estimate from x falls when features from up to to are at their usual level.
-func (e *Estimator) effect(x []float64, whole float64, from, to int) float64 {
+func (s *servingModel) effect(x []float64, now int64, whole float64, from, to int) float64 {
 	usual := slices.Clone(x)
 	clear(usual[from:to])
-	value, _ := e.working.predict(usual, e.last)
+	value, _ := s.ensemble.predict(usual, now)
 	return whole - value
 }
 
-// Drivers says which inputs push the latest estimate up or down, the strongest first.
-func (e *Estimator) Drivers() []sensor.Driver {
-	if e.working == nil || !e.estimated {
+func (s *servingModel) drivers(now int64) []sensor.Driver {
+	if s.ensemble == nil || !s.estimated {
 		return nil
 	}
-	r := e.model.Recipe
-	whole, _ := e.working.predict(e.x, e.last)
+	r := s.model.Recipe
+	whole, _ := s.ensemble.predict(s.x, now)
 	drivers := make([]sensor.Driver, len(r.Inputs))
 	for i, in := range r.Inputs {
-		drivers[i] = sensor.Driver{in.Name, e.effect(e.x, whole, i*r.levels(), (i+1)*r.levels())}
+		drivers[i] = sensor.Driver{Input: in.Name, Effect: s.effect(s.x, now, whole, i*r.Levels(), (i+1)*r.Levels())}
 	}
 	slices.SortStableFunc(drivers, func(a, b sensor.Driver) int { return cmp.Compare(math.Abs(b.Effect), math.Abs(a.Effect)) })
 	return drivers
@@ -47,20 +45,19 @@ func (e *Estimator) Drivers() []sensor.Driver {
 // influenceRows is how many training labs the influences are averaged over.
 const influenceRows = 24
 
-// Influences says how much each input matters to the serving model, and with what delay, the strongest first.
-func (e *Estimator) Influences() []sensor.Influence {
-	if e.working == nil {
+func (s *servingModel) influences(now int64) []sensor.Influence {
+	if s.ensemble == nil {
 		return nil
 	}
-	r, rows := e.model.Recipe, e.working.rows
-	byInput, byFeature := make([]float64, len(r.Inputs)), make([]float64, r.width())
+	r, rows := s.model.Recipe, s.ensemble.rows
+	byInput, byFeature := make([]float64, len(r.Inputs)), make([]float64, r.Width())
 	for row := 0; row < len(rows.Y); row += len(rows.Y)/influenceRows + 1 {
 		x := rows.Row(row)
-		whole, _ := e.working.predict(x, e.last)
+		whole, _ := s.ensemble.predict(x, now)
 		for i := range r.Inputs {
-			byInput[i] += math.Abs(e.effect(x, whole, i*r.levels(), (i+1)*r.levels()))
-			for j := i * r.levels(); j < (i+1)*r.levels(); j++ {
-				byFeature[j] += math.Pow(e.effect(x, whole, j, j+1), 2)
+			byInput[i] += math.Abs(s.effect(x, now, whole, i*r.Levels(), (i+1)*r.Levels()))
+			for j := i * r.Levels(); j < (i+1)*r.Levels(); j++ {
+				byFeature[j] += math.Pow(s.effect(x, now, whole, j, j+1), 2)
 			}
 		}
 	}
@@ -72,11 +69,11 @@ func (e *Estimator) Influences() []sensor.Influence {
 	for i, in := range r.Inputs {
 		// The ages nearly double from filter to filter, so they are averaged as logarithms.
 		logAge, weight := 0.0, 1e-300
-		for k, w := range byFeature[i*r.levels() : (i+1)*r.levels()] {
-			logAge, weight = logAge+w*math.Log1p(age(k*r.Stride)), weight+w
+		for k, w := range byFeature[i*r.Levels() : (i+1)*r.Levels()] {
+			logAge, weight = logAge+w*math.Log1p(r.Age(k)), weight+w
 		}
 		steps := math.Round(math.Expm1(logAge/weight)) + float64(in.Delay)
-		influences[i] = sensor.Influence{in.Name, byInput[i] / total, time.Duration(steps) * r.Step}
+		influences[i] = sensor.Influence{Input: in.Name, Share: byInput[i] / total, Delay: time.Duration(steps) * r.Step}
 	}
 	slices.SortStableFunc(influences, func(a, b sensor.Influence) int { return cmp.Compare(b.Share, a.Share) })
 	return influences

@@ -10,6 +10,7 @@ import (
 
 	"softsensor/model"
 	"softsensor/sensor"
+	"softsensor/sensor/feature"
 )
 
 // FitRequest holds all that a fit needs, so that it can run on any goroutine.
@@ -25,8 +26,8 @@ type FitRequest struct {
 	samples []sample
 	labs    int
 	parent  *Model
-	// served is the parent's heritage, if the estimator had it at hand for these samples.
-	served heritage
+	// served is the parent's warm start, if the estimator had it at hand for these samples.
+	served warmStart
 	// seeded counts the labs that later stages of a forward pass will forecast.
 	seeded int
 }
@@ -75,17 +76,19 @@ func (r *FitRequest) run(ctx context.Context) (fit Fit, err error) {
 	defer recoverAs(&err)
 	s, samples := r.settings, newest(r.samples, r.settings.Model.MaxRows)
 	m := &Model{Record: r.record(), Unit: r.target.Unit, Seed: fitSeed, Since: samples[0].known, MaxRows: s.Model.MaxRows}
-	past, incumbent := r.inherit(ctx)
+	past, incumbent := r.findWarmStart(ctx)
 	if incumbent {
 		m.Parent = past.model.Record.ID
 	}
-	t, err := newTraining(ctx, s, r.history, samples, r.asOf.UnixNano(), past.model.Recipe)
+	for _, sample := range samples {
+		m.Windows = append(m.Windows, sample.Window)
+	}
+	t, err := feature.Train(ctx, s, r.history, m.Windows, r.asOf.UnixNano(), past.model.Recipe)
 	if err != nil {
 		return Fit{}, err
 	}
-	m.Recipe, m.Windows, m.X, m.Trail, m.Live = t.recipe, t.windows, t.rows.X, t.trail, t.live
-	m.Experience = newExperience(ctx, t.surveyed, len(s.Inputs))
-	if err := r.fitMembers(ctx, m, t, past.model); err != nil {
+	m.Recipe, m.X, m.Trail, m.Live, m.Experience = t.Recipe, t.X, t.AtLastLab, t.AtLastFrame, t.Experience
+	if err := r.fitMembers(ctx, m, newTraining(m, samples), past.model); err != nil {
 		return Fit{}, err
 	}
 	m.Forecasts = past.forecastsFor(m)
@@ -94,14 +97,17 @@ func (r *FitRequest) run(ctx context.Context) (fit Fit, err error) {
 		return Fit{}, err
 	}
 	m.Record.RMSE, m.Record.LastLabRMSE = ready.recentErrors()
-	m.Record.Outcome, m.Record.Reason = judge(ready, past.ledger, incumbent, t.recent)
+	m.Record.Outcome, m.Record.Reason = judge(ready, past.record, incumbent, t.Recent)
 	return Fit{m.Record, m, ready}, nil
 }
 
+// searchGrowth is the share of new labs at which learners search for their settings
+// again. That costs far more than a fit, and the settings change slowly.
+const searchGrowth = 0.5
+
 func (r *FitRequest) fitMembers(ctx context.Context, m *Model, t *training, parent *Model) error {
-	// Searching for settings costs far more than a fit, and they change slowly.
 	m.Searched = parent.Searched
-	retune := r.search || r.labs < m.Searched || float64(r.labs-m.Searched) >= 0.5*float64(min(m.Searched, len(t.samples)))
+	retune := r.search || r.labs < m.Searched || float64(r.labs-m.Searched) >= searchGrowth*float64(min(m.Searched, len(t.samples)))
 	if retune {
 		m.Searched = r.labs
 	}

@@ -36,6 +36,20 @@ type memberFit struct {
 	Gain      float64
 }
 
+// training is the labs of a fit, with their rows.
+type training struct {
+	samples []sample
+	rows    *drift.Rows
+}
+
+func newTraining(m *Model, samples []sample) *training {
+	rows := &drift.Rows{Columns: m.Recipe.Columns(), X: m.X}
+	for _, s := range samples {
+		rows.T, rows.Y = append(rows.T, m.Recipe.LabTime(s.Window)), append(rows.Y, s.y)
+	}
+	return &training{samples, rows}
+}
+
 // fit starts from previous, which may be empty. A learner searches for its settings only if retune is set.
 func (m memberSpec) fit(ctx context.Context, t *training, previous memberFit, retune bool) (fit memberFit, err error) {
 	defer recoverAs(&err)

@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 
 	"softsensor/sensor"
+	"softsensor/sensor/feature"
 	"softsensor/sensor/notation"
 )
 
@@ -21,13 +22,13 @@ type Model struct {
 	// Unit is the target's unit.
 	Unit    string
 	Seed    uint64
-	Recipe  *recipe
+	Recipe  *feature.Recipe
 	Members []memberFit
 	// Searched is the count of labs at which the learners last searched for their settings.
 	Searched int
 	// Windows and X are the training labs' frames and standardised features.
 	// Their values are not kept: a model always uses the labs as they are now.
-	Windows []window
+	Windows []feature.Window
 	X       []float64
 	// Since is when the oldest of them became known, and MaxRows the limit that they were held to.
 	Since   int64
@@ -35,12 +36,12 @@ type Model struct {
 	// Forecasts holds, where there is one, what each member said of a training lab before it was known.
 	Forecasts [][]float64
 	// Trail and Live are the filters' memory at the last training lab and at the last frame.
-	Trail, Live bankState
-	Experience  experience
+	Trail, Live feature.FilterState
+	Experience  feature.Experience
 }
 
 func (m *Model) row(i int) []float64 {
-	d := m.Recipe.width()
+	d := m.Recipe.Width()
 	return m.X[i*d : (i+1)*d]
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"softsensor/sensor"
+	"softsensor/sensor/score"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 
 // judge decides whether a new model takes over. It is tried on the features of
 // recent frames and, if there is an incumbent, against that one's forecasts.
-func judge(candidate *ensemble, past []ledgerEntry, incumbent bool, recent [][]float64) (sensor.Outcome, string) {
+func judge(candidate *ensemble, past []forecast, incumbent bool, recent [][]float64) (sensor.Outcome, string) {
 	m, labs := candidate.model, candidate.now()
 	margin := wildRanges * max(labs.high-labs.low, 0.1*math.Abs(labs.mean), 1e-9)
 	for _, x := range recent {
@@ -31,8 +32,8 @@ func judge(candidate *ensemble, past []ledgerEntry, incumbent bool, recent [][]f
 		return sensor.Promoted, "it is the first model of these labs and settings"
 	}
 	var fresh, old, n float64
-	for back := 1; back <= min(trialLabs, len(candidate.ledger), len(past)); back++ {
-		i, served := len(candidate.ledger)-back, past[len(past)-back].value
+	for back := 1; back <= min(trialLabs, len(candidate.record), len(past)); back++ {
+		i, served := len(candidate.record)-back, past[len(past)-back].value
 		if said := candidate.forecasts(i, knownBy(candidate.samples, candidate.samples[i].To)); said != nil && !math.IsNaN(served) {
 			v, _ := labs.combine(said)
 			y := candidate.samples[i].y
@@ -53,8 +54,8 @@ func judge(candidate *ensemble, past []ledgerEntry, incumbent bool, recent [][]f
 // recentErrors scores the blend's forecasts, and the last lab, on the labs of the scoreboard.
 func (e *ensemble) recentErrors() (model, lastLab float64) {
 	n := 0.0
-	for i := max(len(e.ledger)-scoreboardLabs, 0); i < len(e.ledger); i++ {
-		s, v := e.samples[i], e.ledger[i].value
+	for i := max(len(e.record)-score.BoardLabs, 0); i < len(e.record); i++ {
+		s, v := e.samples[i], e.record[i].value
 		if known := knownBy(e.samples, s.To); known > 0 && !math.IsNaN(v) {
 			last := e.samples[known-1].y
 			model, lastLab, n = model+(v-s.y)*(v-s.y), lastLab+(last-s.y)*(last-s.y), n+1

@@ -15,6 +15,7 @@ import (
 	"softsensor/sensor/estimator"
 	"softsensor/sensor/lab"
 	"softsensor/sensor/plant"
+	"softsensor/sensor/score"
 )
 
 // Backtest is what the sensor would have published.
@@ -139,8 +140,8 @@ func (b *Backtest) score(p *plant.Plant, h *history, labs []sensor.Lab) error {
 		t, e := &b.Targets[i], p.Targets[i].Estimator
 		group.Go(func() (err error) {
 			t.Results, t.Members, t.Influences = lab.Results(labs, t.Name), e.Members(), e.Influences()
-			t.Comparisons, err = estimator.Compare(b.Settings, h, t.Results)
-			t.Score = estimator.Summarise(t.Comparisons)
+			t.Comparisons, err = score.Compare(b.Settings, h, t.Results)
+			t.Score = score.Summarise(t.Comparisons)
 			return err
 		})
 	}

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
-	"softsensor/sensor/estimator"
 	"softsensor/sensor/replay"
+	"softsensor/sensor/score"
 	"softsensor/sensor/simulate"
 	"softsensor/sensor/testbed/browser"
 )
@@ -111,7 +111,7 @@ func biased(method sensor.Method, length time.Duration, bias func(lab int) float
 			target.Comparisons = append(target.Comparisons, sensor.Comparison{Result: result, Estimate: e, LastLab: 57, MeanLab: 58})
 		}
 	}
-	target.Score = estimator.Summarise(target.Comparisons)
+	target.Score = score.Summarise(target.Comparisons)
 	backtest.Targets = []replay.Target{target}
 	return backtest
 }

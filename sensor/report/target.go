@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"softsensor/sensor"
-	"softsensor/sensor/estimator"
 	"softsensor/sensor/replay"
+	"softsensor/sensor/score"
 	"softsensor/sensor/status"
 )
 
@@ -90,10 +90,10 @@ func periodRows(plant sensor.Settings, compared []sensor.Comparison) []periodRow
 	if periods := min(len(compared)/periodLabs, maxPeriods); periods > 1 {
 		for i := range periods {
 			part := compared[i*len(compared)/periods : (i+1)*len(compared)/periods]
-			rows = append(rows, periodRow{day(part[0]) + " to " + day(part[len(part)-1]), status.ScoreOf(estimator.Summarise(part))})
+			rows = append(rows, periodRow{day(part[0]) + " to " + day(part[len(part)-1]), status.ScoreOf(score.Summarise(part))})
 		}
 	}
-	return append(rows, periodRow{"The whole history", status.ScoreOf(estimator.Summarise(compared))})
+	return append(rows, periodRow{"The whole history", status.ScoreOf(score.Summarise(compared))})
 }
 
 // methodRows scores every method on the same labs, since one that starts later
@@ -121,7 +121,7 @@ func methodRows(r Backtest, own replay.Target) (rows []errorRow, commonLabs int)
 	var scores []status.Score
 	for i, compared := range methods {
 		common := slices.DeleteFunc(slices.Clone(compared), func(c sensor.Comparison) bool { return estimatedBy[key(c)] < estimating })
-		scores = append(scores, status.ScoreOf(estimator.Summarise(common)))
+		scores = append(scores, status.ScoreOf(score.Summarise(common)))
 		rows = append(rows, errorRow{Name: names[i], Accuracy: scores[i].Model, Bar: bar{Plain: i > 0}})
 	}
 	return withBars(append(rows,

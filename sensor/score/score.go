@@ -1,4 +1,5 @@
-package estimator
+// Package score compares published estimates with the labs that came later.
+package score
 
 import (
 	"math"
@@ -11,8 +12,8 @@ import (
 )
 
 const (
-	// scoreboardLabs is how many of the newest labs the running scoreboard covers.
-	scoreboardLabs = 100
+	// BoardLabs is how many of the newest labs the running scoreboard covers.
+	BoardLabs = 100
 	// verdictLabs is the fewest labs that a verdict rests on.
 	verdictLabs = 10
 )
@@ -21,10 +22,10 @@ const (
 // time. It leaves out those with no estimate, and those taken while the plant
 // was not running. The results are in order of sample time.
 func Compare(s sensor.Settings, h History, results []sensor.Result) ([]sensor.Comparison, error) {
-	return compare(results, 0, func(r sensor.Result) (*labJoin, error) { return joinLab(s, h, r.Lab) })
+	return compare(results, 0, func(l sensor.Lab) (*Join, error) { return JoinLab(s, h, l) })
 }
 
-func compare(results []sensor.Result, from int, join func(sensor.Result) (*labJoin, error)) ([]sensor.Comparison, error) {
+func compare(results []sensor.Result, from int, join func(sensor.Lab) (*Join, error)) ([]sensor.Comparison, error) {
 	reported := make([]*sensor.Result, 0, len(results))
 	for i := range results {
 		if results[i].Usable() {
@@ -44,12 +45,12 @@ func compare(results []sensor.Result, from int, join func(sensor.Result) (*labJo
 				last = reported[known]
 			}
 		}
-		j, err := join(r)
+		j, err := join(r.Lab)
 		if err != nil {
 			return nil, err
 		}
-		if known > 0 && j.trainable && !math.IsNaN(j.published.Value) {
-			comparisons = append(comparisons, sensor.Comparison{r, j.published, last.Working(), sum / float64(known)})
+		if known > 0 && j.Trainable && !math.IsNaN(j.Published.Value) {
+			comparisons = append(comparisons, sensor.Comparison{Result: r, Estimate: j.Published, LastLab: last.Working(), MeanLab: sum / float64(known)})
 		}
 	}
 	return comparisons, nil
@@ -65,7 +66,7 @@ func Summarise(comparisons []sensor.Comparison) sensor.Score {
 			labs[i] = c.Result.Nearest(said[i])
 		}
 		n := float64(len(labs))
-		return sensor.Accuracy{floats.Distance(said, labs, 2) / math.Sqrt(n), floats.Distance(said, labs, 1) / n, stat.Correlation(said, labs, nil)}
+		return sensor.Accuracy{RMSE: floats.Distance(said, labs, 2) / math.Sqrt(n), MAE: floats.Distance(said, labs, 1) / n, R: stat.Correlation(said, labs, nil)}
 	}
 	score := sensor.Score{
 		Labs:     len(comparisons),
@@ -101,17 +102,10 @@ func Summarise(comparisons []sensor.Comparison) sensor.Score {
 	return score
 }
 
-// Score is the running scoreboard: the published estimates against the newest labs.
-func (e *Estimator) Score() sensor.Score {
-	if e.score == nil {
-		// Twice as many give the first scored lab a last lab and a mean to be compared with.
-		results := newest(e.Results(), 2*scoreboardLabs)
-		comparisons, err := compare(results, max(len(results)-scoreboardLabs, 0), func(r sensor.Result) (*labJoin, error) { return e.join(r.Lab) })
-		score := Summarise(comparisons)
-		if err != nil {
-			return score // too few labs, until the history can be read again
-		}
-		e.score = &score
-	}
-	return *e.score
+// Board is the running scoreboard: the published estimates against the newest results.
+func Board(results []sensor.Result, join func(sensor.Lab) (*Join, error)) (sensor.Score, error) {
+	// Twice as many give the first scored lab a last lab and a mean to be compared with.
+	results = results[max(len(results)-2*BoardLabs, 0):]
+	comparisons, err := compare(results, max(len(results)-BoardLabs, 0), join)
+	return Summarise(comparisons), err
 }

@@ -1,4 +1,4 @@
-package estimator
+package feature
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 	"softsensor/sensor"
 )
 
-// experience is the range of inputs that a model has seen, singly and in combination.
-type experience struct {
+// Experience is the range of inputs that a model has seen, singly and in combination.
+type Experience struct {
 	// Low and High bound each input.
 	Low, High []float64
 	// Components is nil when there were too few frames to judge combinations.
@@ -31,7 +31,7 @@ const (
 )
 
 // newExperience learns from rows of inputs, row-major.
-func newExperience(ctx context.Context, rows []float64, inputs int) (x experience) {
+func newExperience(ctx context.Context, rows []float64, inputs int) (x Experience) {
 	n := len(rows) / inputs
 	if n == 0 {
 		return x
@@ -61,9 +61,9 @@ func newExperience(ctx context.Context, rows []float64, inputs int) (x experienc
 	return x
 }
 
-// novelty returns the input most responsible for values being unfamiliar, and
+// Novelty returns the input most responsible for values being unfamiliar, and
 // how, or -1. scratch has room for two numbers for each input.
-func (x *experience) novelty(values, scratch []float64) (input int, how sensor.Cause) {
+func (x *Experience) Novelty(values, scratch []float64) (input int, how sensor.Cause) {
 	input, furthest := -1, 0.0
 	for i, low := range x.Low {
 		high, v := x.High[i], values[i]

@@ -1,4 +1,4 @@
-package estimator
+package feature
 
 import (
 	"math"
@@ -9,10 +9,10 @@ import (
 	"softsensor/sensor"
 )
 
-// recipe says how frames become a model's features.
-type recipe struct {
+// Recipe says how frames become a model's features.
+type Recipe struct {
 	Step   time.Duration
-	Inputs []recipeInput
+	Inputs []Input
 	// Flow is the position of the input that paces the filters, or -1.
 	Flow int
 	// Filters is the length of each input's cascade.
@@ -27,7 +27,8 @@ type recipe struct {
 	Mean, Gain []float64
 }
 
-type recipeInput struct {
+// Input is an input as a model knows it.
+type Input struct {
 	Name, Unit string
 	// Delay is the known dead time, in steps.
 	Delay int
@@ -55,17 +56,17 @@ var timeConstants = func() (steps [maxFilters]float64) {
 	return steps
 }()
 
-// age is the mean age, in steps, of the values in an input's feature.
-func age(level int) (steps float64) {
-	for _, memory := range timeConstants[:level] {
+// Age is the mean age, in steps, of the values in an input's feature.
+func (r *Recipe) Age(level int) (steps float64) {
+	for _, memory := range timeConstants[:level*r.Stride] {
 		steps += memory - 1
 	}
 	return steps
 }
 
 // newRecipe chooses the features from the labs' rhythm and the inputs' level at their times.
-func newRecipe(s sensor.Settings, h History, samples []sample, parent *recipe) (*recipe, error) {
-	r := &recipe{Step: s.Step, Flow: -1, LabInterval: usualInterval(samples, s.Step), Zone: s.Location.String()}
+func newRecipe(s sensor.Settings, h History, windows []Window, parent *Recipe) (*Recipe, error) {
+	r := &Recipe{Step: s.Step, Flow: -1, LabInterval: usualInterval(windows, s.Step), Zone: s.Location.String()}
 	// Memory reaches about four lab intervals, and at least 16 steps.
 	filters := math.Log2(max(4*float64(r.LabInterval)/float64(s.Step), 16)) / math.Log2(filterRatio)
 	r.Filters = min(int(math.Round(filters)), maxFilters)
@@ -76,8 +77,8 @@ func newRecipe(s sensor.Settings, h History, samples []sample, parent *recipe) (
 	r.Stride = min(len(s.Inputs)*(r.Filters+1)/wideFeatures+1, 3)
 
 	sums, counts := make([]float64, len(s.Inputs)), make([]float64, len(s.Inputs))
-	for _, sample := range samples {
-		err := window{sample.To - int64(s.Step), sample.To}.frames(h, func(f sensor.Frame) {
+	for _, w := range windows {
+		err := Window{w.To - int64(s.Step), w.To}.Frames(h, func(f sensor.Frame) {
 			for i, state := range f.States {
 				if state.Sound() {
 					sums[i], counts[i] = sums[i]+f.Values[i], counts[i]+1
@@ -90,7 +91,7 @@ func newRecipe(s sensor.Settings, h History, samples []sample, parent *recipe) (
 	}
 	for i, in := range s.Inputs {
 		usual := sums[i] / max(counts[i], 1)
-		r.Inputs = append(r.Inputs, recipeInput{in.Name, in.Unit, int((in.Delay + s.Step/2) / s.Step), usual})
+		r.Inputs = append(r.Inputs, Input{in.Name, in.Unit, int((in.Delay + s.Step/2) / s.Step), usual})
 		if in.Flow && usual > 0 {
 			r.Flow = i
 		}
@@ -99,10 +100,10 @@ func newRecipe(s sensor.Settings, h History, samples []sample, parent *recipe) (
 }
 
 // usualInterval is the mean time between samples, with long breaks cut short.
-func usualInterval(samples []sample, step time.Duration) time.Duration {
-	times := make([]int64, len(samples))
-	for i, s := range samples {
-		times[i] = s.To
+func usualInterval(windows []Window, step time.Duration) time.Duration {
+	times := make([]int64, len(windows))
+	for i, w := range windows {
+		times[i] = w.To
 	}
 	slices.Sort(times)
 	times = slices.Compact(times)
@@ -121,26 +122,28 @@ func usualInterval(samples []sample, step time.Duration) time.Duration {
 	return time.Duration(total / int64(len(gaps)))
 }
 
-// levels counts an input's features: its value and some of its filters.
-func (r *recipe) levels() int { return r.Filters/r.Stride + 1 }
+// Levels counts an input's features: its value and some of its filters.
+func (r *Recipe) Levels() int { return r.Filters/r.Stride + 1 }
 
-func (r *recipe) width() int { return len(r.Inputs)*r.levels() + calendarFeatures }
+// Width counts the features.
+func (r *Recipe) Width() int { return len(r.Inputs)*r.Levels() + calendarFeatures }
 
-func (r *recipe) columns() []drift.Column {
-	columns := make([]drift.Column, 0, r.width())
+// Columns says which input and time scale each feature belongs to.
+func (r *Recipe) Columns() []drift.Column {
+	columns := make([]drift.Column, 0, r.Width())
 	for i := range r.Inputs {
-		for k := range r.levels() {
+		for k := range r.Levels() {
 			columns = append(columns, drift.Column{Input: i, Scale: k})
 		}
 	}
 	for j := range calendarFeatures {
-		columns = append(columns, drift.Column{Input: len(r.Inputs) + j/2, Scale: r.levels()})
+		columns = append(columns, drift.Column{Input: len(r.Inputs) + j/2, Scale: r.Levels()})
 	}
 	return columns
 }
 
 // warmUp is how long the slowest filter takes to forget its start.
-func (r *recipe) warmUp() int64 {
+func (r *Recipe) warmUp() int64 {
 	delay := 0
 	for _, in := range r.Inputs {
 		delay = max(delay, in.Delay)
@@ -150,13 +153,13 @@ func (r *recipe) warmUp() int64 {
 }
 
 // standardise works in place.
-func (r *recipe) standardise(x []float64) {
+func (r *Recipe) standardise(x []float64) {
 	for j, v := range x {
 		x[j] = min(max((v-r.Mean[j])*r.Gain[j], -clip), clip)
 	}
 }
 
-// labTime is the middle of the window, in lab intervals.
-func (r *recipe) labTime(w window) float64 {
+// LabTime is the middle of the window, in lab intervals.
+func (r *Recipe) LabTime(w Window) float64 {
 	return float64(w.To-(w.To-w.From-int64(r.Step))/2) / float64(r.LabInterval)
 }
