@@ -10,6 +10,7 @@ step: 15m
 
 # The zone of times that state no offset. Without it, the machine's.
 #timezone: Europe/Madrid
+#day_starts: "08:00"              # when the permit's day begins
 
 # Where history, labs and models are kept. At the size limit the oldest history goes.
 #state_dir: /var/lib/softsensor
@@ -73,6 +74,9 @@ targets:
     lab_topic: plant/lab/cod
     unit: mg/L
     #limit: 90                   # the permit limit, for the chance of exceeding it
+    #limits:                     # limits on means, each with an outlook for its period
+      #- {max: 60, over: month}  # over: day, week, month or year
+      #- {max: 1500, over: month, load: flow_in}   # in kg/day
     #column: COD                 # its header in lab files
     #lab_delay: 24h              # from sample to result, for files that do not say
 

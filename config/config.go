@@ -90,6 +90,7 @@ func (c *Config) read(top *section) {
 	plant.Step = top.need("step", "15m").step()
 	plant.Lateness = top.key("lateness").duration(defaultLateness(plant.Step), 0, maxSteps*plant.Step)
 	plant.Location = top.key("timezone").location(time.Local)
+	plant.DayStarts = top.key("day_starts").timeOfDay()
 	plant.Model = readModel(top.key("model").section())
 
 	c.MQTT = readMQTT(top.key("mqtt").section())

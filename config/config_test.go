@@ -42,7 +42,8 @@ func equal[T any](t *testing.T, got, want T) {
 func TestDefaults(t *testing.T) {
 	cfg := parse(t, minimal+"mqtt:\n#  broker: tcp://127.0.0.1:1883\n")
 	equal(t, cfg.Sensor, sensor.Settings{
-		Step: 15 * time.Minute, Lateness: 30 * time.Second, Location: time.Local, Model: sensor.DefaultModel,
+		Step: 15 * time.Minute, DayStarts: 8 * time.Hour,
+		Lateness: 30 * time.Second, Location: time.Local, Model: sensor.DefaultModel,
 		Inputs: []sensor.Input{{Name: "flow"}}, Targets: []sensor.Target{{Name: "cod", LabDelay: day}},
 	})
 	equal(t, cfg.Plant, "plant")
@@ -76,7 +77,10 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 			},
 			{Name: "do_basin", FrozenAfter: -1, ByException: true},
 		},
-		Targets: []sensor.Target{{Name: "cod", Unit: "mg/L", Limit: new(90.0), LabDelay: 6 * time.Hour}},
+		Targets: []sensor.Target{{Name: "cod", Unit: "mg/L", Limit: new(90.0), Floor: new(6.0), NonDetect: sensor.ZeroValue, Limits: []sensor.Limit{
+			{Value: 60, Over: sensor.Month, Geometric: true, Unit: "mg/L"},
+			{Value: 3000, Over: sensor.Week, Load: "flow_in", LoadFactor: 0.024 * 2.204622621849, Unit: "lb/day"},
+		}, LabDelay: 6 * time.Hour}},
 		Running: &sensor.Condition{Input: "flow_in", Above: new(50.0), Below: new(4000.0)},
 		// The second period takes in all of the 28th, on which the clocks go forward.
 		Maintenance: []sensor.Period{{From: march(1, 5), To: march(1, 17)}, {From: march(26, 23), To: march(28, 22)}},

@@ -77,11 +77,10 @@ func readAlarms(s *section) alarm.Settings {
 }
 
 func readRunning(s *section, inputs []sensor.Input) *sensor.Condition {
-	var names []string
-	for _, in := range inputs {
-		names = append(names, in.Name)
+	c := &sensor.Condition{}
+	if in := inputNamed(s.need("input", "flow_in"), inputs); in != nil {
+		c.Input = in.Name
 	}
-	c := &sensor.Condition{Input: choice(s.need("input", "flow_in"), "", names...)}
 	c.Above, c.Below = s.bounds("above", "below")
 	if !s.given() {
 		return nil

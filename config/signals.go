@@ -85,6 +85,7 @@ func (c *Config) readTargets(f field) {
 			Limit:    s.key("limit").optionalNumber(),
 			LabDelay: s.key("lab_delay").duration(day, time.Second, 90*day),
 		}
+		readLimits(s, &target, c.Sensor.Inputs)
 		topic := s.key("lab_topic").text("")
 		if topic != "" {
 			s.key("lab_topic").check(payload.CheckFilter(topic))

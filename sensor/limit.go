@@ -18,6 +18,11 @@ const (
 	Year  Span = "year"
 )
 
+// Name spells the period that starts at from, in from's zone: "January 2027".
+func (s Span) Name(from time.Time) string {
+	return from.Format(map[Span]string{Day: "2 January 2006", Week: "the week from 2 January 2006", Month: "January 2006", Year: "2006"}[s])
+}
+
 // Limit bounds the mean of a period's daily values. A Target holds those on one sample itself.
 type Limit struct {
 	Value float64
@@ -77,6 +82,18 @@ func (l Limit) Breaks(figure float64) bool {
 		return figure < l.Value
 	}
 	return figure > l.Value
+}
+
+// BrokenBy reports whether every value that the result allows is beyond a limit: >90 is over 90, and <100 may not be.
+func (t Target) BrokenBy(l Lab) bool {
+	switch l.Bound {
+	case Above:
+		return t.Limit != nil && l.Value >= *t.Limit
+	case Below:
+		return t.Floor != nil && l.Value <= *t.Floor
+	default:
+		return t.Breaks(l.Value)
+	}
 }
 
 // NonDetect is the rule for how a result such as <5 counts in a period's mean.

@@ -3,6 +3,7 @@ plant: mill1
 step: 5m
 lateness: 45s
 clock: data
+day_starts: "08:00"
 timezone: Europe/Madrid
 state_dir: /srv/softsensor
 max_store_size: 1.5 GB
@@ -61,6 +62,11 @@ targets:
   - name: cod
     unit: mg/L
     limit: 90
+    non_detect: zero
+    limits:
+      - {min: 6, over: sample}
+      - {max: 60, over: month, mean: geometric}
+      - {max: 3000, over: week, load: flow_in, unit: lb/day}
     lab_delay: 6h
     lab_topic: plant/lab/cod
     column: COD

@@ -63,12 +63,12 @@ func (r rules) labExceeded(t sensor.Target, entries []*lab.Entry, now time.Time)
 	later := len(entries)
 	for _, e := range slices.Backward(entries) {
 		for ; entries[later-1].FirstReported.Sub(e.FirstReported) >= oneDelivery; later-- {
-			if next := entries[later-1]; next.Status != sensor.LabVoid && !breaks(t, next.Lab) && next.SampledAt.After(within) {
+			if next := entries[later-1]; next.Status != sensor.LabVoid && !t.BrokenBy(next.Lab) && next.SampledAt.After(within) {
 				within = next.SampledAt
 			}
 		}
 		corrected := e.ReportedAt.After(entries[len(entries)-1].FirstReported)
-		if e.Status != sensor.LabVoid && breaks(t, e.Lab) && (corrected || !within.After(e.SampledAt)) &&
+		if e.Status != sensor.LabVoid && t.BrokenBy(e.Lab) && (corrected || !within.After(e.SampledAt)) &&
 			(standing == nil || e.ReportedAt.After(standing.ReportedAt)) {
 			standing = e
 		}
@@ -83,16 +83,4 @@ func (r rules) labExceeded(t sensor.Target, entries []*lab.Entry, now time.Time)
 		message += ". It is far from the other results: correct it, or accept it if it is real"
 	}
 	return call{raise: now.Sub(standing.ReportedAt) <= max(labNews, r.plant.Step), message: message}
-}
-
-// breaks reports whether every value that the result allows is beyond a limit: >90 is over 90, and <100 may not be.
-func breaks(t sensor.Target, l sensor.Lab) bool {
-	switch l.Bound {
-	case sensor.Above:
-		return t.Limit != nil && l.Value >= *t.Limit
-	case sensor.Below:
-		return t.Floor != nil && l.Value <= *t.Floor
-	default:
-		return t.Breaks(l.Value)
-	}
 }

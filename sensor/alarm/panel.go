@@ -38,6 +38,12 @@ func alarmsOf(t sensor.Target) (names []sensor.AlarmName) {
 	if t.Limit != nil || t.Floor != nil {
 		names = append(names, sensor.LabExceeded, sensor.LikelyExceedance)
 	}
+	if len(t.Limits) > 0 {
+		names = append(names, sensor.PeriodAtRisk)
+	}
+	if len(names) > 0 {
+		names = append(names, sensor.SampleAdvised)
+	}
 	return append(names, sensor.EstimateUnavailable, sensor.LabOverdue, sensor.ModelLosing)
 }
 
@@ -100,7 +106,13 @@ func (p *Panel) CheckLabs(now time.Time) (changes []sensor.Alarm) {
 	}
 	for i, t := range p.plant.Targets {
 		w, at := &p.labs[i], p.index(sensor.LabExceeded, t.Name)
-		if !w.admit(now) || at < 0 {
+		if !w.admit(now) {
+			continue
+		}
+		changes = append(changes, p.follow(sensor.SampleAdvised, t.Name, w.reported, 0, func(was sensor.Alarm) call {
+			return call{clear: w.reported.After(was.Since)}
+		})...)
+		if at < 0 {
 			continue
 		}
 		// The change is dated by the report, whenever it is noticed.
@@ -121,10 +133,21 @@ func (p *Panel) CheckTarget(e sensor.Estimate, score sensor.Score) []sensor.Alar
 	delay := p.settings.Delay - p.plant.Step
 	return slices.Concat(
 		p.follow(sensor.LikelyExceedance, e.Target, e.Time, delay, func(was sensor.Alarm) call { return p.exceedance(was, e, p.plant.Targets[i]) }),
+		p.follow(sensor.SampleAdvised, e.Target, e.Time, delay, func(was sensor.Alarm) call { return sampleAdvice(was, e, p.plant.Targets[i], p.labs[i].reported) }),
 		p.follow(sensor.EstimateUnavailable, e.Target, e.Time, delay, func(was sensor.Alarm) call { return unavailable(was, e) }),
 		p.follow(sensor.LabOverdue, e.Target, e.Time, 0, func(was sensor.Alarm) call { return p.overdue(was, e.Time, p.labs[i].rhythm) }),
 		p.follow(sensor.ModelLosing, e.Target, e.Time, 0, func(was sensor.Alarm) call { return losing(was, score) }),
 	)
+}
+
+// CheckPeriods takes a target's new outlooks, and those of periods that its newest lab
+// has closed, and returns its alarm if that was raised or cleared.
+func (p *Panel) CheckPeriods(outlooks, closed []sensor.Outlook) []sensor.Alarm {
+	if len(outlooks) == 0 {
+		return nil
+	}
+	now := outlooks[0].Time
+	return p.follow(sensor.PeriodAtRisk, outlooks[0].Target, now, 0, func(was sensor.Alarm) call { return p.periodAtRisk(was, now, slices.Concat(closed, outlooks)) })
 }
 
 // CheckExport returns the export's alarm if it was raised or cleared. stuckSince

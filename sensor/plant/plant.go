@@ -11,6 +11,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/alarm"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/permit"
 )
 
 // Plant holds the targets and their alarms. It is not safe for concurrent use.
@@ -39,7 +40,7 @@ type Output struct {
 func New(s sensor.Settings, alarms *alarm.Panel, h estimator.History) *Plant {
 	p := &Plant{Settings: s, Alarms: alarms, history: h}
 	for _, t := range s.Targets {
-		p.Targets = append(p.Targets, &Target{Target: t, Estimator: estimator.New(s, t.Name, h)})
+		p.Targets = append(p.Targets, &Target{Target: t, Estimator: estimator.New(s, t.Name, h), periods: permit.NewWatcher(s, t, h)})
 	}
 	return p
 }
@@ -86,6 +87,7 @@ func (p *Plant) checkAlarms(targets []TargetOutput) (changes []sensor.Alarm) {
 	for _, t := range targets {
 		if t.Crash == nil {
 			changes = append(changes, p.Alarms.CheckTarget(t.Estimate, t.score)...)
+			changes = append(changes, p.Alarms.CheckPeriods(t.Outlooks, t.closed)...)
 		}
 	}
 	return changes

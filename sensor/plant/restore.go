@@ -7,6 +7,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/permit"
 )
 
 // Saved is what the store holds of one target's models.
@@ -63,7 +64,7 @@ func (p *Plant) restore(t *Target, labs []sensor.Lab, s Saved) error {
 	if err != nil {
 		return err
 	}
-	*t = Target{Target: t.Target, Estimator: e, Pinned: s.Pinned, Problem: problem, broken: t.broken}
+	*t = Target{Target: t.Target, Estimator: e, Pinned: s.Pinned, Problem: problem, broken: t.broken, periods: permit.NewWatcher(p.Settings, t.Target, p.history)}
 	if s.LastFit != nil {
 		t.fitted = s.LastFit.Time
 	}

@@ -7,6 +7,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/permit"
 )
 
 // Target is one estimated quantity.
@@ -19,6 +20,7 @@ type Target struct {
 	// Problem says why its stored model does not serve.
 	Problem string
 
+	periods *permit.Watcher
 	// fitted is the time of its newest fit.
 	fitted time.Time
 	// broken names a model that has made the estimator panic.
@@ -28,16 +30,24 @@ type Target struct {
 // TargetOutput is what one frame gives for one target.
 type TargetOutput struct {
 	Estimate sensor.Estimate
+	// Outlooks has one for each limit over a period when they are due, and otherwise none.
+	Outlooks []sensor.Outlook
 	// Crash is set if the step panicked. The target must then be restored, which leaves that model out.
 	Crash error
 
-	// The alarms judge by this, as it stood at the frame.
-	score sensor.Score
+	// The alarms judge by these, as they stood at the frame.
+	score  sensor.Score
+	closed []sensor.Outlook
 }
 
 func (t *Target) step(f sensor.Frame, annotate func(*sensor.Estimate, sensor.Frame)) TargetOutput {
 	err := Guarded(func() error {
 		t.Latest = TargetOutput{Estimate: t.Estimator.Step(f), score: t.Estimator.Score()}
+		if len(t.Limits) > 0 {
+			// If the history cannot be read, the estimate says so and the outlooks stay due.
+			t.Latest.Outlooks, _ = t.periods.Step(t.Latest.Estimate, t.Estimator.Results())
+			t.Latest.closed = t.periods.Closed()
+		}
 		if annotate != nil {
 			annotate(&t.Latest.Estimate, f)
 		}
