@@ -15,23 +15,23 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
-	"softsensor/sensor/daemon"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/notation/timestamp"
 )
 
 // withAdmin is withConfig for a command that works on the plant's store.
-// open is one of the daemon package's Open functions.
-func withAdmin(cmd *cobra.Command, open func(daemon.Settings) (*daemon.Admin, error),
-	run func(cmd *cobra.Command, args []string, cfg *config.Config, admin *daemon.Admin) error) *cobra.Command {
+// open is one of the admin package's Open functions.
+func withAdmin(cmd *cobra.Command, open func(admin.Settings) (*admin.Admin, error),
+	run func(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Admin) error) *cobra.Command {
 	return withConfig(cmd, func(cmd *cobra.Command, args []string, cfg *config.Config) error {
-		admin, err := open(cfg.Settings)
+		a, err := open(cfg.Admin())
 		if err != nil {
 			return err
 		}
-		if admin.Absent != nil {
-			fmt.Fprintln(cmd.ErrOrStderr(), "Note:", admin.Absent)
+		if a.Absent != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Note:", a.Absent)
 		}
-		return errors.Join(run(cmd, args, cfg, admin), admin.Close())
+		return errors.Join(run(cmd, args, cfg, a), a.Close())
 	})
 }
 
@@ -57,9 +57,9 @@ func takes(least, most int) cobra.PositionalArgs {
 // namedTargets returns the target that the first argument names, or else all.
 func namedTargets(cfg *config.Config, args []string) ([]sensor.Target, error) {
 	if len(args) == 0 {
-		return cfg.Targets("")
+		return cfg.Admin().Targets("")
 	}
-	return cfg.Targets(args[0])
+	return cfg.Admin().Targets(args[0])
 }
 
 // oneTarget returns the target that the first argument names, or the only one.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"softsensor/config"
-	"softsensor/sensor/daemon"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/store"
 )
 
@@ -25,8 +25,8 @@ func newBackupCommand() *cobra.Command {
 The daemon may be running. It replaces an earlier backup of that name, and no other file.`,
 		Example: "  softsensor backup /media/usb/mill1.db",
 		Args:    takes(1, 1),
-	}, daemon.OpenExisting, func(cmd *cobra.Command, args []string, _ *config.Config, admin *daemon.Admin) error {
-		if err := admin.Backups.Write(cmd.Context(), args[0]); err != nil {
+	}, admin.OpenExisting, func(cmd *cobra.Command, args []string, _ *config.Config, a *admin.Admin) error {
+		if err := a.Backups.Write(cmd.Context(), args[0]); err != nil {
 			return err
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "Backed up to %s\n", args[0])

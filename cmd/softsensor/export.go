@@ -12,7 +12,7 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
-	"softsensor/sensor/daemon"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/store"
 	"softsensor/sensor/table"
 )
@@ -24,7 +24,7 @@ type exporting struct {
 	ctx          context.Context
 	out          io.Writer
 	plant        sensor.Settings
-	admin        *daemon.Admin
+	admin        *admin.Admin
 	after, until time.Time
 }
 
@@ -47,9 +47,9 @@ func newExportCommand() *cobra.Command {
 
 func newExportOf(name, what string, write func(exporting) error) *cobra.Command {
 	var from, to string
-	cmd := withAdmin(&cobra.Command{Use: name, Short: "Write " + what}, daemon.OpenToRead,
-		func(cmd *cobra.Command, _ []string, cfg *config.Config, admin *daemon.Admin) error {
-			x := exporting{ctx: cmd.Context(), out: cmd.OutOrStdout(), plant: cfg.Sensor, admin: admin}
+	cmd := withAdmin(&cobra.Command{Use: name, Short: "Write " + what}, admin.OpenToRead,
+		func(cmd *cobra.Command, _ []string, cfg *config.Config, a *admin.Admin) error {
+			x := exporting{ctx: cmd.Context(), out: cmd.OutOrStdout(), plant: cfg.Sensor, admin: a}
 			first, fromErr := timeFlag(cfg, "from", from)
 			last, toErr := timeFlag(cfg, "to", to)
 			if err := errors.Join(fromErr, toErr); err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
-	"softsensor/sensor/daemon"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/store"
 )
 
@@ -26,17 +26,17 @@ The model takes over, in a running daemon too, unless it is clearly worse or ano
 is pinned. The daemon refits by itself, so this is seldom needed.`,
 		Example: "  softsensor fit --config plant.yaml",
 		Args:    takes(0, 1),
-	}, daemon.OpenExisting, func(cmd *cobra.Command, args []string, cfg *config.Config, admin *daemon.Admin) error {
+	}, admin.OpenExisting, func(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Admin) error {
 		targets, err := namedTargets(cfg, args)
 		if err != nil {
 			return err
 		}
-		if last, err := admin.Frames.Last(store.Forever); err != nil || last.IsZero() {
+		if last, err := a.Frames.Last(store.Forever); err != nil || last.IsZero() {
 			return cmp.Or(err, errors.New("a fit needs readings as well as labs, and none are stored: load them with 'softsensor import --readings'"))
 		}
 		var faults []error
 		for _, t := range targets {
-			if err := fitTarget(cmd, admin, t); err != nil {
+			if err := fitTarget(cmd, a, t); err != nil {
 				faults = append(faults, fmt.Errorf("%s: %w", t.Name, err))
 			}
 		}
@@ -44,8 +44,8 @@ is pinned. The daemon refits by itself, so this is seldom needed.`,
 	})
 }
 
-func fitTarget(cmd *cobra.Command, admin *daemon.Admin, t sensor.Target) error {
-	r, err := admin.Fit(cmd.Context(), t, commandOrigin())
+func fitTarget(cmd *cobra.Command, a *admin.Admin, t sensor.Target) error {
+	r, err := a.Fit(cmd.Context(), t, commandOrigin())
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func fitTarget(cmd *cobra.Command, admin *daemon.Admin, t sensor.Target) error {
 	for _, dropped := range r.Dropped {
 		fmt.Fprintln(out, "  dropped", dropped)
 	}
-	serving, pinned, err := admin.Models.ServingID(t.Name)
+	serving, pinned, err := a.Models.ServingID(t.Name)
 	if pinned && serving != r.ID {
 		fmt.Fprintf(out, "  model %s is pinned and goes on serving until 'softsensor model unpin %s'\n", serving, t.Name)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -14,9 +13,10 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/align"
-	"softsensor/sensor/daemon"
 	"softsensor/sensor/lab"
+	"softsensor/sensor/memory"
 	"softsensor/sensor/notation"
 )
 
@@ -74,9 +74,8 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 	if err != nil {
 		return fmt.Errorf("nothing was imported: %w", err)
 	}
-	// The history fills the heap and holds no pointers: collecting early is cheap, and halves the peak.
-	defer debug.SetGCPercent(debug.SetGCPercent(20))
-	plant, err := daemon.Open(cfg.Settings)
+	defer memory.Tune(memory.Import)()
+	plant, err := admin.Open(cfg.Admin())
 	if err != nil {
 		return err
 	}
@@ -100,7 +99,7 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 }
 
 // reviewLabs names the imported results that do not count as the file has them.
-func reviewLabs(out io.Writer, plant *daemon.Admin, targets []sensor.Target, labs []sensor.Lab) error {
+func reviewLabs(out io.Writer, plant *admin.Admin, targets []sensor.Target, labs []sensor.Lab) error {
 	for _, t := range targets {
 		results, err := plant.Results(t.Name)
 		if err != nil {

@@ -12,7 +12,7 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
-	"softsensor/sensor/daemon"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/lab"
 	"softsensor/sensor/notation"
 	"softsensor/sensor/table"
@@ -73,7 +73,7 @@ result under the detection limit, as in '<5'. Put a negative result last, after 
 		Example: `  softsensor lab add cod 61.2 --sampled-at "2027-01-02 07:30"
   softsensor lab add cod '<5' --sampled-from "2027-01-01 08:00" --sampled-at "2027-01-02 08:00"`,
 		Args: takes(1, 2),
-	}, daemon.Open, func(cmd *cobra.Command, args []string, cfg *config.Config, admin *daemon.Admin) error {
+	}, admin.Open, func(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Admin) error {
 		if len(args) == 1 && cfg.Sensor.TargetIndex(args[0]) >= 0 {
 			return usagef("give the result after the target, as in: lab add %s 61.2", args[0])
 		}
@@ -91,7 +91,7 @@ result under the detection limit, as in '<5'. Put a negative result last, after 
 			return err
 		}
 		// A correction keeps what it does not mention.
-		if known, err := admin.FindResult(l); err == nil {
+		if known, err := a.FindResult(l); err == nil {
 			if l.SampledAt.IsZero() {
 				l.SampledAt = known.SampledAt
 			}
@@ -101,7 +101,7 @@ result under the detection limit, as in '<5'. Put a negative result last, after 
 		} else if l.SampledAt.IsZero() {
 			return usagef("no single sample has the id %q, so say when it was taken with --sampled-at", l.ID)
 		}
-		return submitLab(cmd, admin, l)
+		return submitLab(cmd, a, l)
 	})
 	sample.add(cmd)
 	cmd.Flags().StringVar(&sampledFrom, "sampled-from", "", "the `time` at which a composite sample began")
@@ -116,28 +116,28 @@ func newLabRevisionCommand(action sensor.LabAction, short string) *cobra.Command
 		Short:   short,
 		Example: fmt.Sprintf(`  softsensor lab %s cod --sampled-at "2027-01-02 07:30"`, action),
 		Args:    takes(0, 1),
-	}, daemon.OpenExisting, func(cmd *cobra.Command, args []string, cfg *config.Config, admin *daemon.Admin) error {
+	}, admin.OpenExisting, func(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Admin) error {
 		l, err := sample.read(cfg, args)
 		if err != nil {
 			return err
 		}
 		l.Action = action
-		return submitLab(cmd, admin, l)
+		return submitLab(cmd, a, l)
 	})
 	sample.add(cmd)
 	return cmd
 }
 
 // submitLab stores a revision and prints how its sample now stands.
-func submitLab(cmd *cobra.Command, admin *daemon.Admin, l sensor.Lab) error {
-	added, err := admin.SubmitLabs(cmd.Context(), []sensor.Lab{l}, commandOrigin())
+func submitLab(cmd *cobra.Command, a *admin.Admin, l sensor.Lab) error {
+	added, err := a.SubmitLabs(cmd.Context(), []sensor.Lab{l}, commandOrigin())
 	if err != nil {
 		return err
 	}
 	if added == 0 {
 		fmt.Fprintln(cmd.ErrOrStderr(), "That was stored already.")
 	}
-	results, err := admin.Results(l.Target)
+	results, err := a.Results(l.Target)
 	if err != nil {
 		return err
 	}
@@ -162,8 +162,8 @@ func newLabListCommand() *cobra.Command {
 		Use:   "list [TARGET]",
 		Short: "List the results by sample time",
 		Args:  takes(0, 1),
-	}, daemon.OpenToRead, func(cmd *cobra.Command, args []string, _ *config.Config, admin *daemon.Admin) error {
-		results, err := admin.Results(strings.Join(args, ""))
+	}, admin.OpenToRead, func(cmd *cobra.Command, args []string, _ *config.Config, a *admin.Admin) error {
+		results, err := a.Results(strings.Join(args, ""))
 		if err != nil {
 			return err
 		}

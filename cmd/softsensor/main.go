@@ -8,13 +8,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	_ "time/tzdata" // edge boxes often ship without a zone database
 
 	"github.com/spf13/cobra"
 
 	"softsensor/model/simd"
+	"softsensor/sensor/memory"
 )
 
 const (
@@ -23,10 +23,7 @@ const (
 )
 
 func main() {
-	// Histories and fits are mostly arrays of numbers, which are cheap to collect early.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(30)
-	}
+	memory.Tune(memory.Command)
 	simd.AccelerateGonum()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// The first signal asks for a clean stop; a second one ends the process at once.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"softsensor/config"
-	"softsensor/sensor/daemon"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/estimator"
 	"softsensor/sensor/notation"
 	"softsensor/sensor/status"
@@ -29,21 +29,21 @@ func newModelCommand() *cobra.Command {
 	}
 	cmd.AddCommand(
 		withAdmin(&cobra.Command{Use: "list [TARGET]", Short: "List the fits, newest first, with what was decided and why", Args: takes(0, 1)},
-			daemon.OpenToRead, listModels),
+			admin.OpenToRead, listModels),
 		withAdmin(&cobra.Command{Use: "show [TARGET | ID]", Short: "Describe the serving models, or the one named", Args: takes(0, 1)},
-			daemon.OpenExisting, showModels),
+			admin.OpenExisting, showModels),
 		withAdmin(&cobra.Command{Use: "pin [TARGET | ID]", Short: "Keep a model serving, whatever is fitted later", Args: takes(0, 1),
 			Long: "Pin keeps the model named, or a target's serving model, in service until unpin.\nIt still follows new labs. The first few characters of an id will do."},
-			daemon.OpenExisting, pinModel),
+			admin.OpenExisting, pinModel),
 		withAdmin(&cobra.Command{Use: "unpin [TARGET]", Short: "Let the newest promoted model serve again", Args: takes(0, 1)},
-			daemon.OpenExisting, unpinModels),
+			admin.OpenExisting, unpinModels),
 		withAdmin(&cobra.Command{Use: "rollback [TARGET]", Short: "Go back to the model before the serving one, and pin it", Args: takes(0, 1)},
-			daemon.OpenExisting, rollBackModel),
+			admin.OpenExisting, rollBackModel),
 	)
 	return cmd
 }
 
-func listModels(cmd *cobra.Command, args []string, cfg *config.Config, admin *daemon.Admin) error {
+func listModels(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Admin) error {
 	targets, err := namedTargets(cfg, args)
 	if err != nil {
 		return err
@@ -51,11 +51,11 @@ func listModels(cmd *cobra.Command, args []string, cfg *config.Config, admin *da
 	w := newColumns(cmd.OutOrStdout())
 	fmt.Fprintln(w, "ID\tTARGET\tFITTED\tMETHOD\tLABS\tSTATE\tOUTCOME\tREASON")
 	for _, t := range targets {
-		fits, err := admin.Models.Fits(t.Name, -1)
+		fits, err := a.Models.Fits(t.Name, -1)
 		if err != nil {
 			return err
 		}
-		serving, pinned, err := admin.Models.ServingID(t.Name)
+		serving, pinned, err := a.Models.ServingID(t.Name)
 		if err != nil {
 			return err
 		}
@@ -82,21 +82,21 @@ func modelState(fit store.StoredFit, serving string, pinned bool) string {
 }
 
 // namedFits returns the model whose ID is the first argument, or else the serving models of the targets meant.
-func namedFits(args []string, cfg *config.Config, admin *daemon.Admin) (fits []store.StoredFit, err error) {
+func namedFits(args []string, cfg *config.Config, a *admin.Admin) (fits []store.StoredFit, err error) {
 	targets, err := namedTargets(cfg, args)
 	if err != nil {
-		fit, err := admin.FindFit(args[0])
+		fit, err := a.FindFit(args[0])
 		return []store.StoredFit{fit}, err
 	}
 	for _, t := range targets {
-		id, _, err := admin.Models.ServingID(t.Name)
+		id, _, err := a.Models.ServingID(t.Name)
 		if err != nil {
 			return nil, err
 		}
 		if id == "" {
 			continue
 		}
-		fit, err := admin.FindFit(id)
+		fit, err := a.FindFit(id)
 		if err != nil {
 			return nil, err
 		}
@@ -108,14 +108,14 @@ func namedFits(args []string, cfg *config.Config, admin *daemon.Admin) (fits []s
 	return fits, nil
 }
 
-func showModels(cmd *cobra.Command, args []string, cfg *config.Config, admin *daemon.Admin) error {
-	fits, err := namedFits(args, cfg, admin)
+func showModels(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Admin) error {
+	fits, err := namedFits(args, cfg, a)
 	if err != nil {
 		return err
 	}
 	w := newColumns(cmd.OutOrStdout())
 	for i, fit := range fits {
-		serving, pinned, err := admin.Models.ServingID(fit.Target)
+		serving, pinned, err := a.Models.ServingID(fit.Target)
 		if err != nil {
 			return err
 		}
@@ -132,7 +132,7 @@ func showModels(cmd *cobra.Command, args []string, cfg *config.Config, admin *da
 			fmt.Fprintf(w, "Dropped\t%s\n", strings.Join(fit.Dropped, "; "))
 		}
 		if fit.Kept {
-			inside, err := admin.Inspect(fit)
+			inside, err := a.Inspect(fit)
 			if err != nil {
 				return err
 			}
@@ -142,7 +142,7 @@ func showModels(cmd *cobra.Command, args []string, cfg *config.Config, admin *da
 	return w.Flush()
 }
 
-func printInspection(w io.Writer, inside daemon.Inspection, step time.Duration) {
+func printInspection(w io.Writer, inside admin.Inspection, step time.Duration) {
 	if inside.Change != "" {
 		fmt.Fprintf(w, "Config\t%s\n", inside.Change)
 	}
@@ -159,13 +159,13 @@ func printInspection(w io.Writer, inside daemon.Inspection, step time.Duration) 
 	}
 }
 
-func pinModel(cmd *cobra.Command, args []string, cfg *config.Config, admin *daemon.Admin) error {
+func pinModel(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Admin) error {
 	if len(args) == 0 && len(cfg.Sensor.Targets) > 1 {
 		return usagef("name a target, or a model from 'softsensor model list'")
 	}
-	fits, err := namedFits(args, cfg, admin)
+	fits, err := namedFits(args, cfg, a)
 	if err == nil {
-		err = admin.PinModel(cmd.Context(), fits[0], commandOrigin())
+		err = a.PinModel(cmd.Context(), fits[0], commandOrigin())
 	}
 	if err == nil {
 		printPinned(cmd, fits[0])
@@ -177,17 +177,17 @@ func printPinned(cmd *cobra.Command, fit store.StoredFit) {
 	fmt.Fprintf(cmd.OutOrStdout(), "%s: model %s, fitted at %s, serves until 'softsensor model unpin %[1]s'\n", fit.Target, fit.ID, utc(fit.Time))
 }
 
-func unpinModels(cmd *cobra.Command, args []string, cfg *config.Config, admin *daemon.Admin) error {
+func unpinModels(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Admin) error {
 	targets, err := namedTargets(cfg, args)
 	if err != nil {
 		return err
 	}
 	for _, t := range targets {
-		serving, pinned, err := admin.Models.ServingID(t.Name)
+		serving, pinned, err := a.Models.ServingID(t.Name)
 		outcome := "no model is pinned"
 		if err == nil && pinned {
-			if err = admin.UnpinModel(cmd.Context(), t.Name, commandOrigin()); err == nil {
-				serving, _, err = admin.Models.ServingID(t.Name)
+			if err = a.UnpinModel(cmd.Context(), t.Name, commandOrigin()); err == nil {
+				serving, _, err = a.Models.ServingID(t.Name)
 			}
 			outcome = "unpinned; model " + serving + " serves"
 		}
@@ -199,12 +199,12 @@ func unpinModels(cmd *cobra.Command, args []string, cfg *config.Config, admin *d
 	return nil
 }
 
-func rollBackModel(cmd *cobra.Command, args []string, cfg *config.Config, admin *daemon.Admin) error {
+func rollBackModel(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Admin) error {
 	target, err := oneTarget(cfg, args)
 	if err != nil {
 		return err
 	}
-	fit, err := admin.RollBack(cmd.Context(), target.Name, commandOrigin())
+	fit, err := a.RollBack(cmd.Context(), target.Name, commandOrigin())
 	if err == nil {
 		printPinned(cmd, fit)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor/daemon"
+	"softsensor/sensor/memory"
 )
 
 func init() { register(newRunCommand) }
@@ -27,7 +28,7 @@ Stop it with Ctrl-C or SIGTERM; it carries on where it stopped.`,
 		if cfg.MQTT.Broker == "" {
 			return fmt.Errorf(`%s has no mqtt section, which run needs; add mqtt: {broker: "tcp://127.0.0.1:1883"}`, cfg.Path)
 		}
-		defer daemon.TuneRuntime()()
+		defer memory.Tune(memory.Daemon)()
 		level := slog.LevelInfo
 		if verbose {
 			level = slog.LevelDebug

@@ -13,7 +13,7 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
-	"softsensor/sensor/daemon"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/status"
 	"softsensor/sensor/table"
 )
@@ -31,7 +31,7 @@ and shows the state in which the store was left.`,
 		Example: `  softsensor status
   softsensor status --config plant.yaml --json`,
 	}, func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
-		snapshot, err := daemon.Status(cmd.Context(), cfg.Settings, version())
+		snapshot, err := admin.Status(cmd.Context(), cfg.Admin(), version())
 		if err != nil {
 			return err
 		}

@@ -14,8 +14,10 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/memory"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/status"
@@ -68,7 +70,7 @@ func waves(at time.Time) (readings []sensor.Reading) {
 // storeWaves stores a past up to now, with a lab of each target every so often, and fits the targets.
 func (r *rig) storeWaves(length, labEvery time.Duration, estimates bool) {
 	plant, a := r.settings.Sensor, r.admin()
-	a.clock = wallClock{}
+	a.Clock = machineClock{}.Now
 	j, err := a.NewJournal(false)
 	must(r.t, err)
 	end := plant.FrameEnd(time.Now()).Add(-plant.Step)
@@ -207,7 +209,7 @@ func BenchmarkStartToFirstEstimateWithFiveYearsStored(b *testing.B) {
 }
 
 func BenchmarkTrendOfOneMinuteEstimates(b *testing.B) {
-	a, err := Open(settingsFor(b, sensor.Settings{Step: time.Minute}))
+	a, err := admin.Open(settingsFor(b, sensor.Settings{Step: time.Minute}).Admin())
 	must(b, err)
 	defer a.Close()
 	j, err := a.NewJournal(false)
@@ -220,7 +222,7 @@ func BenchmarkTrendOfOneMinuteEstimates(b *testing.B) {
 	for name, length := range map[string]time.Duration{"27 days, each read": 27 * day, "a year": year} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				_, err := a.trend("cod", epoch, epoch.Add(length), 1000)
+				_, err := a.Trend("cod", epoch, epoch.Add(length), 1000)
 				must(b, err)
 			}
 		})
@@ -234,7 +236,7 @@ func BenchmarkFrameCloseToSubscriber(b *testing.B) {
 		b.Run(fmt.Sprintf("refitting %t", refitting), func(b *testing.B) {
 			r := wideRig(b, 15*time.Minute, "set_tcp_nodelay true")
 			plant := r.settings.Sensor
-			defer TuneRuntime()()
+			defer memory.Tune(memory.Daemon)()
 			must(b, os.CopyFS(r.settings.Store.Dir, os.DirFS(seed.settings.Store.Dir)))
 			if refitting {
 				r.needRefit().options.fit = func(request *estimator.FitRequest, ctx context.Context) (fit estimator.Fit) {

@@ -173,7 +173,8 @@ func TestLateReadingRepairsTheFrameAndNotTheEstimate(t *testing.T) {
 	r.start().send(tick.Readings, 0)
 	r.await("the late readings", func(s status.Snapshot) bool { return s.Counters.Late == int64(len(tick.Readings)) })
 	r.stop()
-	f, err := frameAt(r.settings.Sensor, r.admin().History(), tick.Time)
+	var f sensor.Frame
+	err := r.admin().History().Frames(tick.Time.Add(-1), tick.Time, func(stored sensor.Frame) { f = stored.Clone() })
 	must(t, err)
 	if f.States[0] != sensor.Fresh || f.Values[0] != tick.Readings[0].Value {
 		t.Errorf("the stored frame is %v", f)

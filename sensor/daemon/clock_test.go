@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"softsensor/sensor"
+	"softsensor/sensor/mqtt"
+	"softsensor/sensor/plant"
 	"softsensor/sensor/status"
 )
 
@@ -99,8 +102,12 @@ func TestLongBacklogIsAwaitedWhileItBringsOldReadings(t *testing.T) {
 		behind, silent time.Duration
 		want           bool
 	}{{day, -time.Hour, true}, {day, backlogSilence, false}, {time.Second, -time.Hour, false}} {
-		k := timekeeper{guard: clockGuard{trusted: epoch}, data: epoch.Add(-c.behind), dataMoved: time.Now().Add(-c.silent)}
-		if !k.awaitsBacklog(0, time.Minute) || k.awaitsBacklog(backlogHold, time.Minute) != c.want {
+		w := wallTime{plant: &plant.Plant{Settings: sensor.Settings{Step: time.Minute}},
+			guard: clockGuard{trusted: epoch}, newest: epoch.Add(-c.behind), newestAt: time.Now().Add(-c.silent)}
+		coming := func(d time.Duration) queue {
+			return queue{link: mqtt.State{Connected: true, Draining: true, Since: time.Now().Add(-d)}}
+		}
+		if !w.awaitsBacklog(coming(0)) || w.awaitsBacklog(coming(backlogHold)) != c.want {
 			t.Errorf("wrong for %+v", c)
 		}
 	}

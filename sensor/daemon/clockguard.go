@@ -19,14 +19,8 @@ const (
 type clockGuard struct {
 	// trusted is the last time that was believed.
 	trusted time.Time
-	// The latest step forward that was believed. A return to the time it skipped undoes it.
-	leaptFrom, leaptTo time.Time
 	// doubted is what the clock showed when it came into doubt.
 	doubted time.Time
-}
-
-func (g *clockGuard) undoes(now time.Time) bool {
-	return !now.Before(g.leaptFrom) && now.Before(g.leaptTo)
 }
 
 // doubt says why now cannot be believed, given the last closed frame, or nothing.
@@ -36,7 +30,7 @@ func (g *clockGuard) doubt(now, closed time.Time) string {
 	switch {
 	case now.Year() < firstYear || now.Year() > lastYear:
 		return fmt.Sprintf("the clock shows the year %d", now.Year()) + mend
-	case now.Before(closed) && !g.undoes(now):
+	case now.Before(closed):
 		why = "the clock has gone back to before the last estimate, made at " + closed.Format(time.RFC3339) + mend
 	case !g.trusted.IsZero() && now.Sub(g.trusted) > longestLeap:
 		why = fmt.Sprintf("the clock has jumped from %s to the year %d", g.trusted.UTC().Format(time.RFC3339), now.Year()) + mend
@@ -48,12 +42,6 @@ func (g *clockGuard) doubt(now, closed time.Time) string {
 		if now.Sub(g.doubted) < probation {
 			return why + ", or wait an hour for it to be believed"
 		}
-	}
-	switch {
-	case now.Before(closed):
-		g.leaptFrom, g.leaptTo = time.Time{}, time.Time{}
-	case !g.trusted.IsZero() && now.Sub(g.trusted) > probation/2:
-		g.leaptFrom, g.leaptTo = g.trusted, now
 	}
 	g.trusted, g.doubted = now, time.Time{}
 	return ""

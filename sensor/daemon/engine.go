@@ -1,18 +1,18 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
+	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"softsensor/sensor"
-	"softsensor/sensor/alarm"
-	"softsensor/sensor/align"
-	"softsensor/sensor/estimator"
+	"softsensor/sensor/export"
 	"softsensor/sensor/mqtt"
-	"softsensor/sensor/payload"
+	"softsensor/sensor/plant"
+	"softsensor/sensor/status"
 	"softsensor/sensor/store"
 )
 
@@ -22,46 +22,37 @@ const (
 	idleTurn = 200 * time.Millisecond
 	// longestTurn bounds the work between two looks at commits and requests.
 	longestTurn = 50 * time.Millisecond
-	// farewell bounds each thing that a clean stop still tries to do.
-	farewell = 3 * time.Second
+	// lastBackupTime bounds the backup that a clean stop still tries to make.
+	lastBackupTime = 3 * time.Second
 )
+
+// shared is what every part of a session works on.
+type shared struct {
+	*process
+	db      *store.Store
+	journal *store.Journal
+	plant   *plant.Plant
+	time    timeSource
+	// end stops the session with a cause.
+	end context.CancelCauseFunc
+}
 
 // engine is the estimating loop. One goroutine owns it and never writes to the
 // disk or the network: it hands that to others, and hears back on channels.
 type engine struct {
-	*process
-	plant   sensor.Settings
-	db      *store.Store
-	journal *store.Journal
-	broker  *mqtt.Client
-	keeper  *keeper
-	// exporter is nil without InfluxDB.
-	exporter *exporter
-	// end stops the session with a cause.
-	end context.CancelCauseFunc
-
-	decoder *payload.Decoder
-	aligner *align.Aligner
-	targets []*target
-	alarms  *alarm.Panel
-	labs    store.LabBook
-	// seen is the store's revision that the estimators reflect.
-	seen    store.Revision
-	watched time.Time
-
-	// inbox holds the messages, and ready the closed frames, that wait their turn.
-	inbox []mqtt.Message
-	ready []sensor.Frame
-	// last is the newest frame that the estimators have seen; it may have only a Time.
-	last sensor.Frame
-	// unpublished is set while the broker has older estimates than the targets.
-	unpublished bool
-
-	intake  intake
-	time    timekeeper
-	commits committer
-	fits    fitter
-	tap     tap
+	*shared
+	broker    *mqtt.Client
+	intake    *intake
+	framer    *framer
+	publisher *publisher
+	committer *committer
+	fitter    *fitter
+	loader    *loader
+	keeper    *keeper
+	fullDisk  fullDisk
+	// exporter is nil without InfluxDB. It has failed since exportStuck, on the plant's clock.
+	exporter    *export.Exporter
+	exportStuck time.Time
 
 	// requests carries functions that must run in the loop.
 	requests chan func()
@@ -69,88 +60,24 @@ type engine struct {
 	turned atomic.Pointer[time.Time]
 }
 
-func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFunc) (_ *engine, err error) {
-	s := p.settings
-	e := &engine{
-		process: p, plant: s.Sensor, db: db, keeper: k, end: end,
-		aligner: align.New(s.Sensor), targets: newTargets(s.Sensor.Targets), intake: newIntake(s.Sensor), requests: make(chan func()),
-	}
-	e.commits.done, e.fits.done, e.tap.heard = make(chan error, 1), make(chan estimator.Fit, 1), make(chan payload.Message, tapQueue)
-	e.turned.Store(new(time.Now()))
-	if e.journal, err = db.NewJournal(s.InfluxDB != nil); err != nil {
-		return nil, err
-	}
-	if e.decoder, err = payload.NewDecoder(s.Sensor, s.Payload); err != nil {
-		return nil, err
-	}
-	progress, err := db.State.Progress()
-	if err != nil {
-		return nil, err
-	}
-	if s.InfluxDB != nil {
-		if e.exporter, err = newExporter(e, progress.Sent); err != nil {
-			return nil, err
-		}
-	}
-	var filters []string
-	var alarms []sensor.Alarm
-	err = errors.Join(
-		e.restoreState(store.Subscriptions, func(data []byte) error { return json.Unmarshal(data, &filters) }),
-		e.restoreState(store.AlarmState, func(data []byte) error { return json.Unmarshal(data, &alarms) }),
-		e.restoreState(store.Aliases, e.decoder.RestoreNames),
-		e.restoreState(store.AlignerState, e.aligner.UnmarshalBinary),
-	)
-	if err != nil {
-		return nil, err
-	}
-	e.broker, err = mqtt.New(s.MQTT, mqtt.Options{Plant: s.Plant, Filters: e.decoder.Filters(), Former: filters, Log: p.Log})
-	if err != nil {
-		return nil, err
-	}
-	e.alarms = alarm.NewPanel(s.Sensor, s.Alarms, alarms)
-	for _, alarm := range e.alarms.All() {
-		e.broker.PublishAlarm(alarm)
-	}
-	if err := e.resumeTime(progress); err != nil {
-		return nil, err
-	}
-	e.retire(alarms)
-	return e, e.loadTargets()
-}
-
-// restoreState does without a state that cannot be read: each is rebuilt in time.
-func (e *engine) restoreState(name store.StateName, load func([]byte) error) error {
-	data, err := e.db.State.Get(name)
-	if len(data) > 0 {
-		if err := load(data); err != nil {
-			e.Log.Warn("a stored state is unreadable, and starts afresh", "state", name, "error", err)
-		}
-	}
-	return err
-}
-
 func (e *engine) loop(ctx context.Context) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		arrivals := e.broker.Ready()
-		if len(e.inbox) > 0 {
-			arrivals = nil // the rest waits in the client's bounded queue
-		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-arrivals:
+		case <-e.intake.arrivals():
 		case <-timer.C:
-		case m := <-e.tap.heard:
-			e.take(m, true)
-		case err := <-e.commits.done:
-			e.committed(err)
-		case fit := <-e.fits.done:
-			e.fitted(ctx, fit)
+		case m := <-e.fullDisk.heard:
+			e.checkClock()
+			e.intake.take(m, true)
+		case err := <-e.committer.done:
+			e.committer.committed(err)
+		case fit := <-e.fitter.done:
+			e.fitter.fitted(ctx, fit)
 		case request := <-e.requests:
-			e.watched = time.Time{}
-			e.watchStore()
+			e.fault(e.loader.follow())
 			request()
 		}
 		timer.Reset(e.turn(ctx))
@@ -162,20 +89,22 @@ func (e *engine) turn(ctx context.Context) time.Duration {
 	began := time.Now()
 	e.turned.Store(&began)
 	e.systemd.feed()
-	if len(e.inbox) == 0 {
-		e.inbox = e.broker.Take()
-		e.intake.backlog = e.broker.Draining() && e.tap.cancel == nil
-	}
-	e.checkClock()
+	e.intake.fetch(e.fullDisk.tapped())
 	busy := true
 	for busy && time.Since(began) < longestTurn {
 		busy = e.work(ctx)
 	}
 	e.publish()
-	e.watchStore()
+	e.fault(e.loader.watch())
 	e.watchExport()
-	e.tendTap(ctx)
-	wait := min(idleTurn, e.commitIfDue(), e.untilNextFrame())
+	e.fault(e.fullDisk.tend(ctx, e.committer.stuck()))
+	wait := idleTurn
+	if len(e.framer.ready) == 0 { // the Aligner's state must not get ahead of the frames
+		wait = min(wait, e.committer.commitIfDue())
+	}
+	if next := e.time.nextClose(); !next.IsZero() {
+		wait = min(wait, e.clock.Until(next))
+	}
 	if busy {
 		return 0
 	}
@@ -185,55 +114,152 @@ func (e *engine) turn(ctx context.Context) time.Duration {
 // work does the next piece of work, if there is one. The order is what makes a
 // replay equal the backtest: a frame's fits, then the next frame, then the next message.
 func (e *engine) work(ctx context.Context) bool {
+	e.checkClock()
 	switch {
-	case e.settings.DataClock && e.startFit(ctx):
+	case e.fitter.holdsUp(ctx):
 		return false
-	case len(e.ready) > 0:
-		e.step(e.ready[0])
-		e.ready = e.ready[1:]
-	case len(e.inbox) > 0:
-		e.take(e.inbox[0].Message, false)
-		e.commits.owe(e.inbox[0])
-		e.inbox[0] = mqtt.Message{}
-		e.inbox = e.inbox[1:]
-	case !e.advanceWallClock():
+	case len(e.framer.ready) > 0 || e.framer.closeFrames(e.queue()):
+		e.step(e.framer.next())
+	case len(e.intake.inbox) > 0:
+		e.committer.owe(e.intake.takeNext())
+	default:
 		e.publish()
-		e.startFit(ctx)
+		e.fitter.start(ctx)
 		return false
 	}
 	return true
 }
 
+func (e *engine) queue() queue {
+	return queue{link: e.broker.State(), waiting: len(e.intake.inbox) > 0, unacknowledged: e.committer.fault != nil}
+}
+
+// step estimates every target at a closed frame.
+func (e *engine) step(f sensor.Frame) {
+	measured := slices.Contains(f.States, sensor.Fresh)
+	if imported := !f.Time.After(e.plant.Last.Time); imported || !measured && f.Time.Before(e.time.since()) {
+		// Nobody waited for an estimate of this time, and InfluxDB may hold a better one.
+		if measured {
+			e.journal.AddFrame(f)
+		}
+		return
+	}
+	e.counters.Frames++
+	out, crashed := e.plant.Step(f), false
+	for _, t := range out.Targets {
+		if t.Crash != nil {
+			crashed = true
+			e.complaints.warn("an estimate failed", "target", t.Estimate.Target, "error", t.Crash)
+		}
+		e.journal.AddEstimate(t.Estimate)
+		if e.Estimated != nil {
+			e.Estimated(t.Estimate)
+		}
+	}
+	e.journal.AddFrame(f)
+	e.publisher.raise(out.Alarms)
+	e.time.stepped()
+	e.committer.estimated, e.publisher.outdated = true, true
+	e.fitter.ask()
+	if crashed {
+		e.fault(e.loader.loadAll())
+	}
+}
+
+// learn takes a lab that is news, by whichever door it came.
+func (e *engine) learn(l sensor.Lab) {
+	e.counters.Labs++
+	e.plant.AddLab(l)
+	e.fitter.askBetweenFrames()
+}
+
+// publish gives the broker the current estimates and alarms, and never those of a backlog.
+func (e *engine) publish() {
+	if len(e.framer.ready) > 0 || e.time.behind(e.queue()) {
+		return
+	}
+	if e.publisher.checkLabs(); e.publisher.outdated {
+		e.publisher.publish()
+	}
+}
+
+// checkClock has every part follow a change of the clock.
+func (e *engine) checkClock() {
+	change := e.time.check(e.framer.aligner.Closed())
+	if change.doubted {
+		e.publisher.outdated = true
+	}
+	if change.setBack {
+		e.framer.rewind(e.time.now())
+		e.plant.Last = sensor.Frame{}
+	}
+	if change.undone && slices.ContainsFunc(e.loader.labs.All(), func(l sensor.Lab) bool { return l.ReportedAt.After(e.time.now()) }) {
+		e.end(errResume) // to read them again, with their new times
+	}
+	if change.believed {
+		e.fault(e.loader.loadAll())
+	}
+}
+
+// watchExport raises and clears the export's alarm.
+func (e *engine) watchExport() {
+	now := e.time.now()
+	if e.exporter != nil {
+		switch p := e.exporter.Progress(); {
+		case p.Error != "":
+			e.exportStuck = cmp.Or(e.exportStuck, now)
+		case !p.Works:
+			return
+		default:
+			e.exportStuck = time.Time{}
+		}
+	}
+	e.publisher.raise(e.plant.Alarms.CheckExport(now, e.exportStuck))
+}
+
 // fault deals with an error from the store.
 func (e *engine) fault(err error) {
-	if errors.Is(err, store.ErrCorrupt) || errors.Is(err, store.ErrReplaced) {
+	if endsSession(err) {
 		e.end(err)
 	} else if err != nil {
-		e.intake.complain(e.Log, "the store cannot be read", "error", err)
+		e.complaints.warn("the store cannot be read", "error", err)
 	}
+}
+
+// snapshot runs in the loop, and leaves the store's part to Admin.AddStored.
+func (e *engine) snapshot() status.Snapshot {
+	s := e.settings.Admin().Snapshot(e.plant, e.time.shown())
+	s.Running, s.Version, s.Simulated, s.Started, s.Counters = true, e.Version, e.Simulated, e.started.UTC(), e.counters
+	for _, show := range []func(*status.Snapshot){e.publisher.show, e.committer.show, e.framer.show, e.keeper.show, e.fitter.show, e.intake.show} {
+		show(&s)
+	}
+	return s
+}
+
+func addProblem(s *status.Snapshot, format string, args ...any) {
+	s.Problems = append(s.Problems, fmt.Sprintf(format, args...))
 }
 
 // finish winds the engine down after its loop. Without a sound store it leaves
 // the last messages unacknowledged, and the broker sends them again.
 func (e *engine) finish(sound bool) {
-	e.tap.close()
-	e.abandonFit()
-	if e.commits.busy {
-		e.committed(<-e.commits.done)
-	}
+	e.fullDisk.close()
+	e.fitter.abandon()
+	e.committer.await()
 	if e.exporter != nil {
-		defer e.exporter.writer.Close()
+		defer e.exporter.Writer.Close()
 	}
 	switch {
 	case !sound: // the store is about to be replaced, without the last estimates
 		e.journal.Abandon()
-		e.exporter.flush()
-	case len(e.ready) == 0:
-		e.commitNow()
-		e.exporter.flush()
-		e.commitNow()
-		ctx, cancel := context.WithTimeout(context.Background(), farewell)
+		e.exporter.Flush()
+	case len(e.framer.ready) == 0:
+		e.committer.commitNow()
+		e.exporter.Flush()
+		e.committer.commitNow()
+		ctx, cancel := context.WithTimeout(context.Background(), lastBackupTime)
 		defer cancel()
 		e.keeper.backUp(ctx)
 	}
+	e.shed += e.journal.Pending().Shed
 }

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/plant"
 	"softsensor/sensor/status"
 )
 
@@ -112,13 +114,14 @@ func TestFitThatKeepsKillingTheProcessIsGivenUp(t *testing.T) {
 }
 
 func TestReplayStandsStillOnceAStopHasCutAFitShort(t *testing.T) {
-	e := &engine{process: &process{settings: Settings{DataClock: true}}, ready: make([]sensor.Frame, 1)}
-	e.fits.running, e.fits.done = &target{}, make(chan estimator.Fit, 1)
+	session := &shared{time: &dataTime{}}
+	e := &engine{shared: session, framer: &framer{aligner: align.New(sensor.Settings{Step: time.Minute}), ready: make([]sensor.Frame, 1)},
+		fitter: &fitter{shared: session, inStep: true, running: &plant.Target{}, done: make(chan estimator.Fit, 1)}}
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
-	e.fitted(stopped, estimator.Fit{})
-	if e.work(stopped) || len(e.ready) != 1 {
+	e.fitter.fitted(stopped, estimator.Fit{})
+	if e.work(stopped) || len(e.framer.ready) != 1 {
 		t.Error("a frame was estimated without the fit before it")
 	}
-	e.abandonFit()
+	e.fitter.abandon()
 }

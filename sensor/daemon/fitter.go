@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -15,6 +14,9 @@ import (
 	"softsensor/model"
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/memory"
+	"softsensor/sensor/plant"
+	"softsensor/sensor/status"
 )
 
 const (
@@ -30,70 +32,76 @@ const (
 
 // fitter runs the fits beside the loop, one at a time.
 type fitter struct {
+	*shared
+	// inStep makes each frame wait for the fits of the one before, and asks for them only then, as a backtest does.
+	inStep     bool
+	mostDeaths int
+
 	// asking lists the targets still to be asked whether a fit is due.
-	asking  []*target
-	running *target
+	asking  []*plant.Target
+	running *plant.Target
 	began   time.Time
 	done    chan estimator.Fit
 	hung    atomic.Int32
 }
 
-func (e *engine) askForFits() {
-	if len(e.fits.asking) == 0 {
-		e.fits.asking = e.targets
+func (f *fitter) ask() {
+	if len(f.asking) == 0 {
+		f.asking = f.plant.Targets
 	}
 }
 
-// startFit starts the next fit that is due, and reports whether one is running.
-func (e *engine) startFit(ctx context.Context) bool {
-	f, now := &e.fits, e.now()
-	if e.settings.DataClock {
-		now = e.last.Time
+func (f *fitter) askBetweenFrames() {
+	if !f.inStep {
+		f.ask()
 	}
-	for f.running == nil && len(f.asking) > 0 && e.time.doubt == "" {
-		t := f.asking[0]
-		f.asking = f.asking[1:]
-		if now.IsZero() || now.Equal(t.fitted) || f.hung.Load() >= mostHung {
-			continue
+}
+
+// holdsUp reports whether the loop must wait for a fit.
+func (f *fitter) holdsUp(ctx context.Context) bool { return f.inStep && f.start(ctx) }
+
+// start starts the next fit that is due, and reports whether one is running.
+func (f *fitter) start(ctx context.Context) bool {
+	for f.running == nil && len(f.asking) > 0 && f.time.doubt().why == "" && f.hung.Load() < mostHung {
+		t, now := f.asking[0], f.time.now()
+		if f.asking = f.asking[1:]; f.inStep {
+			now = f.plant.Last.Time
 		}
-		var request *estimator.FitRequest
-		if err := guarded(func() error { request = t.estimator.DueFit(now); return nil }); err != nil {
-			e.intake.complain(e.Log, "a refit cannot be prepared", "target", t.Name, "error", err)
-		}
-		if request != nil {
+		if request, err := t.DueFit(now); err != nil {
+			f.complaints.warn("a refit cannot be prepared", "target", t.Name, "error", err)
+		} else if request != nil {
 			f.running, f.began = t, time.Now()
-			go func() { f.done <- e.runFit(ctx, t.Name, request) }()
+			go func(target string) { f.done <- f.runFit(ctx, target, request) }(t.Name)
 		}
 	}
 	return f.running != nil
 }
 
 // runFit runs outside the loop.
-func (e *engine) runFit(ctx context.Context, target string, request *estimator.FitRequest) estimator.Fit {
+func (f *fitter) runFit(ctx context.Context, target string, request *estimator.FitRequest) estimator.Fit {
 	// A file, since the store may be full or locked. It need only outlast the process.
-	marker := filepath.Join(e.settings.Store.Dir, "fitting-"+target)
+	marker := filepath.Join(f.settings.Store.Dir, "fitting-"+target)
 	text, _ := os.ReadFile(marker)
 	deaths, _ := strconv.Atoi(string(text))
 	_ = os.Remove(marker) // it may be root's
-	if deaths >= mostReplayDeaths || deaths >= mostDeaths && !e.settings.DataClock {
+	if deaths >= f.mostDeaths {
 		return request.Failure(fmt.Errorf("the process died %d times during this fit: if memory ran out, lower model.max_rows", deaths))
 	}
 	_ = os.WriteFile(marker, []byte(strconv.Itoa(deaths+1)), 0o644) // without it the fit is still worth making
 	defer func() { _ = os.Remove(marker) }()
 
-	// Left to itself the runtime hands back freed pages too slowly, and a fit is the peak.
-	debug.FreeOSMemory()
-	limit := cmp.Or(e.fitTimeout, fitTimeout)
+	memory.Release() // a fit is the peak
+	limit := cmp.Or(f.fitTimeout, fitTimeout)
 	// A background fit is in no hurry, and the box has other work.
 	ctx, cancel := context.WithTimeout(model.OnOneCore(ctx), limit)
 	defer cancel()
-	run := e.fit
+	run := f.fit
 	if run == nil {
 		run = (*estimator.FitRequest).Run
 	}
 	result := make(chan estimator.Fit, 1)
 	go func() {
-		if err := guarded(func() error { result <- run(request, ctx); return nil }); err != nil {
+		if err := plant.Guarded(func() error { result <- run(request, ctx); return nil }); err != nil {
 			result <- request.Failure(err)
 		}
 	}()
@@ -105,41 +113,46 @@ func (e *engine) runFit(ctx context.Context, target string, request *estimator.F
 	select {
 	case <-result:
 	case <-time.After(min(limit, time.Second)):
-		e.fits.hung.Add(1)
-		go func() { <-result; e.fits.hung.Add(-1) }()
+		f.hung.Add(1)
+		go func() { <-result; f.hung.Add(-1) }()
 	}
 	return request.Failure(errors.New("it did not finish in " + limit.String()))
 }
 
-func (e *engine) fitted(ctx context.Context, fit estimator.Fit) {
+func (f *fitter) fitted(ctx context.Context, fit estimator.Fit) {
 	if ctx.Err() != nil {
 		// It was cut short, and is made again after the start. Until the stop it
 		// counts as running, or a replay would go on without it.
-		e.fits.done <- fit
+		f.done <- fit
 		return
 	}
-	t := e.fits.running
-	e.fits.running = nil
-	t.estimator.Install(fit)
-	e.journal.AddFit(fit)
+	t := f.running
+	f.running = nil
+	t.Install(fit)
+	f.journal.AddFit(fit)
 	r := fit.Record
-	t.fitted = r.Time
-	e.counters.Fits++
-	log := e.Log.Info
-	switch r.Outcome {
-	case sensor.Failed:
-		e.counters.FailedFits++
-		log = e.Log.Warn
-	case sensor.Promoted:
-		t.problem, t.broken = "", ""
+	f.counters.Fits++
+	log := f.Log.Info
+	if r.Outcome == sensor.Failed {
+		f.counters.FailedFits++
+		log = f.Log.Warn
 	}
 	log("fitted", "target", t.Name, "model", r.ID, "outcome", r.Outcome, "reason", r.Reason, "trigger", r.Trigger,
-		"labs", r.Rows, "took", time.Since(e.fits.began).Round(time.Millisecond))
+		"labs", r.Rows, "took", time.Since(f.began).Round(time.Millisecond))
 }
 
-// abandonFit waits for a fit whose context has ended.
-func (e *engine) abandonFit() {
-	if e.fits.running != nil {
-		<-e.fits.done
+// abandon waits for a fit whose context has ended.
+func (f *fitter) abandon() {
+	if f.running != nil {
+		<-f.done
+	}
+}
+
+func (f *fitter) show(s *status.Snapshot) {
+	for i, t := range f.plant.Targets {
+		s.Targets[i].Fitting = f.running == t
+	}
+	if f.hung.Load() >= mostHung {
+		addProblem(s, "refits have stopped because %d have hung: restart softsensor", mostHung)
 	}
 }

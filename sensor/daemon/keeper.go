@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"softsensor/sensor/status"
 	"softsensor/sensor/store"
 	"softsensor/sensor/wait"
 )
@@ -78,5 +79,11 @@ func (k *keeper) backUp(ctx context.Context) {
 		if k.fault.Swap(&err) == nil {
 			k.log.Warn("the automatic backup failed", "error", err)
 		}
+	}
+}
+
+func (k *keeper) show(s *status.Snapshot) {
+	if fault := k.fault.Load(); fault != nil {
+		addProblem(s, "the automatic backup is out of date: %v", *fault)
 	}
 }

@@ -1,9 +1,7 @@
 package daemon
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -11,9 +9,9 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
+	"softsensor/sensor/export"
 	"softsensor/sensor/status"
-	"softsensor/sensor/store"
-	"softsensor/sensor/table"
 	"softsensor/sensor/wait"
 	"softsensor/sensor/web"
 )
@@ -28,15 +26,16 @@ const (
 // page is the running daemon as the status page and the status command see it. It implements web.Backend.
 type page struct {
 	engine *engine
-	admin  *Admin
+	admin  *admin.Admin
 	last   atomic.Pointer[status.Snapshot]
 	// fault is why the page is not served.
 	fault atomic.Pointer[error]
 }
 
 // newPage must be called before the loop starts.
-func newPage(e *engine, a *Admin) *page {
-	p := &page{engine: e, admin: a}
+func newPage(e *engine) *page {
+	p := &page{engine: e, admin: admin.New(e.db, e.settings.Admin())}
+	p.admin.Clock = e.clock.Now
 	p.last.Store(new(e.snapshot()))
 	return p
 }
@@ -46,7 +45,7 @@ func newPage(e *engine, a *Admin) *page {
 func (p *page) start(ctx context.Context, workers *sync.WaitGroup) (url string) {
 	s, log := p.engine.settings, p.engine.Log
 	workers.Go(func() {
-		if err := answerStatus(ctx, s.Store.Dir, p.Status); err != nil {
+		if err := admin.AnswerStatus(ctx, s.Store.Dir, p.Status); err != nil {
 			log.Warn("the status command cannot reach this daemon", "error", err)
 		}
 	})
@@ -72,7 +71,7 @@ func (p *page) start(ctx context.Context, workers *sync.WaitGroup) (url string) 
 
 func (p *page) listen() *web.Server {
 	e := p.engine
-	server, err := web.Listen(e.settings.Web, e.plant, p, e.Log)
+	server, err := web.Listen(e.settings.Web, e.settings.Sensor, p, e.Log)
 	if err != nil {
 		p.failed(err)
 		return nil
@@ -110,18 +109,19 @@ func (p *page) Status(ctx context.Context) (status.Snapshot, error) {
 	if fault := p.fault.Load(); fault != nil {
 		s.Problems = append(s.Problems, (*fault).Error())
 	}
-	var export exportProgress
+	var progress export.Progress
 	if e.exporter != nil {
-		export = e.exporter.state()
+		progress = e.exporter.Progress()
+		s.InfluxDB, s.Counters.Exported = &status.InfluxDB{Error: progress.Error, LastWrite: progress.LastWrite}, progress.Exported
 	}
-	if err := p.admin.addStored(&s, export); err != nil {
+	if err := p.admin.AddStored(&s, progress.Sent); err != nil {
 		s.Problems = append(s.Problems, err.Error())
 	}
 	return s, nil
 }
 
 func (p *page) Trend(_ context.Context, target string, after, until time.Time, slices int) (status.Trend, error) {
-	return p.admin.trend(target, after, until, slices)
+	return p.admin.Trend(target, after, until, slices)
 }
 
 func (p *page) Labs(_ context.Context, target string) ([]sensor.Result, error) {
@@ -134,36 +134,9 @@ func (p *page) SubmitLabs(ctx context.Context, labs []sensor.Lab, origin string)
 }
 
 func (p *page) UploadLabs(ctx context.Context, name string, content []byte, origin string) (string, error) {
-	s := p.engine.settings
-	labs, summary, err := table.Reader{Plant: s.Sensor, Settings: s.Table}.Labs(ctx, table.Upload(name, bytes.NewReader(content)))
-	if err != nil {
-		return "", web.Refusal{Err: err}
-	}
-	done, err := p.admin.ImportHistory(ctx, nil, labs, name, origin)
-	if errors.Is(err, store.ErrTooManyLabs) {
-		return "", web.Refusal{Err: store.ErrTooManyLabs}
-	}
-	return fmt.Sprintf("%s\n%d labs are new, and %d were stored already.", summary, done.NewLabs, done.KnownLabs), err
+	return p.admin.UploadLabs(ctx, name, content, origin)
 }
 
 func (p *page) Changes(_ context.Context, limit int) ([]status.Change, error) {
 	return p.admin.Changes.Latest(limit)
-}
-
-// mostTrendRows is the most estimates that a trend reads one by one.
-const mostTrendRows = 40_000
-
-func (a *Admin) trend(target string, after, until time.Time, slices int) (status.Trend, error) {
-	first, last, err := a.Estimates.Span()
-	step := a.settings.Sensor.Step
-	if rows := earlier(until, last).Sub(later(after, first)) / step; rows <= mostTrendRows || step >= time.Hour {
-		thinned := status.NewDownsampler(step, slices)
-		err = errors.Join(err, a.Estimates.Visit(target, after, until, thinned.Add))
-		return thinned.Trend(), err
-	}
-	thinned := status.NewDownsampler(2*time.Hour, slices) // the most that extremes of adjoining hours lie apart
-	count, readErr := a.Estimates.Extremes(target, after, until, thinned.Add)
-	trend := thinned.Trend()
-	trend.Estimates = count
-	return trend, errors.Join(err, readErr)
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/influx"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/simulate"
@@ -112,10 +113,10 @@ func (r *rig) withInflux() *testbed.Influx {
 	return db
 }
 
-func (r *rig) admin() *Admin {
-	a, err := Open(r.settings)
+func (r *rig) admin() *admin.Admin {
+	a, err := admin.Open(r.settings.Admin())
 	must(r.t, err)
-	a.clock = r.clock
+	a.Clock = r.clock.Now
 	r.t.Cleanup(func() { _ = a.Close() })
 	return a
 }
@@ -204,7 +205,7 @@ func (r *rig) status() (s status.Snapshot) {
 	r.t.Helper()
 	testbed.Eventually(r.t, "the daemon's status", func() bool {
 		var err error
-		s, err = askDaemon(r.t.Context(), r.settings.Store.Dir)
+		s, err = admin.AskDaemon(r.t.Context(), r.settings.Store.Dir)
 		return err == nil
 	})
 	return s
@@ -295,7 +296,7 @@ func (r *rig) wantNumber(p published) {
 
 func (r *rig) stored() (all []sensor.Estimate) {
 	r.t.Helper()
-	a, err := OpenExisting(r.settings)
+	a, err := admin.OpenExisting(r.settings.Admin())
 	must(r.t, err)
 	defer a.Close()
 	must(r.t, a.Estimates.Scan(r.t.Context(), time.Time{}, store.Forever, func(e sensor.Estimate) { all = append(all, e) }))

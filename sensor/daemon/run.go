@@ -18,9 +18,10 @@ import (
 type process struct {
 	settings Settings
 	Options
-	systemd  *systemd
-	started  time.Time
-	counters status.Counters
+	systemd    *systemd
+	complaints *complaints
+	started    time.Time
+	counters   status.Counters
 	// shed counts the frames that earlier sessions gave up.
 	shed     int
 	announce sync.Once
@@ -32,11 +33,16 @@ const rivalPatience = 2 * time.Second
 // errResume ends a session so that a new one starts from the store and the broker's queue.
 var errResume = errors.New("resuming from the store")
 
+// endsSession reports whether an error means that the store must be opened anew.
+func endsSession(err error) bool {
+	return errors.Is(err, errResume) || errors.Is(err, store.ErrCorrupt) || errors.Is(err, store.ErrReplaced)
+}
+
 // Run runs the sensor until ctx ends, and then returns nil.
 func Run(ctx context.Context, s Settings, o Options) (err error) {
 	s.Payload.DataClock = s.DataClock
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	o.clock = cmp.Or[clock](o.clock, wallClock{})
+	o.clock = cmp.Or[clock](o.clock, machineClock{})
 	unlock, err := store.Lock(s.Store.Dir)
 	if err != nil {
 		return err
@@ -47,7 +53,7 @@ func Run(ctx context.Context, s Settings, o Options) (err error) {
 	if asked(); err != nil {
 		return err
 	}
-	p := &process{settings: s, Options: o, systemd: newSystemd(), started: o.clock.Now()}
+	p := &process{settings: s, Options: o, systemd: newSystemd(), complaints: newComplaints(o.Log), started: o.clock.Now()}
 	o.Log.Info("starting", "plant", s.Plant, "version", o.Version, "state_dir", s.Store.Dir, "step", s.Sensor.Step)
 
 	var recovered time.Time
@@ -104,10 +110,9 @@ func (p *process) session(parent context.Context) (err error) {
 	client.Go(func() { e.broker.Run(connection) })
 	workers.Go(func() { keeper.run(ctx) })
 	if e.exporter != nil {
-		workers.Go(func() { e.exporter.run(ctx) })
+		workers.Go(func() { end(e.exporter.Run(ctx)) })
 	}
-	page := newPage(e, &Admin{Store: db, settings: p.settings, clock: p.clock})
-	url := page.start(ctx, &workers)
+	url := newPage(e).start(ctx, &workers)
 	p.announce.Do(func() {
 		p.systemd.ready()
 		if p.Ready != nil {
@@ -123,7 +128,6 @@ func (p *process) session(parent context.Context) (err error) {
 	}
 	workers.Wait()
 	e.finish(err == nil || errors.Is(err, errResume))
-	p.shed += e.journal.Pending().Shed
 	disconnect()
 	client.Wait()
 	return err

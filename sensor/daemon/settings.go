@@ -1,6 +1,5 @@
 // Package daemon runs a plant's sensor: it joins the broker, the store, the
-// estimators, InfluxDB and the status page. Its Admin is what the commands and
-// the page do to a plant, whether or not it is running.
+// plant, InfluxDB and the status page.
 package daemon
 
 import (
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/alarm"
 	"softsensor/sensor/estimator"
 	"softsensor/sensor/influx"
@@ -37,6 +37,15 @@ type Settings struct {
 	Alarms alarm.Settings
 	// Table says how to read lab files uploaded to the page.
 	Table table.Settings
+}
+
+// Admin returns the part that commands on the store need.
+func (s Settings) Admin() admin.Settings {
+	a := admin.Settings{Plant: s.Plant, Sensor: s.Sensor, DataClock: s.DataClock, Store: s.Store, Alarms: s.Alarms, Table: s.Table, Broker: s.MQTT.Address()}
+	if s.InfluxDB != nil {
+		a.InfluxDB = s.InfluxDB.Address()
+	}
+	return a
 }
 
 // Options is what the program, rather than the config, says about a run. The zero value will do.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
 	"softsensor/sensor/testbed"
@@ -87,7 +88,7 @@ func TestCorruptStoreIsSetAsideAndRecovered(t *testing.T) {
 			r := newRig(t).seed().start()
 			before := r.tick()
 			r.peer.Publish("lab/cod", fmt.Sprintf(`{"sampled_at":%q,"value":61}`, before.Time.Add(-time.Hour).Format(time.RFC3339)))
-			was := r.await("the lab", func(s status.Snapshot) bool { return s.Counters.Labs == 1 }).Targets[0]
+			was := r.await("the lab", func(s status.Snapshot) bool { return s.Counters.Labs == 1 && s.Targets[0].Labs == 91 }).Targets[0]
 			r.stop()
 			data, err := os.ReadFile(r.databaseFile())
 			must(t, err)
@@ -248,7 +249,7 @@ func TestReloadWaitsForAnEstimateThatIsDue(t *testing.T) {
 	r.clock.set(closes.Add(-loadTime / 2))
 	r.status() // the loop reads the clock after it has answered
 	r.status()
-	must(t, a.Models.Pin("cod", before.Model, a.author("test")))
+	must(t, a.Models.Pin("cod", before.Model, store.Author{Time: r.clock.Now(), Origin: "test"}))
 	if r.status().Targets[0].Pinned {
 		t.Error("the model was loaded just before an estimate")
 	}
@@ -261,11 +262,11 @@ func TestStatusOfAStoppedDaemon(t *testing.T) {
 	r := newRig(t)
 	r.settings.Store.Dir = filepath.Join(t.TempDir(), strings.Repeat("too long for a socket ", 6))
 	last := r.seed().start().tick()
-	if s, err := Status(t.Context(), r.settings, ""); err != nil || !s.Running {
+	if s, err := admin.Status(t.Context(), r.settings.Admin(), ""); err != nil || !s.Running {
 		t.Errorf("while running: %+v, %v", s, err)
 	}
 	r.stop()
-	s, err := Status(t.Context(), r.settings, "")
+	s, err := admin.Status(t.Context(), r.settings.Admin(), "")
 	must(t, err)
 	if e := s.Targets[0].Estimate; s.Running || !hasProblem(s, "not running") || e == nil || *e.Value != *last.Value || s.Inputs[0].State != "fresh" {
 		t.Errorf("when stopped: %+v", s)

@@ -1,17 +1,21 @@
 package daemon
 
 import (
+	"log/slog"
 	"slices"
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
+	"softsensor/sensor/status"
 )
 
 // mostUnstamped bounds the readings that wait for the clock, at 6 MB.
 const mostUnstamped = 100_000
 
-// undated holds the readings that bring no time and cannot take their arrival's.
+// undated gives a time to the readings that bring none, and holds those that cannot take their arrival's.
 type undated struct {
+	log *slog.Logger
 	// queued has each input's last reading in a long backlog. The earlier ones
 	// are of unknown age, and would pass for the present.
 	queued map[int]sensor.Reading
@@ -23,28 +27,25 @@ type undated struct {
 	lostAt time.Time
 }
 
-// takeUndated handles a reading that the decoder has stamped with its arrival.
-// It returns the reading with its time, if that is known now.
-func (e *engine) takeUndated(r sensor.Reading, arrived time.Time) (_ sensor.Reading, known bool) {
-	u := &e.intake.undated
-	stale := e.intake.backlog && r.Kind == sensor.Measured && !e.settings.DataClock && arrived.Sub(e.intake.live) > e.plant.Step
-	switch at := e.readingTime(arrived); {
-	case at.IsZero() && stale:
-		e.loseUndated(1)
-	case at.IsZero():
+// date returns the reading with its time, if that is known now.
+func (u *undated) date(r sensor.Reading, arrived arrival) (_ sensor.Reading, known bool) {
+	switch stale := arrived.stale && r.Kind == sensor.Measured; {
+	case arrived.undated.IsZero() && stale:
+		u.lose(1)
+	case arrived.undated.IsZero():
 		if len(u.unstamped) == mostUnstamped {
 			u.unstamped = slices.Delete(u.unstamped, 0, mostUnstamped/10)
-			e.loseUndated(mostUnstamped / 10)
+			u.lose(mostUnstamped / 10)
 		}
 		r.Time = time.Now()
 		u.unstamped = append(u.unstamped, r)
 	case stale:
 		if _, replaces := u.queued[r.Input]; replaces {
-			e.loseUndated(1)
+			u.lose(1)
 		}
 		u.queued[r.Input] = r
 	default:
-		r.Time = at.Add(r.Time.Sub(arrived))
+		r.Time = arrived.undated.Add(r.Time.Sub(arrived.at))
 		return r, true
 	}
 	return r, false
@@ -52,27 +53,30 @@ func (e *engine) takeUndated(r sensor.Reading, arrived time.Time) (_ sensor.Read
 
 const undatedLoss = "readings without a time of their own were left out, because they waited too long at the broker or for the clock: have the gateway send times"
 
-func (e *engine) loseUndated(n int) {
-	u := &e.intake.undated
+func (u *undated) lose(n int) {
 	if time.Since(u.lostAt) > time.Minute {
-		e.Log.Warn(undatedLoss)
+		u.log.Warn(undatedLoss)
 	}
 	u.lost, u.lostAt = u.lost+n, time.Now()
 }
 
-// releaseUndated hands over what has waited, once time runs again.
-func (e *engine) releaseUndated() {
-	u := &e.intake.undated
-	if len(u.unstamped) > 0 {
-		now, instant := e.clock.Now(), time.Now()
-		for _, r := range u.unstamped {
-			r.Time = now.Add(r.Time.Sub(instant)).UTC()
-			e.file(r, e.aligner.Add(r), true)
+// release hands over what has waited, once time runs again.
+func (u *undated) release(c clock) (readings []sensor.Reading) {
+	if readings, u.unstamped = u.unstamped, nil; len(readings) > 0 {
+		now, instant := c.Now(), time.Now()
+		for i, r := range readings {
+			readings[i].Time = now.Add(r.Time.Sub(instant)).UTC()
 		}
-		u.unstamped = nil
 	}
 	for input, r := range u.queued {
 		delete(u.queued, input)
-		e.file(r, e.aligner.Add(r), true)
+		readings = append(readings, r)
+	}
+	return readings
+}
+
+func (u *undated) show(s *status.Snapshot) {
+	if u.lost > 0 && time.Since(u.lostAt) < admin.LossShown {
+		addProblem(s, "%d %s", u.lost, undatedLoss)
 	}
 }

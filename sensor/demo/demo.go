@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/daemon"
 	"softsensor/sensor/demo/broker"
 	"softsensor/sensor/influx"
@@ -132,10 +133,10 @@ func (h withoutAlarms) Handle(ctx context.Context, record slog.Record) error {
 }
 
 func importSimulated(ctx context.Context, settings daemon.Settings, history simulate.History) error {
-	admin, err := daemon.Open(settings)
+	a, err := admin.Open(settings.Admin())
 	if err != nil {
 		return err
 	}
-	_, err = admin.ImportHistory(ctx, history.Series, history.Labs, "simulated history", "demo")
-	return errors.Join(err, admin.Close())
+	_, err = a.ImportHistory(ctx, history.Series, history.Labs, "simulated history", "demo")
+	return errors.Join(err, a.Close())
 }

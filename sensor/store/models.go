@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/plant"
 )
 
 // Models is the record of every fit, the newest models, and which of them serve.
@@ -63,6 +65,22 @@ func (s Models) Serving(target string) (m *estimator.Model, pinned bool, err err
 	}
 	m, err = s.Load(id)
 	return m, pinned, err
+}
+
+// Saved returns what a target resumes from at now.
+func (s Models) Saved(target string, now time.Time) (saved plant.Saved, err error) {
+	fits, err := s.Fits(target, 1)
+	if err != nil {
+		return saved, err
+	}
+	// A fit dated by a clock that ran ahead must not put the next one off.
+	if len(fits) > 0 && !fits[0].Time.After(now) {
+		saved.LastFit = &fits[0].FitRecord
+	}
+	if saved.Model, saved.Pinned, err = s.Serving(target); errors.Is(err, ErrUnreadableModel) {
+		saved.Unreadable, err = err, nil
+	}
+	return saved, err
 }
 
 // StoredFit is the record of a fit, and whether its model is still kept.

@@ -7,10 +7,9 @@ import (
 	"fmt"
 	"net/http"
 	"time"
-)
 
-// Refusef returns a Refusal.
-func Refusef(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+	"softsensor/sensor/admin"
+)
 
 // answer serves what ask returns as JSON, or its error as plain text.
 func answer[T any](s *Server, timeout time.Duration, ask func(*http.Request) (T, error)) http.Handler {
@@ -36,7 +35,7 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		http.Error(w, fmt.Sprintf("the request is larger than %d KiB: split it, or use softsensor import", tooLarge.Limit>>10), http.StatusRequestEntityTooLarge)
 		return
 	}
-	if errors.As(err, new(Refusal)) {
+	if errors.As(err, new(admin.Refusal)) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}

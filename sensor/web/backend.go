@@ -10,7 +10,7 @@ import (
 )
 
 // Backend is the running sensor. Its methods are called from many goroutines,
-// and give up when ctx ends.
+// and give up when ctx ends. An error in what the user sent is an admin.Refusal.
 type Backend interface {
 	// Status is asked every second or so by each open page, so it must be cheap.
 	Status(ctx context.Context) (status.Snapshot, error)
@@ -29,10 +29,3 @@ type Backend interface {
 	// Changes returns the latest changes, newest first.
 	Changes(ctx context.Context, limit int) ([]status.Change, error)
 }
-
-// Refusal is an error in what the user sent, as opposed to a fault of the
-// daemon. A Backend wraps such errors in it.
-type Refusal struct{ Err error } //nolint:errname // it reads as what it is
-
-func (r Refusal) Error() string { return r.Err.Error() }
-func (r Refusal) Unwrap() error { return r.Err }

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/lab"
 	"softsensor/sensor/notation"
 )
@@ -38,10 +39,10 @@ func readEntry(body io.Reader) (entry, error) {
 	decoder := json.NewDecoder(body)
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&e); err != nil {
-		return e, Refusef(`the entry cannot be read: %w: send {"target": "cod", "sampled_at": "2027-01-02T06:00:00Z", "value": 61.2}`, err)
+		return e, admin.Refusef(`the entry cannot be read: %w: send {"target": "cod", "sampled_at": "2027-01-02T06:00:00Z", "value": 61.2}`, err)
 	}
 	if _, err := decoder.Token(); err != io.EOF {
-		return e, Refusef("more follows the entry: send one in each request, or upload a file")
+		return e, admin.Refusef("more follows the entry: send one in each request, or upload a file")
 	}
 	e.ID = strings.TrimSpace(e.ID)
 	return e, checkLabel("sample ID", e.ID)
@@ -50,7 +51,7 @@ func readEntry(body io.Reader) (entry, error) {
 // checkLabel keeps what is stored fit for a log line and a terminal.
 func checkLabel(what, text string) error {
 	if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxLabel || strings.ContainsFunc(text, unicode.IsControl) {
-		return Refusef("the %s must be one line of at most %d characters", what, maxLabel)
+		return admin.Refusef("the %s must be one line of at most %d characters", what, maxLabel)
 	}
 	return nil
 }
@@ -61,14 +62,14 @@ func (e entry) report(now time.Time) (sensor.Lab, error) {
 	_ = json.Unmarshal(e.Value, &text) // anything but a string stays as it was written
 	value, bound, err := notation.ParseLabValue(text)
 	if err != nil {
-		return sensor.Lab{}, Refusal{err}
+		return sensor.Lab{}, admin.Refusal{Err: err}
 	}
 	if e.SampledAt.After(now) {
-		return sensor.Lab{}, Refusef("the sample time is in the future: check the date, and the plant's time at the top of the page")
+		return sensor.Lab{}, admin.Refusef("the sample time is in the future: check the date, and the plant's time at the top of the page")
 	}
 	lab := sensor.Lab{Target: e.Target, ID: e.ID, SampledFrom: e.SampledFrom.UTC(), SampledAt: e.SampledAt.UTC(), ReportedAt: now, Value: value, Bound: bound}
 	if err := lab.Validate(); err != nil {
-		return lab, Refusal{err}
+		return lab, admin.Refusal{Err: err}
 	}
 	lab.ReportedAt = time.Time{} // the backend stamps it as it stores it
 	return lab, nil
@@ -88,9 +89,9 @@ func (s *Server) revisions(e entry, results []sensor.Result, now time.Time) ([]s
 	revised, found := sampleOf(named, results)
 	switch {
 	case !slices.Contains([]sensor.LabAction{sensor.Report, sensor.Void, sensor.Accept}, e.Action):
-		return nil, Refusef("there is no action %.40q: give void or accept, or none for a result", e.Action)
+		return nil, admin.Refusef("there is no action %.40q: give void or accept, or none for a result", e.Action)
 	case !found && (e.Action != sensor.Report || !e.Revises.IsZero()):
-		return nil, Refusef("there is no such %s result to revise: name it by its id, or by its sample time in revises", e.Target)
+		return nil, admin.Refusef("there is no such %s result to revise: name it by its id, or by its sample time in revises", e.Target)
 	case e.Action != sensor.Report:
 		return []sensor.Lab{named}, nil
 	}
@@ -103,7 +104,7 @@ func (s *Server) revisions(e entry, results []sensor.Result, now time.Time) ([]s
 	meant := !e.Revises.IsZero() && other.Lab == revised.Lab
 	repeat := other.Value == lab.Value && other.Bound == lab.Bound && other.SampledAt.Equal(lab.SampledAt)
 	if taken && other.Status != sensor.LabVoid && !meant && !repeat {
-		return nil, Refusef("there is already a result for this sample, %s: correct that one, or give each sample its own ID", describe(s.plant, other.Lab))
+		return nil, admin.Refusef("there is already a result for this sample, %s: correct that one, or give each sample its own ID", describe(s.plant, other.Lab))
 	}
 	if e.Revises.IsZero() || meant {
 		return []sensor.Lab{lab}, nil

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/alarm"
 	"softsensor/sensor/lab"
 	"softsensor/sensor/simulate"
@@ -134,7 +135,7 @@ func (f *fake) SubmitLabs(_ context.Context, labs []sensor.Lab, origin string) e
 
 func (f *fake) UploadLabs(_ context.Context, name string, content []byte, origin string) (string, error) {
 	if len(content) == 0 {
-		return "", Refusef("%s is empty", name)
+		return "", admin.Refusef("%s is empty", name)
 	}
 	account := fmt.Sprintf("%s: %d bytes", name, len(content))
 	f.edit(func() {

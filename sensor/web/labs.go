@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/status"
 )
 
@@ -21,7 +22,7 @@ func (s *Server) results(ctx context.Context, name string) (sensor.Target, []sen
 		for _, t := range s.plant.Targets {
 			names = append(names, t.Name)
 		}
-		return sensor.Target{}, nil, Refusef("there is no target %.40q: the targets are %s", name, strings.Join(names, ", "))
+		return sensor.Target{}, nil, admin.Refusef("there is no target %.40q: the targets are %s", name, strings.Join(names, ", "))
 	}
 	results, err := s.backend.Labs(ctx, name)
 	return s.plant.Targets[i], results, err
@@ -36,7 +37,7 @@ type labList struct {
 func (s *Server) labs(r *http.Request) (labList, error) {
 	limit, err := strconv.Atoi(cmp.Or(r.FormValue("limit"), "100"))
 	if err != nil || limit < 0 {
-		return labList{}, Refusef("limit=%.40q is no count: give a whole number", r.FormValue("limit"))
+		return labList{}, admin.Refusef("limit=%.40q is no count: give a whole number", r.FormValue("limit"))
 	}
 	_, results, err := s.results(r.Context(), r.FormValue("target"))
 	held, others := []status.Lab{}, []status.Lab{}
@@ -63,7 +64,7 @@ func (s *Server) uploadLabs(r *http.Request) (receipt, error) {
 	defer s.uploads.Release(1)
 	content, err := io.ReadAll(r.Body)
 	if err != nil {
-		return receipt{}, Refusef("the file did not arrive whole: %w", err)
+		return receipt{}, admin.Refusef("the file did not arrive whole: %w", err)
 	}
 	name := cmp.Or(r.URL.Query().Get("name"), "upload")
 	if err := checkLabel("file's name", name); err != nil {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"softsensor/sensor/admin"
 	"softsensor/sensor/chart"
 )
 
@@ -42,7 +43,7 @@ func queryTime(r *http.Request, name string, absent time.Time) (time.Time, error
 	}
 	t, err := time.Parse(time.RFC3339, text)
 	if err != nil || t.Before(firstTime) || t.After(lastTime) {
-		return t, Refusef("%s=%.40q is no time from 1970 to 2200: write it like 2027-01-02T06:00:00Z", name, text)
+		return t, admin.Refusef("%s=%.40q is no time from 1970 to 2200: write it like 2027-01-02T06:00:00Z", name, text)
 	}
 	return t, nil
 }

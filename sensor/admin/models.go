@@ -1,7 +1,8 @@
-package daemon
+package admin
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,34 +10,38 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/alarm"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/plant"
 	"softsensor/sensor/store"
 )
 
-// loadTargets makes the targets' estimators from the store, as a daemon would now.
-func (a *Admin) loadTargets(settings []sensor.Target) (targets []*target, now time.Time, err error) {
+// loadPlant makes the plant from the store, as a daemon would now. It loads the models of the targets in [from, to).
+func (a *Admin) loadPlant(from, to int) (_ *plant.Plant, now time.Time, err error) {
 	if now, err = a.now(); err != nil {
 		return nil, now, err
 	}
-	last, err := a.Frames.Last(now)
-	if err != nil {
+	last, frameErr := a.Frames.Last(now)
+	labs, labsErr := a.Labs.All()
+	state, stateErr := a.State.Get(store.AlarmState)
+	if err := errors.Join(frameErr, labsErr, stateErr); err != nil {
 		return nil, now, err
 	}
-	labs, err := a.Labs.All()
-	if err != nil {
-		return nil, now, err
-	}
-	targets = newTargets(settings)
-	return targets, now, loadAll(targets, func(t *target) error { return t.load(a.settings.Sensor, a.Store, a.History(), labs, last, now) })
+	var alarms []sensor.Alarm
+	_ = json.Unmarshal(state, &alarms) // none are stored before the first run
+	s := a.settings
+	p := plant.New(s.Sensor, alarm.NewPanel(s.Sensor, s.Alarms, alarms), a.History())
+	return p, now, p.Restore(p.Targets[from:to], last, labs, func(target string) (plant.Saved, error) { return a.Models.Saved(target, now) })
 }
 
 // Fit refits a target from the store now, and stores the outcome.
 func (a *Admin) Fit(ctx context.Context, target sensor.Target, origin string) (sensor.FitRecord, error) {
-	targets, now, err := a.loadTargets([]sensor.Target{target})
+	i := a.settings.Sensor.TargetIndex(target.Name)
+	p, now, err := a.loadPlant(i, i+1)
 	if err != nil {
 		return sensor.FitRecord{}, err
 	}
-	request, err := targets[0].estimator.ForceFit(now)
+	request, err := p.Targets[i].Estimator.ForceFit(now)
 	if err != nil {
 		return sensor.FitRecord{}, err
 	}

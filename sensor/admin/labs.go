@@ -1,7 +1,9 @@
-package daemon
+package admin
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +13,7 @@ import (
 	"softsensor/sensor/align"
 	"softsensor/sensor/lab"
 	"softsensor/sensor/store"
-	"softsensor/sensor/web"
+	"softsensor/sensor/table"
 )
 
 // Targets returns the named target, or all of them for an empty name.
@@ -30,7 +32,7 @@ func (s Settings) Targets(name string) ([]sensor.Target, error) {
 	if i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) }); i >= 0 {
 		return all[i : i+1], nil
 	}
-	return nil, web.Refusef("there is no target %q: the config has %s", name, strings.Join(names, ", "))
+	return nil, Refusef("there is no target %q: the config has %s", name, strings.Join(names, ", "))
 }
 
 // now is the time on the plant's clock, as far as the store shows it.
@@ -40,7 +42,7 @@ func (a *Admin) now() (time.Time, error) {
 			return last, err
 		}
 	}
-	return a.clock.Now(), nil
+	return a.Clock(), nil
 }
 
 // Results returns the results of the named target, or of all, by sample time.
@@ -96,7 +98,7 @@ func (a *Admin) SubmitLabs(ctx context.Context, labs []sensor.Lab, origin string
 func (a *Admin) dateTyped(l sensor.Lab, now time.Time) (store.DatedLab, error) {
 	dated := store.DatedLab{Lab: l}
 	if a.settings.Sensor.TargetIndex(l.Target) < 0 {
-		return dated, web.Refusef("there is no target %q", l.Target)
+		return dated, Refusef("there is no target %q", l.Target)
 	}
 	if l.Action != sensor.Report {
 		result, err := a.FindResult(l)
@@ -105,13 +107,13 @@ func (a *Admin) dateTyped(l sensor.Lab, now time.Time) (store.DatedLab, error) {
 		}
 		dated.ID, dated.SampledAt = result.ID, result.SampledAt
 	} else if !a.settings.DataClock && l.SampledAt.Sub(now) > align.MaxAhead {
-		return dated, web.Refusef("the sample time %s lies in the future: check the date and the time zone", l.SampledAt.UTC().Format(time.RFC3339))
+		return dated, Refusef("the sample time %s lies in the future: check the date and the time zone", l.SampledAt.UTC().Format(time.RFC3339))
 	}
 	if l.ReportedAt.IsZero() {
-		dated.Dating, dated.ReportedAt = store.Typed, later(now, dated.SampledAt)
+		dated.Dating, dated.ReportedAt = store.Typed, sensor.Later(now, dated.SampledAt)
 	}
 	if err := dated.Validate(); err != nil {
-		return dated, web.Refusal{Err: err}
+		return dated, Refusal{Err: err}
 	}
 	return dated, nil
 }
@@ -125,11 +127,11 @@ func (a *Admin) FindResult(l sensor.Lab) (sensor.Result, error) {
 	results = lab.Revised(results, l)
 	switch len(results) {
 	case 0:
-		return sensor.Result{}, web.Refusef("there is no %s: 'softsensor lab list' shows the samples", describeSample(l))
+		return sensor.Result{}, Refusef("there is no %s: 'softsensor lab list' shows the samples", describeSample(l))
 	case 1:
 		return results[0], nil
 	}
-	return sensor.Result{}, web.Refusef("there is more than one %s: give both its id and its sample time", describeSample(l))
+	return sensor.Result{}, Refusef("there is more than one %s: give both its id and its sample time", describeSample(l))
 }
 
 func describeSample(l sensor.Lab) string {
@@ -151,4 +153,18 @@ func describeLab(l sensor.Lab) string {
 		return "accepted the " + describeSample(l)
 	}
 	return fmt.Sprintf("entered %s%v for the %s", l.Bound, l.Value, describeSample(l))
+}
+
+// UploadLabs imports a lab file as the import command would, and returns the account of what it read.
+func (a *Admin) UploadLabs(ctx context.Context, name string, content []byte, origin string) (string, error) {
+	s := a.settings
+	labs, summary, err := table.Reader{Plant: s.Sensor, Settings: s.Table}.Labs(ctx, table.Upload(name, bytes.NewReader(content)))
+	if err != nil {
+		return "", Refusal{Err: err}
+	}
+	done, err := a.ImportHistory(ctx, nil, labs, name, origin)
+	if errors.Is(err, store.ErrTooManyLabs) {
+		return "", Refusal{Err: store.ErrTooManyLabs}
+	}
+	return fmt.Sprintf("%s\n%d labs are new, and %d were stored already.", summary, done.NewLabs, done.KnownLabs), err
 }

@@ -1,4 +1,4 @@
-package daemon
+package admin
 
 import (
 	"context"
@@ -39,8 +39,8 @@ func atSocket(dir string, use func(path string) error) error {
 	return use(fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), socketFile))
 }
 
-// answerStatus serves the socket until ctx ends. The caller holds the state folder's lock.
-func answerStatus(ctx context.Context, dir string, current func(context.Context) (status.Snapshot, error)) error {
+// AnswerStatus serves the socket until ctx ends. The caller holds the state folder's lock.
+func AnswerStatus(ctx context.Context, dir string, current func(context.Context) (status.Snapshot, error)) error {
 	return atSocket(dir, func(path string) error {
 		_ = os.Remove(path) // left by a killed daemon
 		listener, err := net.Listen("unix", path)
@@ -64,7 +64,8 @@ func answerStatus(ctx context.Context, dir string, current func(context.Context)
 	})
 }
 
-func askDaemon(ctx context.Context, dir string) (snapshot status.Snapshot, err error) {
+// AskDaemon returns the status of the daemon that runs on a state folder.
+func AskDaemon(ctx context.Context, dir string) (snapshot status.Snapshot, err error) {
 	var conn net.Conn
 	err = atSocket(dir, func(path string) (err error) {
 		conn, err = new(net.Dialer).DialContext(ctx, "unix", path)

@@ -1,4 +1,6 @@
-package daemon
+// Package admin is what an operator can do to a plant, whether or not its daemon
+// runs. The commands and the page both call it, and add nothing.
+package admin
 
 import (
 	"context"
@@ -7,16 +9,33 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/alarm"
 	"softsensor/sensor/align"
 	"softsensor/sensor/store"
+	"softsensor/sensor/table"
 )
+
+// Settings is the part of a plant's set-up that an Admin needs.
+type Settings struct {
+	Plant  string
+	Sensor sensor.Settings
+	// DataClock makes time follow the readings.
+	DataClock bool
+	Store     store.Settings
+	Alarms    alarm.Settings
+	// Table says how to read uploaded lab files.
+	Table table.Settings
+	// Broker and InfluxDB are addresses to show, without secrets. InfluxDB is empty when there is none.
+	Broker, InfluxDB string
+}
 
 // Admin changes and reads a plant through its store, which a running daemon
 // watches. It is safe for concurrent use.
 type Admin struct {
 	*store.Store
 	settings Settings
-	clock    clock
+	// Clock is the wall clock.
+	Clock func() time.Time
 	// Absent is store.ErrNoStore, with its advice, if OpenToRead found no store.
 	Absent error
 
@@ -50,11 +69,16 @@ func openWith(open func(store.Settings, sensor.Settings) (*store.Store, error), 
 	if err != nil {
 		return nil, err
 	}
-	return &Admin{Store: db, settings: s, clock: wallClock{}}, nil
+	return New(db, s), nil
+}
+
+// New works on a store that is open already.
+func New(db *store.Store, s Settings) *Admin {
+	return &Admin{Store: db, settings: s, Clock: func() time.Time { return time.Now().Round(0) }}
 }
 
 func (a *Admin) author(origin string) store.Author {
-	return store.Author{Time: a.clock.Now(), Origin: origin}
+	return store.Author{Time: a.Clock(), Origin: origin}
 }
 
 // ImportHistory merges a file's readings and labs into the store, all of them
@@ -74,14 +98,14 @@ func (a *Admin) ImportHistory(ctx context.Context, series []sensor.Series, labs 
 // dateFiled tells the labs whose file gave no report time. Such a result is
 // known from now on, even if the usual lab delay has not passed.
 func (a *Admin) dateFiled(labs []sensor.Lab) []store.DatedLab {
-	now, plant := a.clock.Now(), a.settings.Sensor
+	now, plant := a.Clock(), a.settings.Sensor
 	dated := make([]store.DatedLab, len(labs))
 	for i, l := range labs {
 		dated[i].Lab = l
 		if t := plant.TargetIndex(l.Target); t >= 0 && l.ReportedAt.Sub(l.SampledAt) == plant.Targets[t].LabDelay {
 			dated[i].Dating = store.Assumed
 			if !a.settings.DataClock && l.SampledAt.Before(now) {
-				dated[i].ReportedAt = earlier(l.ReportedAt, now)
+				dated[i].ReportedAt = sensor.Earlier(l.ReportedAt, now)
 			}
 		}
 	}
@@ -95,18 +119,4 @@ func (a *Admin) backUpAfter(ctx context.Context, err error) error {
 		_ = a.Backups.Refresh(ctx)
 	}
 	return err
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

@@ -1,0 +1,28 @@
+package admin
+
+import (
+	"errors"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/status"
+)
+
+// mostTrendRows is the most estimates that a trend reads one by one.
+const mostTrendRows = 40_000
+
+// Trend returns a target's estimates in (after, until], thinned to at most so many slices.
+func (a *Admin) Trend(target string, after, until time.Time, slices int) (status.Trend, error) {
+	first, last, err := a.Estimates.Span()
+	step := a.settings.Sensor.Step
+	if rows := sensor.Earlier(until, last).Sub(sensor.Later(after, first)) / step; rows <= mostTrendRows || step >= time.Hour {
+		thinned := status.NewDownsampler(step, slices)
+		err = errors.Join(err, a.Estimates.Visit(target, after, until, thinned.Add))
+		return thinned.Trend(), err
+	}
+	thinned := status.NewDownsampler(2*time.Hour, slices) // the most that extremes of adjoining hours lie apart
+	count, readErr := a.Estimates.Extremes(target, after, until, thinned.Add)
+	trend := thinned.Trend()
+	trend.Estimates = count
+	return trend, errors.Join(err, readErr)
+}

@@ -1,0 +1,39 @@
+// Package memory is the one place where Go's runtime is tuned. The heap is mostly
+// arrays of numbers, which hold no pointers: collecting early is cheap, and lowers the peak.
+// A GOGC or GOMAXPROCS in the environment is left alone.
+package memory
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
+
+// Work is a kind of process, and the growth of the heap in percent at which it collects.
+type Work int
+
+// An import's history fills the heap, and a daemon shares its box for years.
+const (
+	Command Work = 30
+	Import  Work = 20
+	Daemon  Work = 12
+)
+
+// Tune suits the runtime to the work, and returns a function that undoes that.
+func Tune(w Work) (undo func()) {
+	percent, threads := debug.SetGCPercent(int(w)), runtime.GOMAXPROCS(0)
+	if os.Getenv("GOGC") != "" {
+		debug.SetGCPercent(percent)
+	}
+	// With threads to spare, an estimate does not queue for 10 ms at each hop behind a fit's workers.
+	if w == Daemon && os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(threads + 2)
+	}
+	return func() {
+		debug.SetGCPercent(percent)
+		runtime.GOMAXPROCS(threads)
+	}
+}
+
+// Release hands freed pages back before a peak. Left to itself the runtime does that too slowly.
+func Release() { debug.FreeOSMemory() }
