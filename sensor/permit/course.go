@@ -94,10 +94,10 @@ func (k *course) observe(value float64) {
 	if k.surprise = 0; moved != miss {
 		k.surprise = miss
 	}
-	// One spike says little about the days after it. As far as the next lab bears it out, it is a change.
+	// One spike says little about the days after it. As far as the next lab bears it out, the plant has
+	// become less steady, which widens the interval at once and lets the course follow within days.
 	if k.surprise*previous > 0 {
 		size = min(math.Abs(miss), math.Abs(previous))
-		moved = math.Copysign(size, miss)
 	}
 	k.believe(expected+moved, 0, 1)
 	k.squares, k.count = missFade*k.squares+size*size/variance, missFade*k.count+1
