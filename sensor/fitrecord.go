@@ -35,4 +35,6 @@ type FitRecord struct {
 	// LabsDigest and SettingsDigest tell whether the labs or the settings have changed since.
 	LabsDigest     string `json:"labs_digest"`
 	SettingsDigest string `json:"settings_digest"`
+	// Revision is that of the frames; see FrameChanges.
+	Revision int64 `json:"revision,omitempty"`
 }

@@ -47,12 +47,13 @@ type Recovery struct {
 	Pinned bool
 	// LastFit is the record stored last, whatever its outcome, or nil.
 	LastFit *sensor.FitRecord
+	Changes sensor.FrameChanges
 }
 
 // Restore replaces the estimator's state. It is a load, never a refit.
 func (e *Estimator) Restore(r Recovery) error {
 	*e = *New(e.settings, e.target.Name, e.history)
-	e.refits.last, e.stale = r.LastFit, true
+	e.refits.last, e.refits.changes, e.stale = r.LastFit, r.Changes, true
 	for _, l := range r.Labs {
 		e.AddLab(l)
 	}
@@ -156,7 +157,7 @@ func (e *Estimator) ForceFit(now time.Time) (*FitRequest, error) {
 
 func (e *Estimator) request(asOf time.Time, trigger string) *FitRequest {
 	r := &FitRequest{settings: e.settings, history: e.history, target: e.target, asOf: asOf.UTC(), trigger: trigger,
-		samples: e.labs.samplesBy(asOf), labs: e.labs.countedBy(asOf), parent: e.serving.model}
+		samples: e.labs.samplesBy(asOf), labs: e.labs.countedBy(asOf), parent: e.serving.model, changes: e.refits.changes}
 	if e.serving.ensemble != nil && len(r.samples) == len(e.labs.samples) {
 		r.served = e.serving.ensemble.warmStart()
 	}

@@ -17,6 +17,7 @@ import (
 type FitRequest struct {
 	settings sensor.Settings
 	history  History
+	changes  sensor.FrameChanges
 	target   sensor.Target
 	asOf     time.Time
 	trigger  string
@@ -45,8 +46,11 @@ func (r *FitRequest) record() sensor.FitRecord {
 	samples := newest(r.samples, r.settings.Model.MaxRows)
 	record := sensor.FitRecord{Target: r.target.Name, Method: r.settings.Model.Method, Time: r.asOf, Trigger: r.trigger,
 		Labs: r.labs, Rows: len(samples), LabsDigest: digestSamples(samples), SettingsDigest: modelDigest(r.settings, r.target.Name)}
-	id := digest(fmt.Appendln(nil, record.Target, record.Time.UnixNano(), record.LabsDigest, record.SettingsDigest))
-	record.ID = id[:10]
+	identity := fmt.Appendln(nil, record.Target, record.Time.UnixNano(), record.LabsDigest, record.SettingsDigest)
+	if record.Revision = r.changes.Revision(); record.Revision != 0 {
+		identity = fmt.Appendln(identity, record.Revision)
+	}
+	record.ID = digest(identity)[:10]
 	return record
 }
 

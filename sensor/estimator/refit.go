@@ -30,6 +30,7 @@ type refitPolicy struct {
 	// last is the latest fit, whatever its outcome, and labsChanged is set if its labs are no longer as it saw them.
 	last        *sensor.FitRecord
 	labsChanged bool
+	changes     sensor.FrameChanges
 }
 
 func (p *refitPolicy) checkLabs(labs *labSet) {
@@ -47,6 +48,8 @@ func (p *refitPolicy) due(now time.Time, labs *labSet, serving *servingModel) (a
 		return now, "the settings changed"
 	case p.last.Time.Sub(now) > backlog+p.settings.Step:
 		return now, "the clock was set back"
+	case p.changes.Outdate(p.last):
+		return sensor.Later(now, p.last.Time), "the stored readings changed"
 	case p.last.Time.After(now):
 		return now, "" // a backlog is catching up with a fit that was asked for
 	case !p.labsChanged:

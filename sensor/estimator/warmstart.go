@@ -41,7 +41,7 @@ func (r *FitRequest) findWarmStart(ctx context.Context) (past warmStart, incumbe
 		if m == nil || m.Record.SettingsDigest != digest || 2*m.Record.Rows < min(len(r.samples), maxRows) {
 			break
 		}
-		if !m.Record.Time.After(r.asOf) && matches(&m.Record, r.samples, maxRows) {
+		if !m.Record.Time.After(r.asOf) && matches(&m.Record, r.samples, maxRows) && !r.changes.Outdate(&m.Record) {
 			if m == r.served.model {
 				return r.served, true
 			}

@@ -18,6 +18,7 @@ type Saved struct {
 	Pinned     bool
 	// LastFit is the record stored last, whatever its outcome, or nil.
 	LastFit *sensor.FitRecord
+	Changes sensor.FrameChanges
 }
 
 // Restore makes some targets anew as of the last frame, or of the plant's own
@@ -44,7 +45,7 @@ func (p *Plant) Restore(targets []*Target, last time.Time, labs []sensor.Lab, sa
 func (p *Plant) restore(t *Target, labs []sensor.Lab, s Saved) error {
 	e, last := estimator.New(p.Settings, t.Name, p.history), p.Last.Time
 	load := func() error {
-		return e.Restore(estimator.Recovery{LastFrame: last, Labs: labs, Model: s.Model, Pinned: s.Pinned, LastFit: s.LastFit})
+		return e.Restore(estimator.Recovery{LastFrame: last, Labs: labs, Model: s.Model, Pinned: s.Pinned, LastFit: s.LastFit, Changes: s.Changes})
 	}
 	var err error
 	switch {
@@ -58,14 +59,14 @@ func (p *Plant) restore(t *Target, labs []sensor.Lab, s Saved) error {
 	problem := ""
 	if s.Unreadable != nil || errors.Is(err, errPanic) {
 		problem = fmt.Sprintf("the stored %s model does not serve, and another will be fitted: %v", t.Name, err)
-		s = Saved{}
+		s = Saved{Changes: s.Changes}
 		err = Guarded(load)
 	}
 	if err != nil {
 		return err
 	}
 	*t = Target{Target: t.Target, Estimator: e, Pinned: s.Pinned, Problem: problem, broken: t.broken, periods: permit.NewWatcher(p.Settings, t.Target, p.history)}
-	if s.LastFit != nil {
+	if s.LastFit != nil && !s.Changes.Outdate(s.LastFit) {
 		t.fitted = s.LastFit.Time
 	}
 	return p.history.Estimates(t.Name, last.Add(-p.Settings.Step), last, func(e sensor.Estimate) { t.Latest.Estimate = e })
