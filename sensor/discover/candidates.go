@@ -44,7 +44,7 @@ func candidates(m payload.Message) (found []Proposal, isLab bool, cause error) {
 		} else {
 			cause = fmt.Errorf("%.40q is not a number, JSON, line protocol or Sparkplug B", body.Raw)
 		}
-	case payload.SiemensMetadataTopic(m.Topic) != "" && body.Get("vals").IsArray():
+	case payload.SiemensMetadataTopic(m.Topic) != "" && (body.Get("vals").IsArray() || body.Get("records").IsArray()):
 		cause = errors.New("its data points have only numbers, which can change: listen to " + payload.SiemensMetadataTopic(m.Topic) + " too, for their names")
 	case !g.preset(body):
 		g.samples(body, "")
@@ -164,74 +164,17 @@ func (g *guess) telegraf(format payload.Format, metrics gjson.Result) {
 		}
 		where := map[string]string{"name": document.Clip(metric.Get("name").String())}
 		for key, value := range metric.Get("tags").Map() {
-			if key != "Quality" {
+			if !strings.EqualFold(key, "quality") {
 				where["tags."+gjson.Escape(key)] = value.String()
 			}
 		}
 		for key, value := range metric.Get("fields").All() {
-			if name := key.Str; name != "Quality" && isNumber(value) {
-				if among(valueKeys, name) {
+			if name := key.Str; !strings.EqualFold(name, "quality") && isNumber(value) {
+				if among(payload.ValueKeys, name) {
 					name = where["name"]
 				}
 				g.add(name, payload.Source{Format: format, Tag: key.Str, Where: where})
 			}
-		}
-	}
-}
-
-// Keys by which home-made and unlisted formats commonly name a sample's parts.
-var (
-	idKeys    = []string{"id", "name", "tag", "tagName", "full_addr", "key"}
-	timeKeys  = []string{"time", "timestamp", "ts", "t", "received_at", "datetime", "date"}
-	valueKeys = []string{"value", "val", "v", "data"}
-	// otherKeys hold numbers that are no measurement.
-	otherKeys = []string{"seq", "q", "qc", "quality", "status", "metadata", "rxInfo", "txInfo", "rx_metadata", "deviceInfo", "ApiVersion", "CollectionId", "fPort", "f_port", "fCnt", "f_cnt"}
-)
-
-func among(keys []string, key string) bool {
-	return slices.ContainsFunc(keys, func(k string) bool { return strings.EqualFold(k, key) })
-}
-
-// samples proposes the numbers in an object, or in each object of an array, at a path.
-func (g *guess) samples(samples gjson.Result, path string) {
-	for _, sample := range samples.Array() {
-		if !sample.IsObject() {
-			continue
-		}
-		base, id := payload.Source{SamplesPath: path}, ""
-		for key, value := range sample.All() {
-			switch {
-			case among(timeKeys, key.Str) && base.TimePath == "" && !slices.Contains(payload.MessageTime, key.Str):
-				base.TimePath = gjson.Escape(key.Str)
-			case among(idKeys, key.Str) && id == "" && value.Type != gjson.JSON && (value.Type == gjson.String || samples.IsArray()):
-				id = document.Clip(value.String())
-				base.Where = map[string]string{gjson.Escape(key.Str): id}
-			}
-		}
-		g.members(sample, "", base, id)
-	}
-}
-
-func (g *guess) members(object gjson.Result, prefix string, base payload.Source, id string) {
-	for key, value := range object.All() {
-		path := prefix + gjson.Escape(key.Str)
-		switch {
-		case key.Str == "" || len(path) >= document.MaxText || among(timeKeys, key.Str) || among(idKeys, key.Str) || among(otherKeys, key.Str):
-		case value.IsObject():
-			g.members(value, path+".", base, id)
-		case value.IsArray() && value.Get("0").IsObject():
-			if base.SamplesPath == "" {
-				g.samples(value, path)
-			}
-		case isNumber(value):
-			source, name := base, id
-			if path != "value" {
-				source.ValuePath = path
-			}
-			if !among(valueKeys, path) {
-				name += "_" + key.Str
-			}
-			g.add(name, source)
 		}
 	}
 }

@@ -65,7 +65,9 @@ func (d *Discovery) Hear(m payload.Message) (Sighting, error) {
 	sources, isLab, cause := candidates(m)
 	before := len(s.known)
 	for _, c := range sources {
-		if id := fmt.Sprint(c.Source); !s.known[id] && len(d.taken) < MaxProposals && c.Source.Validate() == nil {
+		place := c.Source
+		place.TimePath, place.QualityPath = "", "" // a value is the same one with or without them
+		if id := fmt.Sprint(place); !s.known[id] && len(d.taken) < MaxProposals && c.Source.Validate() == nil {
 			s.known[id], c.Name = true, d.unique(c)
 			if err := s.add(c, isLab, d.Location); err != nil {
 				return Sighting{}, err

@@ -20,7 +20,9 @@ const (
 
 // QualityCodes judges the codes of one source: a column of a file, or an input's messages.
 // It remembers whether the source uses classic OPC's codes. The zero value is ready.
-type QualityCodes struct{ classicOPC bool }
+type QualityCodes struct {
+	ClassicOPC bool `json:"classic_opc"`
+}
 
 const (
 	opcGood, opcLastGood = 192, 255
@@ -48,9 +50,9 @@ func (q *QualityCodes) Judge(code string) Quality {
 	case number >= uaUncertain || number <= -uaUncertain: // some sources print them signed
 		return BadQuality
 	case number%uaSubcode >= opcGood && number%uaSubcode <= opcLastGood: // historians add their own bits above
-		q.classicOPC = q.classicOPC || number%uaSubcode == opcGood
+		q.ClassicOPC = q.ClassicOPC || number%uaSubcode == opcGood
 		return GoodQuality
-	case q.classicOPC || slices.Contains(opcFailures, number):
+	case q.ClassicOPC || slices.Contains(opcFailures, number):
 		return BadQuality
 	case number >= uaSubcode && number%uaSubcode == 0 || number == 0 && base == 16:
 		return GoodQuality

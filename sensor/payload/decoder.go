@@ -79,7 +79,9 @@ func (d *Decoder) AddInput(described sensor.Input, source Source) error {
 		topic, _ := sparkplug.ParseTopic(source.Topic)
 		if d.nodes[topic.Node] == nil {
 			d.nodes[topic.Node] = newNodeReader(topic.Node, d.names.Births, d.current.dataClock)
-			d.route(sparkplug.Topic{Kind: "+", Node: topic.Node, Device: "#"}.String(), d.nodes[topic.Node])
+			for _, device := range []string{"", "+"} { // not #, which on AWS IoT would leave out the node itself
+				d.route(sparkplug.Topic{Kind: "+", Node: topic.Node, Device: device}.String(), d.nodes[topic.Node])
+			}
 		}
 		d.nodes[topic.Node].add(in, topic.Device)
 		return nil
@@ -180,8 +182,9 @@ func (d *Decoder) Waiting(input int) string {
 		return ""
 	case in.Format == Siemens && len(d.names.Points) == 0:
 		return "waiting for the names of the data points on " + SiemensMetadataTopic(in.Topic)
-	case !in.byException:
+	case in.byException:
+		return fmt.Sprintf("messages arrive on %s, but none has held %s, which is sent when it changes: if it should have, compare the settings with what softsensor listen shows", in.Topic, in.sought())
+	default:
 		return fmt.Sprintf("messages arrive on %s, but none has held %s: compare the settings with what softsensor listen shows", in.Topic, in.sought())
 	}
-	return ""
 }

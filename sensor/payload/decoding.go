@@ -33,6 +33,8 @@ func (d *decoding) fail(err error) {
 	}
 }
 
+func (d *decoding) failInput(in *input, err error) { d.fail(fmt.Errorf("input %s: %w", in.name, err)) }
+
 func (d *decoding) err() error {
 	switch d.faults {
 	case 0:
@@ -53,6 +55,15 @@ func (d *decoding) note(text string) {
 }
 
 const retainedNote = "a retained message with no time of its own is ignored, as its age is unknown"
+
+// measure adds the reading of a number as it was sent.
+func (d *decoding) measure(in *input, at time.Time, sent float64, unit string) {
+	value, kind, err := in.measure(sent, unit)
+	if err != nil {
+		d.failInput(in, err)
+	}
+	d.emit(in, at, value, kind)
+}
 
 // emit adds a reading. One with no time takes the arrival's.
 func (d *decoding) emit(in *input, at time.Time, value float64, kind sensor.ReadingKind) {

@@ -33,11 +33,12 @@ func newBench(t testing.TB, sources ...string) bench {
 		entry := struct {
 			Source      `yaml:",inline"`
 			ByException bool `yaml:"by_exception"`
+			Unit        string
 		}{Source: Source{Topic: "t"}}
 		if err := yaml.Unmarshal([]byte("{"+text+"}"), &entry); err != nil {
 			t.Fatal(err)
 		}
-		plant.Inputs = append(plant.Inputs, sensor.Input{Name: string(rune('a' + i)), ByException: entry.ByException || entry.Source.ByException()})
+		plant.Inputs = append(plant.Inputs, sensor.Input{Name: string(rune('a' + i)), Unit: entry.Unit, ByException: entry.ByException || entry.Source.ByException()})
 		settings.Sources = append(settings.Sources, entry.Source)
 	}
 	d, err := NewDecoder(plant, settings)

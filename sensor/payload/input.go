@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/notation"
 	"softsensor/sensor/notation/timestamp"
 	"softsensor/sensor/payload/sparkplug"
 )
@@ -17,8 +17,10 @@ import (
 // input is a source with what the decoder remembers of it.
 type input struct {
 	Source
-	index       int
-	name        string
+	index      int
+	name, unit string
+	// qualityKey names it among the stored quality codes.
+	qualityKey  string
 	times       timestamp.Parser
 	byException bool
 	aliveEvery  time.Duration
@@ -32,11 +34,14 @@ type input struct {
 	// serial is the last message to mention it, and untimed counts its samples there without a time.
 	serial  uint64
 	untimed time.Duration
+	// conversion is from sentUnit, the last unit that a message stated.
+	sentUnit   string
+	conversion notation.Conversion
 }
 
 func newInput(plant sensor.Settings, in sensor.Input, index int, s Source) *input {
 	return &input{
-		Source: s, index: index, name: in.Name, byException: in.ByException,
+		Source: s, index: index, name: in.Name, unit: in.Unit, qualityKey: in.Name + " " + s.Topic, byException: in.ByException,
 		times:      timestamp.Parser{Location: plant.Location, Format: s.TimeFormat, OrderSetting: "time_format, as in \"%d/%m/%Y %H:%M:%S\""},
 		aliveEvery: min(plant.Step, cmp.Or(in.StaleAfter, plant.Step)) / 4,
 	}
@@ -54,9 +59,25 @@ func (in *input) sought() string {
 	return what
 }
 
-// measure turns a number as sent into a reading's value and kind.
-func (in *input) measure(sent float64) (float64, sensor.ReadingKind) {
-	value := sent
+// convert brings a number into the input's unit, unless scale or offset does that.
+func (in *input) convert(sent float64, unit string) (float64, error) {
+	if in.Scale != nil || in.Offset != 0 {
+		return sent, nil
+	}
+	if unit != in.sentUnit {
+		conversion, err := notation.Convert(unit, in.unit)
+		if err != nil {
+			return math.NaN(), fmt.Errorf("the message's unit %w: correct the input's unit, or give the factor as scale", err)
+		}
+		in.sentUnit, in.conversion = strings.Clone(unit), conversion
+	}
+	return in.conversion.Apply(sent), nil
+}
+
+// measure turns a number as sent into a reading's value and kind. One in a unit
+// that cannot be converted is faulty, and the error says so.
+func (in *input) measure(sent float64, unit string) (float64, sensor.ReadingKind, error) {
+	value, err := in.convert(sent, unit)
 	if in.Scale != nil {
 		value = float64(value * *in.Scale) // the conversion stops a fused multiply-add, which not every machine has
 	}
@@ -64,31 +85,7 @@ func (in *input) measure(sent float64) (float64, sensor.ReadingKind) {
 	// A gateway that holds 9999.9999 in 32 bits prints it as 10000.
 	isSentinel := func(s float64) bool { return s == sent || float32(s) == float32(sent) }
 	if !(math.Abs(value) < sensor.MaxValue) || slices.ContainsFunc(in.Sentinels, isSentinel) {
-		return 0, sensor.Faulty
+		return 0, sensor.Faulty, err
 	}
-	return value, sensor.Measured
-}
-
-// qualities is a list of patterns, as in Source.Good.
-type qualities []string
-
-func (patterns qualities) match(quality string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		if strings.EqualFold(pattern, quality) {
-			return true
-		}
-		if start, open := strings.CutSuffix(pattern, "*"); open {
-			return len(quality) >= len(start) && strings.EqualFold(quality[:len(start)], start)
-		}
-		from, to, isRange := strings.Cut(pattern, "..")
-		return isRange && numberOrNaN(from) <= numberOrNaN(quality) && numberOrNaN(quality) <= numberOrNaN(to)
-	})
-}
-
-func numberOrNaN(text string) float64 {
-	x, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		return math.NaN()
-	}
-	return x
+	return value, sensor.Measured, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 
+	"softsensor/sensor/notation"
 	"softsensor/sensor/payload/sparkplug"
 )
 
@@ -13,10 +14,12 @@ type names struct {
 	Births sparkplug.Births `json:"births"`
 	// Points maps a Siemens data topic and id to the data point's name.
 	Points map[string]map[string]string `json:"points"`
+	// Qualities holds what is known of each source's quality codes.
+	Qualities map[string]notation.QualityCodes `json:"qualities,omitempty"`
 }
 
 func newNames() *names {
-	return &names{Births: sparkplug.Births{}, Points: map[string]map[string]string{}}
+	return &names{Births: sparkplug.Births{}, Points: map[string]map[string]string{}, Qualities: map[string]notation.QualityCodes{}}
 }
 
 // Names returns the names that gateways have announced for their numbered values.
@@ -36,5 +39,6 @@ func (d *Decoder) RestoreNames(stored []byte) error {
 	}
 	maps.Copy(d.names.Births, old.Births)
 	maps.Copy(d.names.Points, old.Points)
+	maps.Copy(d.names.Qualities, old.Qualities)
 	return nil
 }

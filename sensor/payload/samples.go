@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -15,15 +16,19 @@ import (
 
 // documentReader reads the JSON or line protocol of one topic filter, once for all its inputs.
 type documentReader struct {
-	lines  bool
-	inputs []*input
-	groups []*group
+	lines bool
+	// records tells that a message may be a Siemens time series, each of whose records is like a message.
+	records bool
+	inputs  []*input
+	groups  []*group
 	// header holds the paths that start at the message. It is scanned only if a sample lacks one.
 	header      document.Paths
 	headerTimes map[*input][]*document.Path
 
 	body          gjson.Result
 	headerScanned bool
+	// room is how many more samples of the message may be read.
+	room int
 	// lastTime is the last time parsed, which the next sample mostly shares.
 	lastTime struct {
 		text, format string
@@ -43,6 +48,19 @@ func (r *documentReader) read(d *decoding) {
 			return
 		}
 	}
+	r.room = document.MaxSamples * len(r.groups)
+	if r.records && r.body.Get("records.0").IsObject() {
+		for r.body = range r.body.Get("records").Values() {
+			if r.readBody(d); r.room < 0 {
+				return
+			}
+		}
+		return
+	}
+	r.readBody(d)
+}
+
+func (r *documentReader) readBody(d *decoding) {
 	r.headerScanned, r.lastTime.text = false, ""
 	before, faults := len(d.Readings), d.faults
 	known := false
@@ -87,7 +105,7 @@ func (r *documentReader) readSamples(d *decoding, g *group) (known bool) {
 
 func (r *documentReader) readArray(d *decoding, g *group, samples gjson.Result) (known bool) {
 	for position, sample := range samples.All() {
-		if position.Num >= document.MaxSamples {
+		if r.room--; r.room < 0 || position.Num >= document.MaxSamples {
 			d.fail(document.ErrTooManySamples)
 			break
 		}
@@ -118,37 +136,35 @@ func (r *documentReader) readSample(d *decoding, g *group, sample gjson.Result) 
 }
 
 func (r *documentReader) apply(d *decoding, sample *document.Paths, rule *rule) {
-	value := sample.First(rule.value)
-	if whole := sample.Whole(); value == nil && rule.Tag == "" && rule.ValuePath == "" && !whole.IsObject() {
-		value = whole
-	}
-	faulty := sample.First(rule.fault) != nil
-	if value == nil && !faulty && !rule.ownQuality {
-		return
-	}
-	quality := sample.First(rule.quality)
-	if faulty = faulty || quality != nil && !rule.shape.passes(quality.String()); value == nil && !faulty {
-		return
-	}
 	for at, want := range rule.where {
 		if got, ok := r.textAt(sample, at); !ok || got != want {
 			return
 		}
 	}
-	if quality == nil && rule.QualityPath != "" {
-		d.note(rule.name + " has no quality at " + rule.QualityPath + ", so it passes")
-	}
-	sent, err := math.NaN(), error(nil)
-	if !faulty {
-		sent, err = document.Number(value)
-	}
-	at, timeErr := r.timeOf(d, rule.input, sample.First(rule.time))
-	if err = cmp.Or(err, timeErr); err != nil {
-		d.fail(fmt.Errorf("input %s: %w", rule.name, err))
+	value, faulty := rule.read(d, sample)
+	if value == nil && !faulty {
 		return
 	}
-	measured, kind := rule.measure(sent)
-	d.emit(rule.input, at, measured, kind)
+	sent, unit, err := math.NaN(), "", error(nil)
+	if !faulty {
+		sent, unit, err = rule.number(value, sample)
+	}
+	at, timeErr := r.timeOf(d, rule.input, stampIn(sample, rule.time))
+	if err = cmp.Or(err, timeErr); err != nil {
+		d.failInput(rule.input, err)
+		return
+	}
+	d.measure(rule.input, at, sent, unit)
+}
+
+// stampIn returns the first of the times that is not OPC UA's way to write none.
+func stampIn(sample *document.Paths, paths []*document.Path) *gjson.Result {
+	for i := range paths {
+		if stamp := sample.First(paths[i : i+1]); stamp != nil && !strings.HasPrefix(stamp.Str, "0001-01-01") && !strings.HasPrefix(stamp.Str, "1601-01-01") {
+			return stamp
+		}
+	}
+	return nil
 }
 
 func (r *documentReader) scannedHeader() *document.Paths {
@@ -176,7 +192,7 @@ func (r *documentReader) timeOf(d *decoding, in *input, stamp *gjson.Result) (ti
 		return time.Time{}, nil
 	}
 	if stamp == nil {
-		if stamp = r.scannedHeader().First(r.headerTimes[in]); stamp == nil {
+		if stamp = stampIn(r.scannedHeader(), r.headerTimes[in]); stamp == nil {
 			if in.TimePath != "" {
 				d.note(in.name + " has no time at " + in.TimePath + ", so it takes the arrival's")
 			}

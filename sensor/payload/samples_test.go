@@ -32,6 +32,20 @@ var documents = []struct{ sources, body, readings, says string }{
 	{"", `{"value": null}`, "a=faulty", ""},
 	{"", `{"value": 1, "quality": "Bad_Sensor"}`, "a=faulty", ""},
 	{"", `{"value": 1, "quality": 0}`, "a=1", ""},
+	{"", `{"value": 0, "quality": 24}`, "a=faulty", ""},
+	{"", `{"value": 1, "quality": 192, "status": 0}`, "a=1", ""},
+	{"", `{"value": 1, "quality": "good", "status": "Rejected"}`, "a=faulty", ""},
+	{"value_path: speed", `{"speed": 0, "status": "offline", "unit": "x"}`, "a=0", ""},
+	{"value_path: ph.value | value_path: do.value", `{"ph": {"value": 0, "quality": "bad"}, "do": {"value": 2}}`, "a=faulty b=2", ""},
+	{"value_path: value.value", `{"value": {"value": 0}, "statusCode": {"value": 2156658688}, "sourceTimestamp": 1798869600}`, "a=faulty@06:00:00", ""},
+	{"quality_path: state", `{"value": 1, "state": "valid", "status": "offline"}`, "a=1", ""},
+	{"quality_path: state", `{"value": 1, "state": 0}`, "a=faulty", "error: list those that pass"},
+	{"unit: m3/h", `{"value": 10, "unit": "L/s"}`, "a=36", ""},
+	{"unit: mg/L", "0.062 g/L", "a=62", ""},
+	{"unit: degC, sentinels: [-999]", `{"value": -999, "uom": "°F"}`, "a=faulty", ""},
+	{"unit: m3/h", `{"value": 10, "unit": 3}`, "a=10", ""},
+	{"unit: m3/h", `{"value": 10, "unit": "mA"}`, "a=faulty", `error: "mA" cannot be converted to "m3/h"`},
+	{"unit: m3/h, scale: 2", `{"value": 10, "unit": "mA"}`, "a=20", ""},
 	{"", `{"time": "2027-01-02T07:00:00+01:00", "value": "7.31"}`, "a=7.31@06:00:00", ""},
 	{"", `{"time": "2027-01-02 07:00", "value": 1}`, "a=1@06:00:00", ""},
 	{"", `{"timestamp": 1798869600123456789, "value": 1}`, "a=1@06:00:00.123456789", ""},
@@ -75,6 +89,14 @@ var documents = []struct{ sources, body, readings, says string }{
 		"a=1@06:00:00 b=faulty@06:00:01 c=faulty@06:00:01", "",
 	},
 	{"format: opcua, tag: A | format: opcua, tag: B", `{"Status":{"Code":2147483648},"Payload":{"A":1}}`, "a=faulty", ""},
+	{"format: opcua, tag: A", `{"Payload":{"A":{"Type":19,"Body":2147483648}}}`, "a=faulty", ""},
+	{"format: opcua, tag: A", `{"Payload":{"A":{"Value":{"Type":19,"Body":2147483648}}}}`, "a=faulty", ""},
+	{"format: opcua, tag: A", `{"Payload":{"A":{"UaType":19,"Value":{"Code":2147483648}}}}`, "a=faulty", ""},
+	{"format: opcua, tag: A", `{"A":{"Code":2147483648,"Symbol":"Bad"}}`, "a=faulty", ""},
+	{"format: opcua, tag: A", `{"A":{"Type":10,"Body":1.5},"Status":"stale"}`, "a=1.5", ""},
+	{"format: opcua, tag: A", `{"Messages":[{"Status":2147483648,"Payload":{"A":{"Value":1}}}]}`, "a=faulty", ""},
+	{"format: opcua, tag: A", `{"Timestamp":"2027-01-02T06:00:00Z","Payload":{"A":{"Value":1,"SourceTimestamp":"0001-01-01T00:00:00Z"}}}`, "a=1@06:00:00", ""},
+	{"format: opcua, tag: A", `{"Timestamp":"0001-01-01T00:00:00Z","Payload":{"A":1}}`, "a=1", ""},
 	{"format: opcua, tag: A | format: opcua, tag: B", `{"A":1,"B":{"Value":2}}`, "a=1 b=2", ""},
 	{
 		"format: telegraf, tag: x, where: {tags.line: b} | format: telegraf, tag: y",
@@ -83,6 +105,11 @@ var documents = []struct{ sources, body, readings, says string }{
 	},
 	{"format: line, tag: x y | format: line, tag: n, where: {name: 'm 2'}", "m x\\ y=1.5,n=9i,Quality=\"OK (0x0)\" 1798869600000000001\n# note\nm\\ 2,k=v n=-3i", "a=1.5@06:00:00.000000001 b=-3", ""},
 	{"format: line, tag: x", "m x=t,Quality=\"Bad\"\r\nm x=\nm x=2u 1798869600", "a=faulty a=2@06:00:00", "error: not line protocol"},
+	{"format: line, tag: x", "m x=1,Quality=\"0xC0\"", "a=1", ""},
+	{"format: line, tag: x", "m x=1,Quality=\"The value has been overridden. StatusGoodLocalOverride (0x960000)\"", "a=1", ""},
+	{"format: line, tag: x", "m x=1,Quality=\"0x40000000\"", "a=faulty", ""},
+	{"format: line, tag: x", "m x=1,quality=24i", "a=faulty", ""},
+	{"format: line, tag: value, unit: m3/h", "m,unit=L/s value=10", "a=36", ""},
 	{"format: line, tag: x", `{"x": 1}`, "", "error: not line protocol"},
 }
 
@@ -110,19 +137,19 @@ func TestRepeatedAutumnHourFollowsTheArrival(t *testing.T) {
 }
 
 func TestLivelySourceIsReportedAliveAFewTimesAStep(t *testing.T) {
-	b, alive := newBench(t, "format: kepware, tag: x, by_exception: true"), 0
+	b, alive := newBench(t, "format: kepware, tag: x"), 0
 	for second := range 60 {
 		decoded, _ := b.Decode(message("t", fmt.Sprintf(`{"timestamp": %d, "values": [{"id": "y", "v": 1}]}`, 1798869600+second)))
 		alive += len(decoded.Readings)
 	}
-	if alive != 4 || b.Waiting(0) != "" {
+	if alive != 4 || !strings.Contains(b.Waiting(0), "sent when it changes") {
 		t.Errorf("alive %d times, waiting %q", alive, b.Waiting(0))
 	}
 }
 
 func TestMisspeltTagIsNamed(t *testing.T) {
 	b := newBench(t, "format: kepware, tag: flwo")
-	b.expect(message("t", `{"values": [{"id": "flow", "v": 1}]}`), "", "no configured input")
+	b.expect(message("t", `{"values": [{"id": "flow", "v": 1}]}`), "a=alive", "no configured input")
 	if got := b.Waiting(0); !strings.Contains(got, `none has held the tag "flwo"`) {
 		t.Error(got)
 	}
@@ -147,8 +174,29 @@ func TestSiemensIDsFollowTheMetadata(t *testing.T) {
 		t.Fatal(err)
 	}
 	restarted.expect(data, "a=7", "")
+	restarted.expect(message(siemensData, `{"seq":1,"records":[{"rseq":1,"ts":"2027-01-02T06:00:00Z","vals":[{"id":"1","val":5,"qc":3}]},
+		{"rseq":2,"ts":"2027-01-02T06:00:01Z","vals":[{"id":"1","val":6,"qc":0}]}]}`), "a=5@06:00:00 a=faulty@06:00:01", "")
 	restarted.expect(siemensMetadata("2"), "", "names")
 	restarted.expect(data, "a=faulty", "")
+}
+
+func TestClassicOPCCodesAreRememberedOverARestart(t *testing.T) {
+	b, restarted := newBench(t, ""), newBench(t, "")
+	good := message("t", `{"value": 7, "quality": 192}`)
+	if !b.expect(good, "a=7", "").NamesChanged || b.expect(good, "a=7", "").NamesChanged {
+		t.Error("what is known of the codes changes once")
+	}
+	if err := restarted.RestoreNames(b.Names()); err != nil {
+		t.Fatal(err)
+	}
+	restarted.expect(message("t", `{"value": 0, "quality": 0}`), "a=faulty", "")
+}
+
+func TestFiltersDoNotNeedAHashToMatchItsParent(t *testing.T) {
+	got := newBench(t, "topic: x", "topic: 'x/#'", "topic: x/y", codMetric).Filters()
+	if want := []string{"lab/cod", "lab/rest", "spBv1.0/g/+/n", "spBv1.0/g/+/n/+", "x", "x/#"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestLimits(t *testing.T) {
@@ -195,7 +243,6 @@ func TestValidate(t *testing.T) {
 		{"format", Source{Topic: "t", Format: Kepware}},
 		{"format", Source{Topic: "t", Format: "xml"}},
 		{"tag", Source{Topic: "t", Tag: "x"}},
-		{"quality_path", Source{Topic: "t", QualityPath: "q"}},
 		{"good", Source{Topic: "t", Good: []string{"1"}}},
 		{"scale", Source{Topic: "t", Scale: &zero}},
 		{"time_format", Source{Topic: "t", TimeFormat: "millis"}},

@@ -73,7 +73,7 @@ type Source struct {
 
 // ByException reports whether the format sends values only as they change, so
 // that the input should be ByException unless the config says otherwise.
-func (s Source) ByException() bool { return s.Format == Sparkplug }
+func (s Source) ByException() bool { return s.Format == Sparkplug || s.Format == Kepware }
 
 // Clashes reports whether the source's messages would be read as labs on that
 // topic, or the labs as its readings. Tags and paths keep the labs out.
@@ -109,8 +109,6 @@ func (s Source) Validate() error {
 		return sensor.BadSetting("tag", "it needs a gateway's format: add format, or choose the number with value_path and where")
 	case format != JSON && s.Tag == "":
 		return sensor.BadSetting("format", "%s messages hold many values: name this input's with tag", format)
-	case format == JSON && s.QualityPath != "" && len(s.Good) == 0:
-		return sensor.BadSetting("quality_path", "gateways differ on what is good: list the qualities that pass, as in good: [192]")
 	case (format == JSON || format == Neuron) && s.QualityPath == "" && len(s.Good) > 0:
 		return sensor.BadSetting("good", "there is no quality to compare it with: add quality_path")
 	case format != Sparkplug && s.Rebirth:

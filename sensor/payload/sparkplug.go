@@ -1,7 +1,6 @@
 package payload
 
 import (
-	"fmt"
 	"math"
 	"time"
 
@@ -64,7 +63,7 @@ func readMetric(d *decoding, in *input, s sparkplug.Sample) {
 		s.Value, s.Fault = math.NaN(), nil
 	}
 	if s.Fault != nil {
-		d.fail(fmt.Errorf("input %s: %w", in.name, s.Fault))
+		d.failInput(in, s.Fault)
 	}
 	switch {
 	case s.Kind == sensor.SourceAlive:
@@ -75,7 +74,6 @@ func readMetric(d *decoding, in *input, s sparkplug.Sample) {
 	case s.Historical && s.Time.IsZero():
 		d.note("a historical value is ignored without its own time")
 	default:
-		value, kind := in.measure(s.Value)
-		d.emit(in, s.Time, value, kind)
+		d.measure(in, s.Time, s.Value, s.Unit)
 	}
 }

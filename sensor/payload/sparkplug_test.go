@@ -135,3 +135,10 @@ func TestSparkplugTemplatesAndMistakes(t *testing.T) {
 	deep := strings.Repeat(`{"metrics":[{"name":"x","template_value":`, document.MaxDepth+2) + "{}" + strings.Repeat("}]}", document.MaxDepth+2)
 	b.expect(b.spb("NDATA", deep), "", "error: more than 32 deep")
 }
+
+func TestSparkplugUnitComesFromTheBirth(t *testing.T) {
+	b := newBench(t, codMetric+", unit: mg/L")
+	b.expect(b.spb("DBIRTH/inlet", `{"metrics":[{"name":"COD","alias":1,"datatype":9,"float_value":0.5,
+		"properties":{"keys":["engUnit"],"values":[{"type":12,"string_value":"g/L"}]}}]}`), "a=500", "")
+	b.expect(b.spb("DDATA/inlet", `{"metrics":[{"alias":1,"float_value":0.6}]}`), "a=600", "")
+}

@@ -50,9 +50,12 @@ func covers(filter, topic string) bool {
 }
 
 // widest drops the filters that others cover, as a broker may send a copy for each.
+// It keeps x beside x/#, which on AWS IoT does not match it.
 func widest(filters []string) []string {
 	filters = slices.Compact(slices.Sorted(slices.Values(filters)))
 	return slices.DeleteFunc(slices.Clone(filters), func(filter string) bool {
-		return slices.ContainsFunc(filters, func(other string) bool { return other != filter && covers(other, filter) })
+		return slices.ContainsFunc(filters, func(other string) bool {
+			return other != filter && covers(other, filter) && !(strings.HasSuffix(other, "/#") && strings.Count(other, "/") > strings.Count(filter, "/"))
+		})
 	})
 }

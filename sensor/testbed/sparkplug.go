@@ -35,9 +35,10 @@ var sparkplugFields = map[string][][2]string{
 		{"float_value", "FLOAT"}, {"double_value", "DOUBLE"}, {"boolean_value", "BOOL"}, {"string_value", "STRING"}, {"bytes_value", "BYTES"},
 		{"dataset_value", "BYTES"}, {"template_value", "Template"},
 	},
-	"PropertySet":   {{"keys", "[]STRING"}, {"values", "[]PropertyValue"}},
-	"PropertyValue": {{"type", "UINT32"}, {"is_null", "BOOL"}, {"int_value", "UINT32"}},
-	"Template":      {{"version", "STRING"}, {"metrics", "[]Metric"}, {"parameters", "[]BYTES"}, {"template_ref", "STRING"}, {"is_definition", "BOOL"}},
+	"PropertySet": {{"keys", "[]STRING"}, {"values", "[]PropertyValue"}},
+	"PropertyValue": {{"type", "UINT32"}, {"is_null", "BOOL"}, {"int_value", "UINT32"}, {"long_value", "UINT64"},
+		{"float_value", "FLOAT"}, {"double_value", "DOUBLE"}, {"boolean_value", "BOOL"}, {"string_value", "STRING"}},
+	"Template": {{"version", "STRING"}, {"metrics", "[]Metric"}, {"parameters", "[]BYTES"}, {"template_ref", "STRING"}, {"is_definition", "BOOL"}},
 }
 
 var sparkplugSchema = sync.OnceValues(func() (protoreflect.FileDescriptor, error) {
