@@ -27,7 +27,7 @@ func readStore(top *section, plant string) store.Settings {
 	}
 }
 
-func readMQTT(s *section) mqtt.Settings {
+func readMQTT(s *section, stateDir string) mqtt.Settings {
 	settings := mqtt.Settings{
 		Broker:       s.need("broker", "tcp://127.0.0.1:1883").url("username and password_file"),
 		ClientID:     s.key("client_id").text(""),
@@ -36,6 +36,9 @@ func readMQTT(s *section) mqtt.Settings {
 		CAFile:       s.key("ca_file").secretFile(),
 		CertFile:     s.key("cert_file").secretFile(),
 		KeyFile:      s.key("key_file").secretFile(),
+	}
+	if s.given() {
+		settings.StateDir = stateDir
 	}
 	s.validate(settings.Validate())
 	return settings

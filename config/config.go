@@ -93,7 +93,7 @@ func (c *Config) read(top *section) {
 	plant.DayStarts = top.key("day_starts").timeOfDay()
 	plant.Model = readModel(top.key("model").section())
 
-	c.MQTT = readMQTT(top.key("mqtt").section())
+	c.MQTT = readMQTT(top.key("mqtt").section(), c.Store.Dir)
 	c.InfluxDB = readInflux(top.key("influxdb").section())
 	c.Web = readHTTP(top.key("http").section())
 	c.Alarms = readAlarms(top.key("alarms").section())

@@ -98,7 +98,7 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 	})
 	equal(t, cfg.MQTT, mqtt.Settings{
 		Broker: "ssl://127.0.0.1:8883", ClientID: "edge7", Username: "mill", PasswordFile: "/keys/password",
-		CAFile: "/keys/ca.pem", CertFile: "/keys/cert.pem", KeyFile: "/keys/key.pem",
+		CAFile: "/keys/ca.pem", CertFile: "/keys/cert.pem", KeyFile: "/keys/key.pem", StateDir: "/srv/softsensor",
 	})
 	equal(t, cfg.InfluxDB, &influx.Settings{URL: "https://127.0.0.1:8086", Org: "plant", Bucket: "effluent", TokenFile: "/keys/token", CAFile: "/keys/influx.pem"})
 	equal(t, cfg.InputHistory, []influx.Source{{Measurement: "inlet", Field: "flow", Tags: map[string]string{"line": "a"}}, {}})
@@ -146,7 +146,7 @@ inputs:
   - &gateway {name: flow, topic: iotgateway, format: kepware, tag: Flow, stale_after: 5m}
   - {<<: *gateway, name: ph, tag: pH}
 `)
-	equal(t, cfg.Sensor.Inputs[1], sensor.Input{Name: "ph", StaleAfter: 5 * time.Minute})
+	equal(t, cfg.Sensor.Inputs[1], sensor.Input{Name: "ph", StaleAfter: 5 * time.Minute, ByException: true})
 	equal(t, cfg.Payload.Sources[1], payload.Source{Topic: "iotgateway", Format: payload.Kepware, Tag: "pH"})
 }
 

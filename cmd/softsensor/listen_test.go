@@ -120,7 +120,7 @@ func TestListenKeepsControlCharactersAsText(t *testing.T) {
 	url := testbed.StartEmbeddedBroker(t)
 	messages := []string{"a \x1b[2J\r\u202e", `b {"sampled_at": 1773051300, "value": 1, "id": "\u001b[2J"}`, "c \x9b2J", "d " + strings.Repeat("é", 5000)}
 	screen := listenTo(t, url, messages, "--broker", url)
-	if strings.ContainsAny(screen, "\x1b\r\u202e") || !utf8.ValidString(screen) || !strings.Contains(screen, `\x1b[2J\r\u202e`) || !strings.Contains(screen, `id \x1b[2J`) || len(screen) > 2500 {
+	if strings.ContainsAny(screen, "\x1b\r\u202e") || !utf8.ValidString(screen) || !strings.Contains(screen, `\x1b[2J\r\u202e`) || !strings.Contains(screen, "sample ID must be one line") || len(screen) > 2500 {
 		t.Errorf("%q", screen)
 	}
 }

@@ -37,7 +37,7 @@ func discovered(d *Discovery, messages ...payload.Message) string {
 			}
 			words = append(words, word)
 		}
-		for _, lab := range sighting.Labs {
+		for _, lab := range sighting.Offers {
 			words = append(words, fmt.Sprintf("lab %s=%s%g", lab.Target, lab.Bound, lab.Value))
 		}
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/align"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/payload"
 )
 
@@ -44,21 +45,21 @@ func showMessage(out io.Writer, m payload.Message) {
 	say(out, "%s  %s%s  %s", m.Arrived.UTC().Format(time.RFC3339), m.Topic, flag, body)
 }
 
-func showDecoded(out io.Writer, m payload.Message, decoded payload.Decoded, err error, input func(int) sensor.Input) {
+func showDecoded(out io.Writer, m payload.Message, decoded payload.Decoded, err error, plant sensor.Settings) {
 	for _, r := range decoded.Readings {
-		in := input(r.Input)
+		in := plant.Inputs[r.Input]
 		switch r.Kind {
 		case sensor.Measured:
 			say(out, "  %s = %s %s%s", in.Name, strings.TrimSpace(fmt.Sprintf("%.10g %s", r.Value, in.Unit)), describeStamp(r, m), describeRange(r.Value, in))
 		case sensor.Faulty:
-			say(out, "  %s is faulty %s: bad quality, a sentinel or no value", in.Name, describeStamp(r, m))
+			say(out, "  %s is faulty %s: bad quality, a sentinel, another unit or no value", in.Name, describeStamp(r, m))
 		case sensor.SourceDead:
 			say(out, "  %s has lost its source", in.Name)
 		case sensor.SourceAlive:
 		}
 	}
-	for _, lab := range decoded.Labs {
-		say(out, "  lab %s", describeHeardLab(lab))
+	for _, o := range decoded.Offers {
+		say(out, "  %s", describeOffer(o, m, plant))
 	}
 	for _, note := range decoded.Notes {
 		say(out, "  note: %s", note)
@@ -89,19 +90,29 @@ func describeRange(value float64, in sensor.Input) string {
 	return ""
 }
 
-func describeHeardLab(lab sensor.Lab) string {
-	text := fmt.Sprintf("%s = %s%g", lab.Target, lab.Bound, lab.Value)
-	if lab.Action != sensor.Report {
-		text = fmt.Sprintf("%s: %s", lab.Target, lab.Action)
+// describeOffer says what a store without other results would make of a lab.
+func describeOffer(o lab.Offer, m payload.Message, plant sensor.Settings) string {
+	plan := lab.NewLedger(plant).Take([]lab.Offer{o}, lab.Terms{Door: sensor.ByMessage, Now: m.Arrived, Arrived: m.Arrived})
+	if err := plan.Err(); err != nil {
+		return "error: " + err.Error()
 	}
-	if lab.ID != "" {
-		text += ", id " + lab.ID
+	l := o.Lab
+	text := fmt.Sprintf("lab %s: %s", l.Target, l.Action)
+	if l.Action == sensor.Report && len(plan.Revisions) > 0 {
+		l = plan.Revisions[0]
+		text = fmt.Sprintf("lab %s = %s", l.Target, lab.Value(l))
 	}
-	if !lab.SampledFrom.IsZero() {
-		text += ", composite from " + lab.SampledFrom.Format(time.RFC3339)
+	if o.Then != sensor.Report {
+		text += ", " + string(o.Then)
 	}
-	if !lab.SampledAt.IsZero() {
-		text += ", sampled at " + lab.SampledAt.Format(time.RFC3339)
+	if l.ID != "" {
+		text += ", id " + l.ID
+	}
+	if l.IsComposite() {
+		text += ", composite from " + l.SampledFrom.UTC().Format(time.RFC3339)
+	}
+	if !l.SampledAt.IsZero() {
+		text += ", sampled at " + l.SampledAt.UTC().Format(time.RFC3339)
 	}
 	return text
 }
@@ -109,7 +120,7 @@ func describeHeardLab(lab sensor.Lab) string {
 // ConfiguredView decodes as the daemon would.
 type ConfiguredView struct {
 	out     io.Writer
-	inputs  []sensor.Input
+	plant   sensor.Settings
 	sources []payload.Source
 	decoder *payload.Decoder
 	// measured and faulty count each input's readings.
@@ -120,7 +131,7 @@ type ConfiguredView struct {
 func NewConfiguredView(out io.Writer, plant sensor.Settings, s payload.Settings) (*ConfiguredView, error) {
 	decoder, err := payload.NewDecoder(plant, s)
 	n := len(plant.Inputs)
-	return &ConfiguredView{out: out, inputs: plant.Inputs, sources: s.Sources, decoder: decoder, measured: make([]int, n), faulty: make([]int, n)}, err
+	return &ConfiguredView{out: out, plant: plant, sources: s.Sources, decoder: decoder, measured: make([]int, n), faulty: make([]int, n)}, err
 }
 
 // Filters lists the topic filters that the daemon would subscribe to.
@@ -130,7 +141,7 @@ func (v *ConfiguredView) Filters() []string { return v.decoder.Filters() }
 func (v *ConfiguredView) Show(m payload.Message) {
 	decoded, err := v.decoder.Decode(m)
 	showMessage(v.out, m)
-	showDecoded(v.out, m, decoded, err, func(i int) sensor.Input { return v.inputs[i] })
+	showDecoded(v.out, m, decoded, err, v.plant)
 	for _, r := range decoded.Readings {
 		switch r.Kind {
 		case sensor.Measured:
@@ -144,7 +155,7 @@ func (v *ConfiguredView) Show(m payload.Message) {
 // SumUp prints what each input has had.
 func (v *ConfiguredView) SumUp() {
 	fmt.Fprintln(v.out, "\nReadings by input:")
-	for i, in := range v.inputs {
+	for i, in := range v.plant.Inputs {
 		topic, waiting := v.sources[i].Topic, v.decoder.Waiting(i)
 		switch {
 		case v.measured[i]+v.faulty[i] > 0:
@@ -175,7 +186,14 @@ func NewGuessingView(out io.Writer) *GuessingView {
 func (v *GuessingView) Show(m payload.Message) {
 	sighting, err := v.discovery.Hear(m)
 	showMessage(v.out, m)
-	showDecoded(v.out, m, sighting.Decoded, err, func(i int) sensor.Input { return sensor.Input{Name: sighting.Inputs[i].Name} })
+	plant := sensor.Settings{Location: v.discovery.Location}
+	for _, p := range sighting.Inputs {
+		plant.Inputs = append(plant.Inputs, sensor.Input{Name: p.Name})
+	}
+	if len(sighting.Offers) > 0 {
+		plant.Targets = []sensor.Target{{Name: sighting.Offers[0].Target}}
+	}
+	showDecoded(v.out, m, sighting.Decoded, err, plant)
 	for _, p := range sighting.Inputs {
 		if !v.shown[p.Name] {
 			v.shown[p.Name] = true

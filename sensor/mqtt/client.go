@@ -3,12 +3,16 @@ package mqtt
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
+	"io"
 	"log/slog"
+	"math"
 	"net"
-	"strings"
 	"sync"
 	"time"
+
+	paho "github.com/eclipse/paho.mqtt.golang"
 
 	"softsensor/sensor/wait"
 )
@@ -33,6 +37,7 @@ const (
 	// A rival with the same id comes back within its own longest retry.
 	briefConnection = 3 * lastRetry
 	flappingAfter   = 3
+	stopTimeout     = 2 * time.Second
 )
 
 // Client keeps a persistent QoS 1 session. Its methods suit any goroutine and,
@@ -40,14 +45,11 @@ const (
 type Client struct {
 	settings Settings
 	options  Options
-	inbox    inbox
-	outbox   outbox
-	// willQoS belongs to Run.
-	willQoS byte
-
-	mu               sync.Mutex
-	state            State
-	briefConnections int
+	inbox
+	outbox
+	monitor
+	// allowed is what the broker allowed last time. It belongs to Run.
+	allowed allowance
 }
 
 // New prepares a client; Run connects it.
@@ -55,15 +57,14 @@ func New(s Settings, o Options) (*Client, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	s.ClientID = cmp.Or(s.ClientID, "softsensor-"+o.Plant)
+	s.ClientID = s.clientID(o.Plant)
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler)).With("broker", s.Address())
 	return &Client{
 		settings: s,
 		options:  o,
-		willQoS:  1,
 		inbox:    inbox{ready: wait.NewSignal(), room: wait.NewSignal()},
-		outbox:   outbox{changed: wait.NewSignal()},
-		state:    State{ClientID: s.ClientID, Since: time.Now(), Error: "not connected yet"},
+		outbox:   outbox{topics: topicsOf(o.Plant), log: o.Log, changed: wait.NewSignal()},
+		monitor:  monitor{log: o.Log, state: State{ClientID: s.ClientID, Since: time.Now(), Error: "not connected yet"}},
 	}, nil
 }
 
@@ -91,32 +92,79 @@ func (c *Client) Run(ctx context.Context) {
 	}
 }
 
-func (c *Client) disconnected(lasted time.Duration, cause error) {
-	var news, flapping bool
-	c.update(func(s *State) {
-		if s.Connected {
-			s.Since = time.Now()
-		}
-		text := "stopped"
-		if cause != nil {
-			text = cause.Error()
-		}
-		// An outage is logged when it begins and then only as its kind changes.
-		news = cause != nil && (s.Connected || advice(text) != advice(s.Error))
-		s.Connected, s.Draining, s.Error = false, false, text
-		if c.briefConnections++; lasted == 0 || lasted >= briefConnection {
-			c.briefConnections = 0
-		}
-		flapping = cause != nil && c.briefConnections == flappingAfter
-	})
-	if news {
-		c.options.Log.Warn("no connection to the broker; retrying", "error", cause)
-	}
-	if flapping {
-		c.options.Log.Warn(State{Flapping: true, ClientID: c.settings.ClientID}.Warnings(time.Now())[0])
-	}
+// allowance is what a broker lets a client's will use.
+type allowance struct {
+	qos    byte
+	retain bool
 }
 
-// advice returns the end of an error's text, which unlike its middle holds no
-// port number that changes with every try.
-func advice(text string) string { return text[strings.LastIndex(text, ":")+1:] }
+// allowances runs from the most to the least.
+var allowances = []allowance{{1, true}, {0, true}, {1, false}, {0, false}}
+
+// negotiate connects with the most that the broker allows. MQTT 3.1.1 has no
+// reply for asking too much: the broker hangs up, as it does while it starts.
+// Less is therefore settled for only when it is the outcome twice in a row.
+func (c *Client) negotiate(ctx context.Context) (s *session, resumed bool, err error) {
+	for _, asked := range allowances {
+		if s, resumed, err = c.dial(ctx, asked); errors.Is(err, io.EOF) {
+			continue
+		}
+		if err != nil {
+			break
+		}
+		confirmed := asked == allowances[0] || asked == c.allowed
+		if c.allowed = asked; confirmed {
+			break
+		}
+		s.close()
+		s, again, err := c.negotiate(ctx)
+		return s, resumed && again, err // the first connection has made a session if there was none
+	}
+	return s, resumed, err
+}
+
+func (c *Client) dial(ctx context.Context, asked allowance) (s *session, resumed bool, err error) {
+	options, err := c.settings.options()
+	if err != nil {
+		return nil, false, err
+	}
+	options.SetClientID(c.settings.ClientID).SetCleanSession(false).SetAutoAckDisabled(true).
+		SetWill(c.topic("status"), "offline", asked.qos, asked.retain)
+	s = &session{
+		link: newLink(), client: c, allowed: asked, receipts: make(chan *receipt, math.MaxUint16+1),
+		opened: make(chan struct{}), subscribed: make(chan struct{}), marker: rand.Text(),
+	}
+	if resumed, err = s.dial(ctx, options, func(m paho.Message) { s.receive(ctx, m) }); err != nil {
+		s.close()
+	}
+	return s, resumed, err
+}
+
+// connect serves one connection to its end. It lasted zero if none was made.
+func (c *Client) connect(ctx context.Context) (lasted time.Duration, err error) {
+	s, resumed, err := c.negotiate(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer s.close()
+	began := time.Now()
+	s.open(resumed)
+
+	defer context.AfterFunc(ctx, func() {
+		time.AfterFunc(stopTimeout, func() { s.end(context.DeadlineExceeded) })
+	})()
+	var subscriber, senders sync.WaitGroup
+	subscriber.Go(s.keepSubscribed)
+	senders.Go(func() { s.acknowledge(ctx) })
+	senders.Go(func() { s.publish(ctx) })
+	senders.Wait()
+	err = context.Cause(s.alive)
+	if _, wasOnline := next(ctx, s.alive, s.subscribed); wasOnline {
+		// A clean disconnection cancels the will. The reply also shows that the
+		// broker has read every acknowledgement.
+		s.send([]publication{c.status("offline")})
+	}
+	s.end(context.Canceled)
+	subscriber.Wait()
+	return time.Since(began), err
+}

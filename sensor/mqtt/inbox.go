@@ -73,12 +73,11 @@ func (in *inbox) offer(m Message) bool {
 }
 
 // Ready fires when Take may have something, and when Draining has turned false.
-func (c *Client) Ready() <-chan struct{} { return c.inbox.ready }
+func (in *inbox) Ready() <-chan struct{} { return in.ready }
 
 // Take returns every waiting message, oldest first, without blocking. Commit
 // them together and at once: a stock broker sends only 20 until they are acknowledged.
-func (c *Client) Take() []Message {
-	in := &c.inbox
+func (in *inbox) Take() []Message {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	taken := in.messages

@@ -38,7 +38,7 @@ func newLink() *link {
 func (l *link) dial(ctx context.Context, options *paho.ClientOptions, handle func(paho.Message)) (resumed bool, err error) {
 	options.SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) { handle(m) })
 	options.SetConnectionLostHandler(func(_ paho.Client, err error) {
-		l.end(fmt.Errorf("the connection was lost (%w): see the broker's log if this goes on", err))
+		l.end(&linkError{"the connection was lost", err, seeLog})
 	})
 	if !strings.HasPrefix(options.Servers[0].Scheme, "ws") {
 		options.SetCustomOpenConnectionFn(func(broker *url.URL, o paho.ClientOptions) (net.Conn, error) { return openSocket(ctx, broker, &o) })
@@ -62,6 +62,18 @@ func (l *link) close() {
 	l.paho.Disconnect(1000)
 }
 
+// linkError is a failure of the network or the broker.
+type linkError struct {
+	what  string
+	cause error
+	mend  string
+}
+
+const seeLog = "see the broker's log if this goes on"
+
+func (e *linkError) Error() string { return fmt.Sprintf("%s (%v): %s", e.what, e.cause, e.mend) }
+func (e *linkError) Unwrap() error { return e.cause }
+
 func explain(err error) error {
 	var unverified *tls.CertificateVerificationError
 	switch {
@@ -70,9 +82,9 @@ func explain(err error) error {
 	case errors.Is(err, packets.ErrorRefusedIDRejected):
 		return errors.New("the broker refused the client id: set a client_id that it allows")
 	case errors.As(err, &unverified):
-		return fmt.Errorf("the broker's certificate is not trusted (%w): check ca_file, the host name and this machine's date", unverified.Err)
+		return &linkError{"the broker's certificate is not trusted", unverified.Err, "check ca_file, the host name and this machine's date"}
 	}
-	return fmt.Errorf("cannot connect (%w): check that the broker runs at this address, and whether it wants ssl:// or a client certificate", err)
+	return &linkError{"cannot connect", err, "check that the broker runs at this address, and whether it wants ssl:// or a client certificate"}
 }
 
 // await waits for the broker's reply, and ends the connection if none comes.
@@ -82,7 +94,7 @@ func (l *link) await(token paho.Token) bool {
 		if token.Error() == nil {
 			return true
 		}
-		l.end(fmt.Errorf("the connection failed (%w): see the broker's log if this goes on", token.Error()))
+		l.end(&linkError{"the connection failed", token.Error(), seeLog})
 	case <-time.After(replyTimeout):
 		l.end(errors.New("the broker does not answer: see its log if this goes on"))
 	case <-l.alive.Done():
@@ -90,25 +102,37 @@ func (l *link) await(token paho.Token) bool {
 	return false
 }
 
+// filtersAtOnce is the most that AWS IoT takes in one request without hanging up.
+const filtersAtOnce = 8
+
 // subscribe asks for QoS 1 and lists the filters that did not get it, which
 // paho does not count as an error.
 func (l *link) subscribe(filters []string) (refused, downgraded []string, ok bool) {
-	wanted := make(map[string]byte, len(filters))
-	for _, filter := range filters {
-		wanted[filter] = 1
-	}
-	token, ok := l.paho.SubscribeMultiple(wanted, nil).(*paho.SubscribeToken)
-	if !ok || !l.await(token) {
-		return nil, nil, false
-	}
-	for filter, granted := range token.Result() {
-		if granted == 0 {
-			downgraded = append(downgraded, filter)
-		} else if granted > 2 {
-			refused = append(refused, filter)
+	for some := range slices.Chunk(filters, filtersAtOnce) {
+		wanted := map[string]byte{}
+		for _, filter := range some {
+			wanted[filter] = 1
+		}
+		token, ok := l.paho.SubscribeMultiple(wanted, nil).(*paho.SubscribeToken)
+		if !ok || !l.await(token) {
+			return nil, nil, false
+		}
+		for _, filter := range some {
+			if granted := token.Result()[filter]; granted == 0 {
+				downgraded = append(downgraded, filter)
+			} else if granted > 2 {
+				refused = append(refused, filter)
+			}
 		}
 	}
-	slices.Sort(refused)
-	slices.Sort(downgraded)
 	return refused, downgraded, true
+}
+
+func (l *link) unsubscribe(filters []string) (ok bool) {
+	for some := range slices.Chunk(filters, filtersAtOnce) {
+		if !l.await(l.paho.Unsubscribe(some...)) {
+			return false
+		}
+	}
+	return true
 }

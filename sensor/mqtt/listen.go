@@ -2,7 +2,6 @@ package mqtt
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"strings"
 	"sync"
@@ -14,17 +13,32 @@ import (
 
 // Listen calls heard, one at a time, with each message on the filters until ctx
 // ends. It has a clean session under a client id of its own and publishes
-// nothing, so it can run beside the daemon. It does not reconnect.
+// nothing, so it can run beside the daemon. It does not reconnect, and gives
+// ErrOneSession where it would take the daemon's session.
 func Listen(ctx context.Context, s Settings, filters []string, heard func(payload.Message)) error {
-	return listen(ctx, s, filters, func(*link) {}, heard)
+	id := visitorID()
+	if s.knownOneSession() {
+		return ErrOneSession
+	}
+	if s.namesUser() {
+		switch found, err := visit(ctx, s, id, keep); {
+		case ctx.Err() != nil:
+			return nil
+		case err != nil:
+			return fmt.Errorf("%s: %w", s.Address(), err)
+		case found:
+			return ErrOneSession
+		}
+	}
+	return listen(ctx, s, id, filters, func(*link) {}, heard)
 }
 
-func listen(ctx context.Context, s Settings, filters []string, subscribed func(*link), heard func(payload.Message)) error {
+func listen(ctx context.Context, s Settings, id string, filters []string, subscribed func(*link), heard func(payload.Message)) error {
 	options, err := s.options()
 	if err != nil {
 		return err
 	}
-	options.SetClientID("softsensor-listen-" + rand.Text()[:5]) // 23 characters: every broker takes that many
+	options.SetClientID(id)
 	l := newLink()
 	var hearing sync.Mutex
 	defer func() {

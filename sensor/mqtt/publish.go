@@ -1,14 +1,13 @@
 package mqtt
 
 import (
-	"context"
 	"encoding/json"
+	"log/slog"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	paho "github.com/eclipse/paho.mqtt.golang"
 
 	"softsensor/sensor"
 	"softsensor/sensor/payload"
@@ -18,6 +17,8 @@ import (
 
 // outbox holds only the newest publication of each topic, so no backlog can form.
 type outbox struct {
+	topics
+	log     *slog.Logger
 	mu      sync.Mutex
 	newest  []publication
 	changed wait.Signal
@@ -51,64 +52,38 @@ func (o *outbox) take(newConnection bool) []publication {
 	return due
 }
 
-// publish sends the outbox as it changes, and once more after stop has ended.
-func (s *session) publish(stop context.Context) {
-	select {
-	case <-s.subscribed:
-	case <-s.alive.Done():
-		return
-	}
-	out := &s.client.outbox
-	// Online goes last, so that whoever sees it also has the newest estimates.
-	due := append(out.take(true), s.client.status("online"))
-	for s.send(due) {
-		if _, ok := next(stop, s.alive, out.changed); !ok {
-			return
-		}
-		due = out.take(false)
-	}
-}
+// topics names a plant's own topics by their common beginning.
+type topics string
 
-func (s *session) send(due []publication) bool {
-	tokens := make([]paho.Token, len(due))
-	for i, p := range due {
-		qos := byte(0)
-		if s.client.publishes(p.topic) {
-			qos = s.qos
-		}
-		tokens[i] = s.paho.Publish(p.topic, qos, p.retained, p.body)
-	}
-	return !slices.ContainsFunc(tokens, func(t paho.Token) bool { return !s.await(t) })
-}
+func topicsOf(plant string) topics { return topics("softsensor/" + plant + "/") }
 
-func (c *Client) topic(rest string) string { return "softsensor/" + c.options.Plant + "/" + rest }
+func (t topics) topic(rest string) string { return string(t) + rest }
 
-func (c *Client) status(word string) publication {
-	return publication{topic: c.topic("status"), body: []byte(word), retained: true}
+func (t topics) status(word string) publication {
+	return publication{topic: t.topic("status"), body: []byte(word), retained: true}
 }
 
 // publishes reports whether the topic is the client's own, which a wide filter would echo.
-func (c *Client) publishes(topic string) bool {
-	if !strings.HasPrefix(topic, "softsensor/") {
-		return false
-	}
-	rest, ours := strings.CutPrefix(topic, c.topic(""))
-	return ours && (rest == "status" || rest == "sync" || strings.HasPrefix(rest, "estimate/") || strings.HasPrefix(rest, "alarm/"))
+func (t topics) publishes(topic string) bool {
+	rest, ours := strings.CutPrefix(topic, string(t))
+	return ours && ownTopic.MatchString(rest)
 }
+
+var ownTopic = regexp.MustCompile(`^(status$|sync$|(estimate|alarm|forecast|outlook)/)`)
 
 // PublishEstimate makes e the target's retained estimate. Give it the current
 // estimate only; one that has not left yet is replaced.
-func (c *Client) PublishEstimate(e sensor.Estimate, validUntil time.Time) {
-	c.retain("estimate/"+e.Target, estimateJSON{
+func (o *outbox) PublishEstimate(e sensor.Estimate, validUntil time.Time) {
+	o.retain("estimate/"+e.Target, estimateJSON{
 		Time: e.Time.UTC(), Value: status.Number(e.Value), Lower: status.Number(e.Lower), Upper: status.Number(e.Upper), Exceedance: status.Number(e.Exceedance),
 		Quality: e.Quality, Reason: e.Reasons.String(), Model: e.Model, ValidUntil: validUntil.UTC(),
 	})
 }
 
 // PublishAlarm retains the alarm's state under alarm/<name>, or alarm/<name>/<target>.
-func (c *Client) PublishAlarm(a sensor.Alarm) {
+func (o *outbox) PublishAlarm(a sensor.Alarm) {
 	a.Since, a.Pending = a.Since.UTC(), time.Time{}
-	c.retain(alarmTopic(a), a)
+	o.retain(alarmTopic(a), a)
 }
 
 func alarmTopic(a sensor.Alarm) string {
@@ -116,18 +91,18 @@ func alarmTopic(a sensor.Alarm) string {
 }
 
 // WithdrawAlarm has the broker forget an alarm that no longer exists.
-func (c *Client) WithdrawAlarm(a sensor.Alarm) {
-	c.outbox.put(publication{topic: c.topic(alarmTopic(a)), retained: true})
+func (o *outbox) WithdrawAlarm(a sensor.Alarm) {
+	o.put(publication{topic: o.topic(alarmTopic(a)), retained: true})
 }
 
 // WithdrawEstimate has the broker forget a target that no longer exists.
-func (c *Client) WithdrawEstimate(target string) {
-	c.outbox.put(publication{topic: c.topic("estimate/" + target), retained: true})
+func (o *outbox) WithdrawEstimate(target string) {
+	o.put(publication{topic: o.topic("estimate/" + target), retained: true})
 }
 
 // Send publishes a command once, at QoS 0 and not retained, as Sparkplug prescribes.
-func (c *Client) Send(command payload.Command) {
-	c.outbox.put(publication{topic: command.Topic, body: command.Payload})
+func (o *outbox) Send(command payload.Command) {
+	o.put(publication{topic: command.Topic, body: command.Payload})
 }
 
 type estimateJSON struct {
@@ -142,11 +117,11 @@ type estimateJSON struct {
 	ValidUntil time.Time      `json:"valid_until"`
 }
 
-func (c *Client) retain(topic string, content any) {
+func (o *outbox) retain(topic string, content any) {
 	body, err := json.Marshal(content)
 	if err != nil {
-		c.options.Log.Error("cannot publish", "topic", c.topic(topic), "error", err)
+		o.log.Error("cannot publish", "topic", o.topic(topic), "error", err)
 		return
 	}
-	c.outbox.put(publication{topic: c.topic(topic), body: body, retained: true})
+	o.put(publication{topic: o.topic(topic), body: body, retained: true})
 }

@@ -19,16 +19,32 @@ var ErrRival = errors.New("another softsensor is already running")
 // power cut, and neither that nor a fault of the broker may keep a daemon out.
 // It waits for one until ctx ends, unless the status says that nobody is there.
 func CheckRival(ctx context.Context, s Settings, plant string) error {
-	c, err := New(s, Options{Plant: plant})
-	if err != nil {
+	if err := s.Validate(); err != nil {
 		return err
 	}
+	id := visitorID()
+	var found bool
+	switch sessionsOfUser(ctx, s, id) {
+	case many:
+		found = rivalAnswers(ctx, s, id, plant)
+	case oneInUse:
+		// Each visit has evicted the rival, if there is one, and it comes back at once. Twice is no accident.
+		found = evicted(ctx, s) && evicted(ctx, s)
+	case unknown, oneUnused:
+	}
+	if found {
+		return fmt.Errorf("%w at the broker %s with the client id %q: stop it first, or give this one its own plant and user", ErrRival, s.Address(), s.clientID(plant))
+	}
+	return nil
+}
+
+func rivalAnswers(ctx context.Context, s Settings, visitor, plant string) (answered bool) {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
-	id, online := c.settings.ClientID, false
+	own, id, online := topicsOf(plant), s.clientID(plant), false
 	// The question also joins our own queue, where one at QoS 0 can make Mosquitto hold another message back.
-	ask := func(l *link) { l.paho.Publish(c.topic("sync"), 1, false, rivalQuestion+id) }
-	_ = listen(ctx, s, []string{c.topic("status"), c.topic("sync")}, ask, func(m payload.Message) {
+	ask := func(l *link) { l.paho.Publish(own.topic("sync"), 1, false, rivalQuestion+id) }
+	_ = listen(ctx, s, visitor, []string{own.topic("status"), own.topic("sync")}, ask, func(m payload.Message) {
 		switch string(m.Payload) {
 		case "online":
 			online = true
@@ -37,9 +53,15 @@ func CheckRival(ctx context.Context, s Settings, plant string) error {
 				done()
 			}
 		case rivalAnswer + id:
-			err = fmt.Errorf("%w at the broker %s with the client id %q: stop it first, or give this one its own plant", ErrRival, s.Address(), id)
+			answered = true
 			done()
 		}
 	})
-	return err
+	return answered
+}
+
+// evicted holds the user's one session, and reports whether it was taken away before ctx ended.
+func evicted(ctx context.Context, s Settings) bool {
+	_, err := visit(ctx, s, visitorID(), hold)
+	return err == nil && ctx.Err() == nil
 }

@@ -2,30 +2,19 @@ package mqtt
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
-	"io"
-	"math"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
-
-	"softsensor/sensor/wait"
-)
-
-const (
-	resubscribeEvery = time.Minute
-	farewellTimeout  = 2 * time.Second
 )
 
 // session is the daemon's use of one link.
 type session struct {
 	*link
-	client *Client
+	client  *Client
+	allowed allowance
 	// receipts has room for every packet id, so adding to it never blocks.
 	receipts chan *receipt
 	// opened is closed once the client's state shows the connection.
@@ -39,48 +28,6 @@ type session struct {
 	arrived, acknowledging atomic.Int64
 }
 
-// connect serves one connection to its end. It lasted zero if none was made.
-func (c *Client) connect(ctx context.Context) (lasted time.Duration, err error) {
-	options, err := c.settings.options()
-	if err != nil {
-		return 0, err
-	}
-	options.SetClientID(c.settings.ClientID).SetCleanSession(false).SetAutoAckDisabled(true).
-		SetWill(c.topic("status"), "offline", c.willQoS, true)
-	s := &session{
-		link: newLink(), client: c, receipts: make(chan *receipt, math.MaxUint16+1),
-		opened: make(chan struct{}), subscribed: make(chan struct{}), marker: rand.Text(),
-	}
-	defer s.close()
-	resumed, err := s.dial(ctx, options, func(m paho.Message) { s.receive(ctx, m) })
-	if errors.Is(err, io.EOF) { // how a broker limited to QoS 0 refuses the will
-		c.willQoS ^= 1
-	}
-	if err != nil {
-		return 0, err
-	}
-	began := time.Now()
-	s.open(resumed)
-
-	defer context.AfterFunc(ctx, func() {
-		time.AfterFunc(farewellTimeout, func() { s.end(context.DeadlineExceeded) })
-	})()
-	var subscriber, senders sync.WaitGroup
-	subscriber.Go(s.keepSubscribed)
-	senders.Go(func() { s.acknowledge(ctx) })
-	senders.Go(func() { s.publish(ctx) })
-	senders.Wait()
-	err = context.Cause(s.alive)
-	if _, wasOnline := next(ctx, s.alive, s.subscribed); wasOnline {
-		// A clean disconnection cancels the will. The reply also shows that the
-		// broker has read every acknowledgement.
-		s.send([]publication{c.status("offline")})
-	}
-	s.end(context.Canceled)
-	subscriber.Wait()
-	return time.Since(began), err
-}
-
 func (s *session) open(resumed bool) {
 	c, lost := s.client, false
 	s.pastBacklog.Store(!resumed)
@@ -91,11 +38,12 @@ func (s *session) open(resumed bool) {
 		}
 		state.Connected, state.Draining, state.Since, state.Error = true, resumed, time.Now(), ""
 		state.Connections++
+		state.NoRetain = !s.allowed.retain
 	})
 	close(s.opened)
 	c.options.Log.Info("connected to the broker", "client_id", c.settings.ClientID, "session_resumed", resumed)
 	if lost {
-		c.options.Log.Warn("the broker had lost the session, so messages sent meanwhile are gone: turn persistence on at the broker")
+		c.options.Log.Warn("the broker had lost the session, so messages sent meanwhile are gone: " + keepSessions)
 	}
 }
 
@@ -175,37 +123,32 @@ func next[T *receipt | struct{}](stop, alive context.Context, from <-chan T) (va
 	}
 }
 
-// keepSubscribed brings the broker's session in line with the options, finds
-// the backlog's end, and then asks again now and then for what was refused.
-func (s *session) keepSubscribed() {
-	c := s.client
-	dropped := slices.DeleteFunc(slices.Clone(c.options.Former), func(f string) bool { return slices.Contains(c.options.Filters, f) })
-	if len(dropped) > 0 && !s.await(s.paho.Unsubscribe(dropped...)) {
+// publish sends the outbox as it changes, and once more after stop has ended.
+func (s *session) publish(stop context.Context) {
+	select {
+	case <-s.subscribed:
+	case <-s.alive.Done():
 		return
 	}
-	asking := append(slices.Clone(c.options.Filters), c.topic("sync"))
-	var downgraded []string
-	for first := true; len(asking) > 0; first = false {
-		refused, lowered, ok := s.subscribe(asking)
-		if !ok {
+	out := &s.client.outbox
+	// Online goes last, so that whoever sees it also has the newest estimates.
+	due := append(out.take(true), s.client.status("online"))
+	for s.send(due) {
+		if _, ok := next(stop, s.alive, out.changed); !ok {
 			return
 		}
-		if first {
-			if !slices.Contains(lowered, c.topic("sync")) {
-				s.qos = 1
-			}
-			close(s.subscribed)
-		}
-		refused, downgraded = slices.DeleteFunc(refused, c.publishes), slices.Concat(downgraded, slices.DeleteFunc(lowered, c.publishes))
-		c.update(func(state *State) { state.Subscribed, state.Refused, state.Downgraded = true, refused, downgraded })
-		if first {
-			for _, warning := range (State{Refused: refused, Downgraded: downgraded}).Warnings(time.Now()) {
-				c.options.Log.Warn(warning)
-			}
-			s.findBacklogEnd()
-		}
-		if asking = refused; len(asking) > 0 && !wait.Sleep(s.alive, resubscribeEvery) {
-			return
-		}
+		due = out.take(false)
 	}
+}
+
+func (s *session) send(due []publication) bool {
+	var tokens []paho.Token
+	for _, p := range due {
+		qos := byte(0)
+		if s.client.publishes(p.topic) {
+			qos = s.qos
+		}
+		tokens = append(tokens, s.paho.Publish(p.topic, qos, p.retained && s.allowed.retain, p.body))
+	}
+	return !slices.ContainsFunc(tokens, func(t paho.Token) bool { return !s.await(t) })
 }

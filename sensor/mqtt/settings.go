@@ -29,6 +29,8 @@ type Settings struct {
 	// CAFile holds the certificates to trust; empty means the machine's.
 	CAFile            string
 	CertFile, KeyFile string
+	// StateDir is where the daemon leaves word that the broker allows its user only one session. It may be empty.
+	StateDir string
 }
 
 const (
@@ -74,6 +76,8 @@ func (s Settings) Address() string {
 	}
 	return endpoint.Public(u)
 }
+
+func (s Settings) clientID(plant string) string { return cmp.Or(s.ClientID, "softsensor-"+plant) }
 
 func (s Settings) url() (*url.URL, error) {
 	u, err := endpoint.Parse(s.Broker, slices.Concat(plainSchemes, tlsSchemes)...)

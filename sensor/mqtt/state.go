@@ -1,8 +1,11 @@
 package mqtt
 
 import (
+	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -31,7 +34,11 @@ type State struct {
 	UnqueuedAt    time.Time
 	// Flapping is set while the broker keeps ending connections that it has just accepted.
 	Flapping bool
+	// NoRetain tells that the broker takes no retained messages.
+	NoRetain bool
 }
+
+const keepSessions = "turn persistence on at the broker, and let sessions last for days"
 
 // warningLife is how long a past event stays among the warnings.
 const warningLife = 24 * time.Hour
@@ -45,29 +52,70 @@ func (s State) Warnings(now time.Time) []string {
 		}
 	}
 	add(s.Flapping, fmt.Sprintf("the broker keeps dropping the connection, as it does when another client also calls itself %q: stop that client, or give this one another plant or client_id", s.ClientID))
+	add(s.NoRetain, "the broker keeps no retained messages, so a subscriber hears nothing until the next estimate or alarm: allow them at the broker")
 	add(len(s.Refused) > 0, "the broker refuses the subscription to "+strings.Join(s.Refused, ", ")+": let this user read it")
 	add(len(s.Downgraded) > 0, "the broker grants only QoS 0 for "+strings.Join(s.Downgraded, ", ")+", so it keeps nothing while softsensor is away: allow QoS 1 at the broker")
-	add(now.Sub(s.SessionLostAt) < warningLife, "the broker had lost the session at "+s.SessionLostAt.UTC().Format(time.RFC3339)+", so messages sent while softsensor was away are gone: turn persistence on at the broker")
+	add(now.Sub(s.SessionLostAt) < warningLife, "the broker had lost the session at "+s.SessionLostAt.UTC().Format(time.RFC3339)+", so messages sent while softsensor was away are gone: "+keepSessions)
 	add(now.Sub(s.UnqueuedAt) < warningLife, fmt.Sprintf("%q is published at QoS 0, which the broker does not keep while softsensor is away: publish at QoS 1 if the gateway can", s.UnqueuedTopic))
 	return warnings
 }
 
+// monitor keeps the State, and logs the outages.
+type monitor struct {
+	log *slog.Logger
+
+	mu               sync.Mutex
+	state            State
+	briefConnections int
+	// outage is the kind of the last fault.
+	outage string
+}
+
 // State returns a snapshot.
-func (c *Client) State() State {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	state := c.state
-	state.Flapping = c.briefConnections >= flappingAfter && (!state.Connected || time.Since(state.Since) < briefConnection)
+func (m *monitor) State() State {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	state := m.state
+	state.Flapping = m.briefConnections >= flappingAfter && (!state.Connected || time.Since(state.Since) < briefConnection)
 	return state
 }
 
 // Draining reports whether the client is connected and the caller has yet to
 // acknowledge some of what the broker queued while it was away. It turns true
 // before the first message of a connection can be taken.
-func (c *Client) Draining() bool { return c.State().Draining }
+func (m *monitor) Draining() bool { return m.State().Draining }
 
-func (c *Client) update(change func(*State)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	change(&c.state)
+func (m *monitor) update(change func(*State)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	change(&m.state)
+}
+
+func (m *monitor) disconnected(lasted time.Duration, cause error) {
+	var news, flapping bool
+	m.update(func(s *State) {
+		if s.Connected {
+			s.Since = time.Now()
+		}
+		text, kind := "stopped", ""
+		if cause != nil {
+			text, kind = cause.Error(), cause.Error()
+		}
+		if fault, ok := errors.AsType[*linkError](cause); ok {
+			kind = fault.what // unlike its cause, that holds no port number that changes with every try
+		}
+		// An outage is logged when it begins and then only as its kind changes.
+		news, m.outage = cause != nil && (s.Connected || kind != m.outage), kind
+		s.Connected, s.Draining, s.Error = false, false, text
+		if m.briefConnections++; lasted == 0 || lasted >= briefConnection {
+			m.briefConnections = 0
+		}
+		flapping = cause != nil && m.briefConnections == flappingAfter
+	})
+	if news {
+		m.log.Warn("no connection to the broker; retrying", "error", cause)
+	}
+	if flapping {
+		m.log.Warn(State{Flapping: true, ClientID: m.State().ClientID}.Warnings(time.Now())[0])
+	}
 }

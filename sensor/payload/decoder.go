@@ -56,8 +56,9 @@ func NewDecoder(plant sensor.Settings, s Settings) (*Decoder, error) {
 			return nil, err
 		}
 	}
+	analytes := plant.Analytes()
 	for i, topic := range s.LabTopics {
-		if err := d.AddTarget(plant.Targets[i], topic); err != nil {
+		if err := d.AddTarget(analytes[i], topic); err != nil {
 			return nil, err
 		}
 	}
@@ -117,7 +118,7 @@ func (d *Decoder) AddTarget(target sensor.Target, topic string) error {
 		}
 	}
 	if d.labs[topic] == nil {
-		d.labs[topic] = &labReader{times: timestamp.Parser{Location: d.plant.Location}}
+		d.labs[topic] = &labReader{topic: topic, times: timestamp.Parser{Location: d.plant.Location}}
 		d.route(topic, d.labs[topic])
 	}
 	d.labs[topic].targets = append(d.labs[topic].targets, target.Name)

@@ -15,9 +15,9 @@ func checkSound(t *testing.T, decoded Decoded, inputs int) {
 			t.Errorf("reading %+v", r)
 		}
 	}
-	for _, lab := range decoded.Labs {
-		if err := lab.Validate(); err != nil {
-			t.Error(err)
+	for _, o := range decoded.Offers {
+		if o.Target == "" || o.Bare && !o.SampledAt.IsZero() {
+			t.Errorf("offer %+v", o)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/notation"
 	"softsensor/sensor/notation/timestamp"
 	"softsensor/sensor/payload/document"
@@ -18,6 +19,7 @@ import (
 
 // labReader reads the labs of one topic filter, which several targets may share.
 type labReader struct {
+	topic   string
 	targets []string
 	times   timestamp.Parser
 }
@@ -51,16 +53,26 @@ var labKeys = map[string]string{
 	"value": "value", "id": "id", "target": "target", "action": "action", "void": "void", "accept": "accept",
 	"sampledat": "sampled_at", "sampledfrom": "sampled_from", "reportedat": "reported_at", "time": "time", "timestamp": "time",
 	"qualifier": "qualifier", "bound": "qualifier", "censored": "censored", "status": "status",
+	"quality": "quality", "q": "quality", "unit": "unit", "units": "unit", "uom": "unit",
 }
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
+// labEntry holds the known fields of one lab.
+type labEntry map[string]gjson.Result
+
+func (f labEntry) has(key string) bool { return f[key].Exists() }
+
+func (f labEntry) text(key string) string {
+	return strings.Clone(document.Clip(strings.TrimSpace(f[key].String())))
+}
+
 // labFields returns an entry's known fields, and whether it has others.
-func labFields(d *decoding, entry gjson.Result) (fields map[string]gjson.Result, others bool) {
+func labFields(d *decoding, entry gjson.Result) (fields labEntry, others bool) {
 	if !entry.IsObject() {
-		return map[string]gjson.Result{"value": entry}, false
+		return labEntry{"value": entry}, false
 	}
-	fields = map[string]gjson.Result{}
+	fields = labEntry{}
 	for key, value := range entry.All() {
 		if name, known := labKeys[separators.Replace(strings.ToLower(key.Str))]; !known {
 			d.note(fmt.Sprintf("the key %.40q is ignored", key.Str))
@@ -77,65 +89,60 @@ func labFields(d *decoding, entry gjson.Result) (fields map[string]gjson.Result,
 
 func (r *labReader) readEntry(d *decoding, entry gjson.Result) error {
 	fields, others := labFields(d, entry)
-	lab := sensor.Lab{ID: strings.Clone(strings.TrimSpace(fields["id"].String()))}
-	var faults [6]error
-	lab.Target, faults[0] = r.target(fields["target"].String())
-	lab.Action, faults[1] = labAction(fields)
-	if lab.Action == sensor.Report {
-		lab.Value, lab.Bound, faults[2] = labValue(fields)
-	}
-	lab.SampledAt, faults[3] = r.time(fields, "sampled_at")
-	lab.SampledFrom, faults[4] = r.time(fields, "sampled_from")
-	lab.ReportedAt, faults[5] = r.time(fields, "reported_at")
+	o := lab.Offer{Unit: fields.text("unit"), Redelivered: d.message.Redelivered || d.message.Retained, Place: fmt.Sprintf("topic %.200q", d.message.Topic)}
+	o.ID = fields.text("id")
+	var faults [5]error
+	o.Target, faults[0] = r.target(fields.text("target"))
+	o.Then, faults[1] = fields.action()
+	o.SampledAt, o.SampledAs, faults[2] = r.time(fields, "sampled_at")
+	o.SampledFrom, o.FromAs, faults[3] = r.time(fields, "sampled_from")
+	o.ReportedAt, o.ReportedAs, faults[4] = r.time(fields, "reported_at")
 	if err := cmp.Or(faults[:]...); err != nil {
 		return err
 	}
 	// Only a value alone was sampled now. Beside another key, the time is more
 	// likely misspelt, or left out of a correction.
-	if lab.SampledAt.IsZero() && lab.Action == sensor.Report && !others && !slices.ContainsFunc([]string{"id", "sampled_from", "reported_at", "status"},
-		func(key string) bool { return fields[key].Exists() }) {
-		if d.message.Retained {
-			d.note(retainedNote)
+	named := o.ID != "" || !o.SampledAt.IsZero()
+	o.Bare = !named && !others && o.Then == sensor.Report && !slices.ContainsFunc([]string{"sampled_from", "reported_at", "status"}, fields.has)
+	if d.judge(r.topic, fields.text("quality")) == notation.BadQuality || judgeAlone(fields.text("status")) == notation.BadQuality {
+		if o.Then = sensor.Void; o.Bare {
+			d.note("a value of bad quality is no result")
 			return nil
 		}
-		lab.SampledAt = d.message.Arrived.UTC()
 	}
-	if lab.ReportedAt.IsZero() {
-		if lab.ReportedAt = d.message.reportedAt(lab); lab.ReportedAt.After(d.message.Arrived) && !d.dataClock {
-			d.note("the sample time is still to come, so the lab waits for it: check its time zone")
-		}
-	}
-	if err := lab.Validate(); err != nil {
+	// A withdrawn result is kept as such, if it is whole. Otherwise the action only names its sample.
+	if err := fields.value(&o); o.Then != sensor.Report && (err != nil || o.SampledAt.IsZero() || o.Then == sensor.Accept) {
+		o.Action, o.Then, o.Value, o.Bound = o.Then, sensor.Report, 0, sensor.Exact
+	} else if err != nil {
 		return err
 	}
-	d.Labs = append(d.Labs, lab)
-	return nil
-}
-
-// reportedAt is the default report time. A lab from the future is kept rather
-// than refused, as it may be this machine's clock that is wrong.
-func (m Message) reportedAt(lab sensor.Lab) time.Time {
-	if lab.SampledAt.After(m.Arrived) {
-		return lab.SampledAt
+	if o.Bare && d.message.Retained {
+		d.note(retainedNote)
+		return nil
 	}
-	return m.Arrived.UTC()
+	if o.SampledAt.After(d.message.Arrived) && !d.dataClock {
+		d.note("the sample time is still to come, so the lab waits for it: check its time zone")
+	}
+	d.Offers = append(d.Offers, o)
+	d.addLab(o)
+	return nil
 }
 
 func (r *labReader) target(named string) (string, error) {
 	if named == "" && len(r.targets) == 1 {
 		return r.targets[0], nil
 	}
-	at := slices.IndexFunc(r.targets, func(t string) bool { return strings.EqualFold(t, strings.TrimSpace(named)) })
+	at := slices.IndexFunc(r.targets, func(t string) bool { return strings.EqualFold(t, named) })
 	if at < 0 {
 		return "", fmt.Errorf(`the lab's target is %.40q, and this topic is for %s: set "target" to a name from the config`, named, strings.Join(r.targets, " and "))
 	}
 	return r.targets[at], nil
 }
 
-func labAction(fields map[string]gjson.Result) (sensor.LabAction, error) {
-	named := strings.ToLower(strings.TrimSpace(fields["action"].String()))
+func (f labEntry) action() (sensor.LabAction, error) {
+	named := strings.ToLower(f.text("action"))
 	for _, action := range []sensor.LabAction{sensor.Void, sensor.Accept} {
-		if named == string(action) || strings.EqualFold(fields["status"].String(), string(action)) || fields[string(action)].Bool() {
+		if named == string(action) || strings.EqualFold(f.text("status"), string(action)) || f[string(action)].Bool() {
 			return action, nil
 		}
 	}
@@ -145,46 +152,35 @@ func labAction(fields map[string]gjson.Result) (sensor.LabAction, error) {
 	return sensor.Report, nil
 }
 
-func labValue(fields map[string]gjson.Result) (value float64, bound sensor.Bound, err error) {
-	switch sent := fields["value"]; {
+// value fills in the offer's value and bound, and its unit if that is written with them.
+func (f labEntry) value(o *lab.Offer) (err error) {
+	switch sent := f["value"]; {
 	case !sent.Exists():
-		return 0, "", errors.New(`the lab has no value: add one, as in "value": 61.2, or withdraw a result with "action": "void"`)
+		return errors.New(`the lab has no value: add one, as in "value": 61.2, or withdraw a result with "action": "void"`)
 	case sent.Type == gjson.Number:
-		value = sent.Num
+		o.Value = sent.Num
 	default:
-		value, bound, err = notation.ParseLabValue(sent.String())
+		text, unit := notation.CutValueUnit(f.text("value"))
+		o.Unit = cmp.Or(unit, o.Unit)
+		o.Value, o.Bound, err = notation.ParseLabValue(text)
 	}
-	qualifier, _ := notation.CutBound(fields["qualifier"].String())
-	if bound = cmp.Or(bound, qualifier); bound == sensor.Exact && (fields["censored"].Bool() || fields["status"].String() == string(sensor.LabCensored)) {
+	qualifier, _ := notation.CutBound(f.text("qualifier"))
+	if o.Bound = cmp.Or(o.Bound, qualifier); o.Bound == sensor.Exact && (f["censored"].Bool() || f.text("status") == string(sensor.LabCensored)) {
 		err = cmp.Or(err, errors.New(`the lab is censored, but not on which side: write its value like "<5" or ">400"`))
 	}
-	return value, bound, err
+	return err
 }
 
-func (r *labReader) time(fields map[string]gjson.Result, key string) (time.Time, error) {
-	if !fields[key].Exists() {
-		return time.Time{}, nil
+func (r *labReader) time(fields labEntry, key string) (time.Time, sensor.TimeSource, error) {
+	if !fields.has(key) {
+		return time.Time{}, sensor.Stated, nil
 	}
-	at, err := r.times.Parse(fields[key].String())
+	at, err := r.times.Parse(fields.text(key))
 	if err != nil {
-		return at, fmt.Errorf("%s: %w", key, err)
+		return at, sensor.Stated, fmt.Errorf("%s: %w", key, err)
 	}
-	return at, nil
-}
-
-// Dates reports whether lab, decoded from the message, has the default report
-// time. A second copy of it then differs in that time alone.
-func (m Message) Dates(lab sensor.Lab) bool { return lab.ReportedAt.Equal(m.reportedAt(lab)) }
-
-// redeliveryWindow is how long after a bare lab its redelivery is recognised.
-const redeliveryWindow = time.Hour
-
-// Repeats reports whether lab, a bare value decoded from the message, is one of
-// the known labs delivered again. Each copy is stamped with its own arrival, so
-// only the value and the broker's flag can tell.
-func (m Message) Repeats(known []sensor.Lab, lab sensor.Lab) bool {
-	return m.Redelivered && lab.SampledAt.Equal(m.Arrived) && slices.ContainsFunc(known, func(old sensor.Lab) bool {
-		return old.Target == lab.Target && old.Value == lab.Value && old.Bound == lab.Bound && old.Action == lab.Action &&
-			old.ReportedAt.Equal(old.SampledAt) && m.Arrived.Sub(old.SampledAt).Abs() < redeliveryWindow
-	})
+	if end, _ := r.times.ParseEnd(fields.text(key)); end.After(at) {
+		return at.In(cmp.Or(r.times.Location, time.UTC)), sensor.DateOnly, nil
+	}
+	return at, sensor.Stated, nil
 }

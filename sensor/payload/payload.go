@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 // MaxSize is the largest message that is read.
@@ -26,7 +27,9 @@ type Message struct {
 // Decoded is what a message says. Its slices are valid until the next Decode.
 type Decoded struct {
 	Readings []sensor.Reading
-	// Labs may repeat stored revisions: see Message.Dates and Message.Repeats.
+	// Offers are the labs as they were sent, for a lab.Ledger to take.
+	Offers []lab.Offer
+	// Labs is Offers with every time filled in: see Message.Dates and Message.Repeats.
 	Labs []sensor.Lab
 	// Notes say why a sound message gave less than might be expected.
 	Notes []string

@@ -14,7 +14,7 @@ import (
 // Settings says where a plant's data comes from.
 type Settings struct {
 	// Sources has an entry for each of sensor.Settings.Inputs, and LabTopics for
-	// each of its Targets. An empty topic means none.
+	// each of its Analytes. An empty topic means none.
 	Sources   []Source
 	LabTopics []string
 	// DataClock tells that time follows the readings, so that news of a source
