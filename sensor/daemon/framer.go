@@ -55,7 +55,7 @@ func (f *framer) resume(p store.Progress) error {
 
 // take handles one reading, and says why if it is refused.
 func (f *framer) take(r sensor.Reading, arrived arrival) error {
-	if offset := r.Time.Sub(arrived.at); offset >= 0 && offset < time.Millisecond { // it has no time of its own
+	if r.Undated {
 		var known bool
 		if r, known = f.undated.date(r, arrived); !known {
 			return nil
