@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/admin"
+	"softsensor/sensor/notation"
 	"softsensor/sensor/status"
 	"softsensor/sensor/table"
 )
@@ -35,7 +37,7 @@ and shows the state in which the store was left.`,
 		if err != nil {
 			return err
 		}
-		if !asJSON {
+		if snapshot = snapshot.Summarised(cfg.Sensor); !asJSON {
 			return printStatus(cmd.OutOrStdout(), snapshot)
 		}
 		encoder := json.NewEncoder(cmd.OutOrStdout())
@@ -55,13 +57,8 @@ func printStatus(out io.Writer, s status.Snapshot) error {
 		state = "running since " + utc(s.Started)
 	}
 	fmt.Fprintf(w, "Plant %s: %s\n", s.Plant, state)
-	for _, problem := range s.Problems {
-		fmt.Fprintln(w, "Problem:", table.Printable(problem))
-	}
-	for _, alarm := range s.Alarms {
-		if alarm.Active {
-			fmt.Fprintf(w, "Alarm since %s: %s\n", utc(alarm.Since), alarm.Message)
-		}
+	for _, notice := range s.Notices {
+		printNotice(w, notice)
 	}
 	for _, t := range s.Targets {
 		printTarget(w, t)
@@ -95,23 +92,43 @@ func printStatus(out io.Writer, s status.Snapshot) error {
 	return w.Flush()
 }
 
+func printNotice(w io.Writer, n status.Notice) {
+	mark := map[status.Tone]string{status.Alarming: "Alarm", status.Warning: "Problem", status.Guidance: "Note"}[n.Tone]
+	parts := slices.DeleteFunc([]string{mark, n.Title, n.Text}, func(part string) bool { return part == "" })
+	fmt.Fprintln(w, table.Printable(strings.Join(parts, ": ")))
+	for _, detail := range n.Details {
+		fmt.Fprintln(w, " ", table.Printable(detail))
+	}
+}
+
 func printTarget(w io.Writer, t status.Target) {
-	fmt.Fprintf(w, "\n%s\n", t.Name)
-	if e := t.Estimate; e == nil {
-		fmt.Fprintln(w, "  Estimate\tnone yet")
-	} else {
-		value := "none"
-		if e.Value != nil {
-			value = amount(e.Value, t.Unit)
+	fmt.Fprintf(w, "\n%s\n", strings.TrimSuffix(t.Name+": "+t.Glance.Standing.Text, ": "))
+	e := t.Estimate
+	if e != nil {
+		fmt.Fprintf(w, "  Estimate\t%s at %s, %s\n", status.WithInterval(e.Value, e.Lower, e.Upper, t.Unit), utc(e.Time), ago(&e.AgeSeconds))
+	}
+	fmt.Fprintf(w, "  Quality\t%s\n", strings.TrimSuffix(strings.ToLower(t.Glance.Quality.Text)+": "+t.Glance.Why, ": "))
+	var limits []string
+	if t.Floor != nil {
+		limits = append(limits, "at least "+amount(t.Floor, t.Unit))
+	}
+	if t.Limit != nil {
+		limits = append(limits, amount(t.Limit, t.Unit))
+	}
+	if limits != nil && e != nil {
+		fmt.Fprintf(w, "  Limit\t%s%s\n", strings.Join(limits, " and at most "), chanceOfBreaking(e.Exceedance))
+	}
+	for _, f := range t.Forecasts {
+		if f.Value != nil {
+			fmt.Fprintf(w, "  In %s\t%s%s; %s\n", f.Horizon, status.WithInterval(f.Value, f.Lower, f.Upper, t.Unit), chanceOfBreaking(f.Exceedance), f.Skill)
 		}
-		if e.Lower != nil && e.Upper != nil {
-			value += fmt.Sprintf(" (%s to %s)", figure(*e.Lower), figure(*e.Upper))
+	}
+	for i, o := range t.Outlooks {
+		text := t.Glance.Periods[i].Text + chanceOfBreaking(o.Exceedance)
+		if o.Headroom != nil {
+			text += "; the remaining days may average " + amount(o.Headroom, o.Unit)
 		}
-		fmt.Fprintf(w, "  Estimate\t%s at %s, %s\n", value, utc(e.Time), ago(&e.AgeSeconds))
-		fmt.Fprintf(w, "  Quality\t%s\n", strings.TrimSuffix(string(e.Quality)+": "+e.Reason, ": "))
-		if e.Exceedance != nil && t.Limit != nil {
-			fmt.Fprintf(w, "  Limit\t%s, exceeded with a chance of %.0f%%\n", amount(t.Limit, t.Unit), 100**e.Exceedance)
-		}
+		fmt.Fprintf(w, "  %s\t%s\n", strings.ToUpper(o.Figure[:1])+o.Figure[1:], text)
 	}
 	model := cmp.Or(t.Model, "none")
 	if t.Pinned {
@@ -133,6 +150,13 @@ func printTarget(w io.Writer, t status.Target) {
 		fmt.Fprintf(w, "  Score\t%s over %d labs: RMSE %s, against %s for the last lab and %s for the average of past labs\n",
 			s.Verdict, s.Labs, amount(s.Model.RMSE, ""), amount(s.LastLab.RMSE, ""), amount(s.MeanRMSE, ""))
 	}
+}
+
+func chanceOfBreaking(chance *float64) string {
+	if chance == nil {
+		return ""
+	}
+	return "; chance of breaking the limit " + notation.Chance(*chance)
 }
 
 func amount(v *float64, unit string) string {

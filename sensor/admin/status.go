@@ -26,7 +26,7 @@ func (s Settings) Snapshot(p *plant.Plant, now time.Time) status.Snapshot {
 	}
 	for _, t := range p.Targets {
 		shown := status.Target{
-			Name: t.Name, Unit: t.Unit, Limit: t.Limit, Pinned: t.Pinned, Estimate: status.EstimateOf(t.Latest.Estimate, now),
+			Name: t.Name, Unit: t.Unit, Limit: t.Limit, Floor: t.Floor, Pinned: t.Pinned, Estimate: status.EstimateOf(t.Latest.Estimate, now),
 		}
 		err := plant.Guarded(func() error {
 			shown.Score, shown.Members = status.ScoreOf(t.Estimator.Score()), status.MembersOf(t.Estimator.Members())

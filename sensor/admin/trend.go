@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/score"
 	"softsensor/sensor/status"
 )
 
@@ -25,4 +26,13 @@ func (a *Admin) Trend(target string, after, until time.Time, slices int) (status
 	trend := thinned.Trend()
 	trend.Estimates = count
 	return trend, errors.Join(err, readErr)
+}
+
+// Scored returns the estimate that a lab is scored against; it has no value if there is none.
+func (a *Admin) Scored(l sensor.Lab) (sensor.Estimate, error) {
+	join, err := score.JoinLab(a.settings.Sensor, a.History(), l)
+	if err != nil || !join.Trainable {
+		return sensor.NoEstimate(l.SampledAt, l.Target), err
+	}
+	return join.Published, nil
 }

@@ -20,18 +20,21 @@ type Labs struct {
 	From   map[int]float64      `json:"from"`
 	Bounds map[int]sensor.Bound `json:"bounds"`
 	Held   map[int]bool         `json:"held"`
+	// Results are those that the rows stand for.
+	Results []sensor.Result `json:"-"`
 }
 
 // LabsBetween keeps the results sampled in [from, to] that are not void.
 func LabsBetween(results []sensor.Result, from, to time.Time) Labs {
-	c := Labs{[]float64{}, []float64{}, map[int]float64{}, map[int]sensor.Bound{}, map[int]bool{}}
+	c := Labs{[]float64{}, []float64{}, map[int]float64{}, map[int]sensor.Bound{}, map[int]bool{}, nil}
 	for _, r := range results {
 		if r.Status == sensor.LabVoid || r.SampledAt.Before(from) || r.SampledAt.After(to) {
 			continue
 		}
 		row := len(c.Times)
+		c.Results = append(c.Results, r)
 		c.Times, c.Values = append(c.Times, status.Seconds(r.SampledAt)), append(c.Values, r.Value)
-		if !r.SampledFrom.IsZero() {
+		if r.IsComposite() {
 			c.From[row] = status.Seconds(r.SampledFrom)
 		}
 		if r.Bound != sensor.Exact {

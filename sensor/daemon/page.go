@@ -124,6 +124,10 @@ func (p *page) Trend(_ context.Context, target string, after, until time.Time, s
 	return p.admin.Trend(target, after, until, slices)
 }
 
+func (p *page) Scored(_ context.Context, lab sensor.Lab) (sensor.Estimate, error) {
+	return p.admin.Scored(lab)
+}
+
 func (p *page) Labs(_ context.Context, target string) ([]sensor.Result, error) {
 	return p.admin.Results(target)
 }

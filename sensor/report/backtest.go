@@ -61,7 +61,13 @@ type reportData struct {
 
 type targetCharts struct {
 	chart.Data
-	Target   status.Target `json:"target"`
+	Target status.Target `json:"target"`
+	// Scored holds, for each of Labs, the estimate that it was scored against.
+	Scored struct {
+		Values status.Column `json:"values"`
+		Lower  status.Column `json:"lower"`
+		Upper  status.Column `json:"upper"`
+	} `json:"scored"`
 	Compared struct {
 		Times     []float64     `json:"times"`
 		Labs      status.Column `json:"labs"`
@@ -103,7 +109,18 @@ func chartTarget(step time.Duration, target sensor.Target, t replay.Target) targ
 	}
 	charts := targetCharts{
 		Data:   chart.Data{Trend: thinned.Trend(), Labs: chart.LabsBetween(t.Results, time.Time{}, time.Unix(0, math.MaxInt64))},
-		Target: status.Target{Name: target.Name, Unit: target.Unit, Limit: target.Limit},
+		Target: status.Target{Name: target.Name, Unit: target.Unit, Limit: target.Limit, Floor: target.Floor},
+	}
+	scored := map[sample]sensor.Estimate{}
+	for _, c := range t.Comparisons {
+		scored[sampleOf(c.Result)] = c.Estimate
+	}
+	for _, r := range charts.Labs.Results {
+		e, ok := scored[sampleOf(r)]
+		if !ok {
+			e = sensor.NoEstimate(r.SampledAt, r.Target)
+		}
+		charts.Scored.Values, charts.Scored.Lower, charts.Scored.Upper = append(charts.Scored.Values, e.Value), append(charts.Scored.Lower, e.Lower), append(charts.Scored.Upper, e.Upper)
 	}
 	columns := &charts.Compared
 	for _, c := range t.Comparisons {

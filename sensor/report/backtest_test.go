@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/notation"
 	"softsensor/sensor/replay"
 	"softsensor/sensor/score"
 	"softsensor/sensor/simulate"
@@ -84,6 +85,11 @@ func TestReportInABrowser(t *testing.T) {
 		t.Errorf("the report loads %d other files", loaded)
 	}
 	b.WaitFor(`document.querySelector(".chart").ariaLabel.includes("from 28 Oct 2026")`)
+	compared := report.Result.Targets[0].Comparisons
+	last := compared[len(compared)-1]
+	b.On(".chart", "e.focus()")
+	b.Press(browser.ArrowUp)
+	b.See(".readout", fmt.Sprint("Lab ", last.Result.Value), "Estimate for it "+notation.Rounded(last.Estimate.Value, last.Estimate.Upper-last.Estimate.Lower))
 	b.Click(`[aria-label="Zoom in"]`)
 	b.WaitFor(`document.querySelector(".chart").ariaLabel.includes("from 7 Nov 2026")`)
 }

@@ -96,14 +96,17 @@ func periodRows(plant sensor.Settings, compared []sensor.Comparison) []periodRow
 	return append(rows, periodRow{"The whole history", status.ScoreOf(score.Summarise(compared))})
 }
 
+// sample tells one target's results apart.
+type sample struct {
+	id string
+	at int64
+}
+
+func sampleOf(r sensor.Result) sample { return sample{r.ID, r.SampledAt.UnixNano()} }
+
 // methodRows scores every method on the same labs, since one that starts later
 // would otherwise be spared the hardest ones.
 func methodRows(r Backtest, own replay.Target) (rows []errorRow, commonLabs int) {
-	type sample struct {
-		id string
-		at int64
-	}
-	key := func(c sensor.Comparison) sample { return sample{c.Result.ID, c.Result.SampledAt.UnixNano()} }
 	names := []string{methodNames[r.Result.Settings.Model.Method] + ", used here"}
 	methods := [][]sensor.Comparison{own.Comparisons}
 	for _, other := range r.Others {
@@ -115,12 +118,12 @@ func methodRows(r Backtest, own replay.Target) (rows []errorRow, commonLabs int)
 	for _, compared := range methods {
 		estimating += min(len(compared), 1)
 		for _, c := range compared {
-			estimatedBy[key(c)]++
+			estimatedBy[sampleOf(c.Result)]++
 		}
 	}
 	var scores []status.Score
 	for i, compared := range methods {
-		common := slices.DeleteFunc(slices.Clone(compared), func(c sensor.Comparison) bool { return estimatedBy[key(c)] < estimating })
+		common := slices.DeleteFunc(slices.Clone(compared), func(c sensor.Comparison) bool { return estimatedBy[sampleOf(c.Result)] < estimating })
 		scores = append(scores, status.ScoreOf(score.Summarise(common)))
 		rows = append(rows, errorRow{Name: names[i], Accuracy: scores[i].Model, Bar: bar{Plain: i > 0}})
 	}

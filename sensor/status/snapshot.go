@@ -26,6 +26,8 @@ type Snapshot struct {
 	StepSeconds float64   `json:"step_seconds"`
 	// Coverage is the share of labs that the intervals are meant to hold.
 	Coverage float64 `json:"coverage"`
+	// Notices sums up the alarms and the problems, the most urgent first. Summarised fills it.
+	Notices []Notice `json:"notices,omitempty"`
 	// Problems says in plain words what is wrong and how to mend it.
 	Problems []string `json:"problems,omitempty"`
 	// Alarms lists every alarm, raised or not.

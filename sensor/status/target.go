@@ -11,6 +11,9 @@ type Target struct {
 	Name  string   `json:"name"`
 	Unit  string   `json:"unit,omitempty"`
 	Limit *float64 `json:"limit,omitempty"`
+	Floor *float64 `json:"floor,omitempty"`
+	// Glance is filled by Snapshot.Summarised.
+	Glance Glance `json:"glance,omitzero"`
 	// Estimate is the latest one; nil before the first frame.
 	Estimate *Estimate `json:"estimate,omitempty"`
 	// Forecasts holds the latest one for each horizon, shortest first, and ForecastScores how each has done.
@@ -64,6 +67,9 @@ type Estimate struct {
 	Quality    sensor.Quality `json:"quality"`
 	Reason     string         `json:"reason,omitempty"`
 	Model      string         `json:"model,omitempty"`
+	// Learning marks one that is absent only until the first model, which takes LabsNeeded more results.
+	Learning   bool `json:"learning,omitempty"`
+	LabsNeeded int  `json:"labs_needed,omitempty"`
 }
 
 // EstimateOf shows e as it stands at now. The zero Estimate gives nil.
@@ -71,11 +77,18 @@ func EstimateOf(e sensor.Estimate, now time.Time) *Estimate {
 	if e.Time.IsZero() {
 		return nil
 	}
-	return &Estimate{
+	shown := &Estimate{
 		Time: e.Time.UTC(), AgeSeconds: now.Sub(e.Time).Seconds(),
 		Value: Number(e.Value), Lower: Number(e.Lower), Upper: Number(e.Upper), Exceedance: Number(e.Exceedance),
 		Quality: e.Quality, Reason: e.Reasons.String(), Model: e.Model,
+		Learning: e.Reasons.Has(sensor.NeedsLabs, sensor.FirstFit) || e.Model == "" && e.Reasons.Has(sensor.Recorded),
 	}
+	for _, reason := range e.Reasons {
+		if reason.Cause == sensor.NeedsLabs {
+			shown.LabsNeeded = reason.Count
+		}
+	}
+	return shown
 }
 
 // Driver is how far one input lifts the estimate, in the target's unit.

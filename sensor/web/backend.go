@@ -17,6 +17,8 @@ type Backend interface {
 	// Trend returns a target's published estimates in (after, until], thinned
 	// by a status.Downsampler to at most so many slices.
 	Trend(ctx context.Context, target string, after, until time.Time, slices int) (status.Trend, error)
+	// Scored returns the estimate that a lab is scored against; it has no value if there is none.
+	Scored(ctx context.Context, lab sensor.Lab) (sensor.Estimate, error)
 	// Labs returns a target's results by sample time, held and void ones too.
 	Labs(ctx context.Context, target string) ([]sensor.Result, error)
 	// SubmitLabs stores all of the revisions or none, and records the change.

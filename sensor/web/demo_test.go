@@ -67,6 +67,7 @@ func TestPageOfTheDemo(t *testing.T) {
 	b.enterLab("71.234", sampled.Format("2006-01-02T15:04"))
 	b.See("#lab-outcome", "Saved cod 71.234 sampled "+shown)
 	b.seeLabOnChart("Lab 71.234 mg/L sampled " + shown)
+	b.See(".readout", "Estimate for it")
 
 	file := "Sample time;COD\n" + sampled.Add(time.Minute).Format("2006-01-02 15:04") + ";7000,5\n"
 	b.upload("labs.csv", file)

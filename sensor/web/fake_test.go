@@ -32,6 +32,9 @@ type fake struct {
 	plant    sensor.Settings
 	effluent []sensor.Series
 
+	// slow holds trends back while it is locked.
+	slow sync.RWMutex
+
 	mu       sync.Mutex
 	snapshot status.Snapshot
 	labs     []sensor.Lab
@@ -104,6 +107,8 @@ func (f *fake) Status(context.Context) (status.Snapshot, error) {
 }
 
 func (f *fake) Trend(_ context.Context, name string, after, until time.Time, maxSlices int) (status.Trend, error) {
+	f.slow.RLock()
+	defer f.slow.RUnlock()
 	target, thinned := f.plant.TargetIndex(name), status.NewDownsampler(f.plant.Step, maxSlices)
 	for row, at := range f.effluent[target].Times {
 		if at > after.UnixNano() && at <= until.UnixNano() {
@@ -111,6 +116,12 @@ func (f *fake) Trend(_ context.Context, name string, after, until time.Time, max
 		}
 	}
 	return thinned.Trend(), nil
+}
+
+func (f *fake) Scored(_ context.Context, l sensor.Lab) (sensor.Estimate, error) {
+	target := f.plant.TargetIndex(l.Target)
+	row, _ := slices.BinarySearch(f.effluent[target].Times, l.SampledAt.UnixNano())
+	return f.estimate(target, min(row, len(f.effluent[target].Times)-1)), nil
 }
 
 func (f *fake) Labs(_ context.Context, target string) ([]sensor.Result, error) {

@@ -126,6 +126,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("GET /api/status", answer(s, readTimeout, s.status))
 	mux.Handle("GET /api/page", answer(s, readTimeout, s.page))
 	mux.Handle("GET /api/trend", answer(s, readTimeout, s.trend))
+	mux.Handle("GET /api/scored", answer(s, readTimeout, s.scored))
 	mux.Handle("GET /api/labs", answer(s, readTimeout, s.labs))
 	mux.Handle("GET /api/changes", answer(s, readTimeout, s.changes))
 	mux.Handle("POST /api/labs", s.guard.change(maxEntryBytes, answer(s, changeTimeout, s.enterLab)))

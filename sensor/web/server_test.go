@@ -16,6 +16,7 @@ func TestStatusIsTheSnapshot(t *testing.T) {
 	f := newFake(t, 10*day)
 	want, err := f.Status(t.Context())
 	must(t, err)
+	want = want.Summarised(f.plant)
 	if got := getJSON[status.Snapshot](serve(t, Settings{}, f), "/api/status"); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
 	}

@@ -16,7 +16,8 @@ const probeTimeout = 5 * time.Second
 const shownChanges = 20
 
 func (s *Server) status(r *http.Request) (status.Snapshot, error) {
-	return s.backend.Status(r.Context())
+	snapshot, err := s.backend.Status(r.Context())
+	return snapshot.Summarised(s.plant), err
 }
 
 // health fails only for what a restart could mend. An absent broker or
@@ -45,8 +46,6 @@ type pageSetup struct {
 	Access         access             `json:"access"`
 	ReadOnlyReason string             `json:"read_only_reason,omitempty"`
 	MaxUploadBytes int                `json:"max_upload_bytes"`
-	// StaleSeconds is the age past which an estimate has missed a whole step.
-	StaleSeconds float64 `json:"stale_seconds"`
 	// Script changes with an upgrade, which tells an open page to load itself again.
 	Script string `json:"script"`
 }
@@ -55,7 +54,6 @@ func (s *Server) page(r *http.Request) (pageSetup, error) {
 	setup := pageSetup{
 		Zone: chart.Zone(s.plant.Location), Access: s.guard.access(r),
 		MaxUploadBytes: maxUploadBytes, Script: pageAssets()["/page.js"].tag,
-		StaleSeconds: (2*s.plant.Step + s.plant.Lateness + probeTimeout).Seconds(),
 	}
 	if setup.Access == readOnly {
 		setup.ReadOnlyReason = readOnlyReason

@@ -62,7 +62,7 @@ func (b tab) seeLabOnChart(readout string) {
 	testbed.Eventually(b.t, readout+" on the chart", func() bool {
 		b.On(".chart", "e.blur(); e.focus()")
 		for range 30 {
-			b.Press(browser.ArrowLeft)
+			b.Press(browser.ArrowUp)
 			if strings.Contains(b.Text(".readout"), readout) {
 				return browser.Evaluate[bool](b.Tab, dotUnderCursor)
 			}

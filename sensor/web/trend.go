@@ -1,11 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"time"
 
+	"softsensor/sensor"
 	"softsensor/sensor/admin"
 	"softsensor/sensor/chart"
+	"softsensor/sensor/status"
 )
 
 // trendSlices gives a wide screen about one peak and one trough to every two pixels.
@@ -34,6 +37,20 @@ func (s *Server) trend(r *http.Request) (chart.Data, error) {
 	// A step beyond each end carries the line to the chart's edges.
 	trend, err := s.backend.Trend(r.Context(), target.Name, from.Add(-s.plant.Step), to.Add(s.plant.Step), trendSlices)
 	return chart.Data{Trend: trend, Labs: chart.LabsBetween(results, from, to)}, err
+}
+
+// scored gives the estimate for the sample that was taken at a time, or from one to that time.
+func (s *Server) scored(r *http.Request) (*status.Estimate, error) {
+	at, atErr := queryTime(r, "at", firstTime)
+	from, fromErr := queryTime(r, "from", at)
+	if err := cmp.Or(atErr, fromErr); err != nil {
+		return nil, err
+	}
+	if from.After(at) || at.Sub(from) > sensor.MaxComposite {
+		return nil, admin.Refusef("from must lie in the 31 days before at")
+	}
+	estimate, err := s.backend.Scored(r.Context(), sensor.Lab{Target: r.FormValue("target"), SampledFrom: from, SampledAt: at})
+	return status.EstimateOf(estimate, at), err
 }
 
 func queryTime(r *http.Request, name string, absent time.Time) (time.Time, error) {

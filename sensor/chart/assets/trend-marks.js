@@ -2,17 +2,18 @@
 
 // labPoints turns the columns that the labs travel in into rows.
 const labPoints = (labs) => labs.times.map((time, row) => ({
-  time, value: labs.values[row], from: labs.from[row], bound: labs.bounds[row] ?? "", held: row in labs.held,
+  kind: "lab", row, time, value: labs.values[row], from: labs.from[row], bound: labs.bounds[row] ?? "", held: row in labs.held,
 }));
 
-const exceeds = (lab, limit) => limit != null && lab.value > limit && lab.bound !== "<" && !lab.held;
+const breaks = ({ value, bound, held }, { limit, floor }) =>
+  !held && (bound === "<" ? value <= floor : bound === ">" ? value >= limit : value > limit || value < floor);
 
-function drawLabs({ x, y, dots, lines, width, height }, labs, limit) {
+function drawLabs({ x, y, dots, lines, width, height }, labs, target) {
   const radius = dotRadius(labs.length, width);
   // A held typo may lie far off the scale; it is then pinned to the edge.
   const at = (lab) => [x(lab.time), Math.max(5, Math.min(y(lab.value), height - 5))];
   const used = labs.filter((lab) => !lab.held);
-  const above = (lab) => exceeds(lab, limit);
+  const above = (lab) => breaks(lab, target);
   lines(used.filter((lab) => lab.from).map((lab) => [x(lab.from), at(lab)[1], ...at(lab)]), "ink", 1);
   for (const hollow of [false, true]) {
     const alike = used.filter((lab) => Boolean(lab.bound) === hollow);
@@ -43,20 +44,48 @@ function drawDoubts({ x, lines, height }, { times, values, doubts }) {
   lines(rows.filter((row) => values[row] == null).map(stretch), "alarm", 4);
 }
 
-function drawLimit({ y, lines, width }, limit) {
-  if (limit != null) lines([[0, y(limit), width, y(limit)]], "muted", 1.5, [7, 5]);
+function drawLimits({ y, lines, width }, { limit, floor }) {
+  lines([limit, floor].filter((line) => line != null).map((line) => [0, y(line), width, y(line)]), "muted", 1.5, [7, 5]);
 }
 
-function trendLegend({ trend, target, coverage }, labs, { max }) {
+// drawFan joins the present estimate to the forecasts, beyond a line that marks now.
+function drawFan({ ctx, x, y, lines, dots, height }, fan) {
+  if (fan.length < 2) return;
+  const bounded = fan.filter(({ lower }) => lower != null), at = ({ time, value }) => [x(time), y(value)];
+  ctx.beginPath();
+  for (const { time, upper } of bounded) ctx.lineTo(x(time), y(upper));
+  for (const { time, lower } of bounded.reverse()) ctx.lineTo(x(time), y(lower));
+  ctx.fillStyle = colour("fan");
+  ctx.fill();
+  lines([[x(fan[0].time), 0, x(fan[0].time), height]], "muted", 1);
+  lines(fan.slice(1).map((point, i) => [...at(fan[i]), ...at(point)]), "estimate", 1.5, [3, 3]);
+  dots(fan.slice(1).map(at), "estimate", 2);
+}
+
+// drawReplayed hatches the stretches whose estimates were made afterwards.
+function drawReplayed({ ctx, x, lines, width, height }, { replayed }) {
+  if (!replayed?.length) return;
+  ctx.save();
+  ctx.beginPath();
+  for (const [from, to] of replayed) ctx.rect(x(from), 0, Math.max(x(to) - x(from), 1), height);
+  ctx.clip();
+  lines(Array.from({ length: (width + height) / 12 }, (_, i) => [12 * i, 0, 12 * i - height, height]), "hatch", 1);
+  ctx.restore();
+}
+
+function trendLegend({ trend, target, coverage, fan }, labs, { min, max }) {
   const doubtful = Object.keys(trend.doubts).map((row) => trend.values[row]);
   return legend([
     ["estimate", "Estimate"],
     ["band", `${percent(coverage)} interval`],
+    fan.length > 1 && ["forecast", "Forecast"],
+    trend.replayed?.length > 0 && ["replayed", "Replayed afterwards, not published"],
     ["lab", "Lab"],
-    labs.some((lab) => exceeds(lab, target.limit)) && ["lab above", "Lab above the limit"],
+    labs.some((lab) => breaks(lab, target)) && ["lab above", target.floor == null ? "Lab above the limit" : "Lab outside the limits"],
     labs.some((lab) => lab.bound) && ["censored", "Lab beyond its range (< or >)"],
     labs.some((lab) => lab.held) && ["held", "Held lab"],
     target.limit != null && ["limit", `Limit ${withUnit(target.limit, target.unit)}${target.limit > max ? ", above the scale" : ""}`],
+    target.floor != null && ["limit", `Minimum ${withUnit(target.floor, target.unit)}${target.floor < min ? ", below the scale" : ""}`],
     trend.models.length > 0 && ["model", "New model"],
     doubtful.some((value) => value != null) && ["uncertain", "Uncertain"],
     doubtful.includes(null) && ["gap", "No estimate"],

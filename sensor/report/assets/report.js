@@ -7,7 +7,7 @@ function drawTrend(section, view) {
     const length = Math.min(Math.max(to - from, margin / 100), whole.to - whole.from);
     const start = Math.min(Math.max(from, whole.from), whole.to - length);
     chart.draw({ ...view, from: start, to: start + length });
-  });
+  }, async ({ row }) => ({ value: view.scored.values[row], lower: view.scored.lower[row], upper: view.scored.upper[row] }));
   const all = el("button", { type: "button" }, "All");
   all.addEventListener("click", () => chart.draw({ ...view, ...whole }));
   section.querySelector(".zoom").append(all, ...zoomButtons(chart));

@@ -16,7 +16,7 @@ import (
 
 // Keys that have no character, as Press takes them.
 const (
-	Enter      = "\ue007"
+	Enter      = "\ue006"
 	ArrowLeft  = "\ue012"
 	ArrowUp    = "\ue013"
 	ArrowRight = "\ue014"

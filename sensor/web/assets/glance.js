@@ -1,45 +1,64 @@
 // What an operator sees first: whatever is wrong, and each target's estimate.
 
-// A bare "good" beside a number would be taken for a word on the effluent.
-const QUALITY_NAMES = { good: "Good estimate", uncertain: "Uncertain estimate", bad: "No estimate", waiting: "Waiting" };
-const QUALITY_TONES = { uncertain: "warning", bad: "alarm" };
-
-function showNotices(snapshot) {
-  const notice = (tone, ...text) => el("p", { class: `notice ${tone}` }, text);
-  show(byId("notices"),
-    snapshot.stalled && notice("alarm", el("b", {}, "Estimating has stopped. "), "The daemon answers, but makes no new estimates."),
-    (snapshot.alarms ?? []).filter((alarm) => alarm.active).map((alarm) => notice("alarm",
-      el("b", {}, alarm.since ? `Alarm since ${dateTime(instantOf(alarm.since))}: ` : "Alarm: "), alarm.message || alarm.name)),
-    (snapshot.problems ?? []).map((problem) => notice("warning", problem)));
+function showNotices({ notices }) {
+  show(byId("notices"), (notices ?? []).map(({ tone, title, text, details }) => el("div", { class: `notice ${tone}` },
+    details
+      ? el("details", {}, el("summary", {}, el("b", {}, title)), details.map((line) => el("p", {}, line)))
+      : title ? [el("b", {}, `${title}: `), text] : sentence(text))));
 }
 
 // chance never claims certainty, which no estimate has.
 const chance = (p) => (p < 0.01 ? "under 1%" : p > 0.99 ? "over 99%" : percent(p));
+const chanceTone = (p) => (p >= 0.5 ? "alarm" : p >= 0.25 && "warning");
 
-function targetCard(target, snapshot, selected, staleSeconds) {
-  const estimate = target.estimate ?? { quality: "waiting", reason: "no frame has closed yet" };
-  const { value, lower, upper, exceedance, age_seconds: age } = estimate;
-  const stale = age > staleSeconds;
-  const tone = stale ? "alarm" : QUALITY_TONES[estimate.quality] ?? "";
-  const over = value > target.limit;
-  const fact = (name, text, factTone) => el("span", { class: "fact" }, toned("note", name), el("b", { class: factTone }, text));
-  return el("button", { type: "button", class: stale ? "card stale" : "card", "data-target": target.name, "aria-pressed": `${selected}` },
+function limitFact({ limit, floor, estimate }, fact) {
+  if (limit == null && floor == null) return null;
+  const [name, side] = floor == null ? [`Limit ${limit}`, `above limit of ${limit}`]
+    : limit == null ? [`Minimum ${floor}`, `below minimum of ${floor}`] : [`Limits ${floor} to ${limit}`, `outside ${floor} to ${limit}`];
+  return estimate?.exceedance == null ? toned("note", name) : fact(`Chance ${side}`, chance(estimate.exceedance), chanceTone(estimate.exceedance));
+}
+
+// outlookBar shows the figure so far as a bar, where it is heading as a dot in its interval, and the limit as a line.
+function outlookBar({ so_far: soFar, value, lower, upper, limit }, tone) {
+  const top = 1.1 * extent([soFar, value, upper, limit])[1] || 1, at = (figure) => `${(100 * Math.max(0, figure) / top).toFixed(1)}%`;
+  return svg("svg", { class: `gauge ${tone ?? ""}`, "aria-hidden": "true" },
+    svg("rect", { class: "track", width: "100%", y: 4, height: 8 }),
+    soFar != null && svg("rect", { class: "so-far", width: at(soFar), y: 4, height: 8 }),
+    lower != null && svg("line", { class: "heading", x1: at(lower), x2: at(upper), y1: 8, y2: 8 }),
+    value != null && svg("circle", { class: "heading", cx: at(value), cy: 8, r: 3.5 }),
+    svg("line", { class: "limit", x1: at(limit), x2: at(limit), y1: 0, y2: 16 }));
+}
+
+function outlookLine(outlook, { text, tone }) {
+  const { figure, exceedance, headroom, floor, unit } = outlook;
+  return el("span", { class: "outlook" }, toned(tone, text), outlookBar(outlook, tone), toned("note", [
+    sentence(figure), exceedance != null && `chance of ending ${floor ? "under" : "over"}: ${chance(exceedance)}`,
+    headroom != null && (headroom < 0 && !floor ? "no headroom is left" : `the remaining days ${floor ? "must" : "may"} average ${withUnit(number(headroom), unit)}`),
+  ].filter(Boolean).join(" · ")));
+}
+
+function targetCard(target, snapshot, selected, now) {
+  const { standing, quality, why, stale, ahead, periods } = target.glance, { value, lower, upper, age_seconds: age } = target.estimate ?? {};
+  const fact = (name, text, tone) => el("span", { class: "fact" }, toned("note", name), el("b", { class: tone }, text));
+  const style = ["card", stale && "stale", standing?.tone && `is-${standing.tone}`].filter(Boolean).join(" ");
+  return el("button", { type: "button", class: style, "data-target": target.name, "aria-pressed": `${selected}` },
     el("span", { class: "title" },
       el("b", {}, target.name),
-      toned(`tag ${tone}`, stale ? "Out of date" : QUALITY_NAMES[estimate.quality]),
-      age != null && toned("note", `${duration(age)} old`)),
+      standing && toned(`standing ${standing.tone ?? ""}`, standing.text),
+      el("span", { class: "quality" },
+        toned(`tag ${quality.tone ?? ""}`, quality.text), age != null && toned("note", `${duration(age + now - instantOf(snapshot.time))} old`))),
     el("span", { class: "numbers" },
-      el("span", {}, toned(over ? "value alarm" : "value", number(value, upper - lower)), " ", toned("unit", target.unit)),
+      el("span", {}, toned(value > target.limit || value < target.floor ? "value alarm" : "value", number(value, upper - lower)), " ", toned("unit", target.unit)),
       value != null && fact(`${percent(snapshot.coverage)} interval`, lower == null ? "needs more labs" : interval(lower, upper)),
-      exceedance != null
-        ? fact(`Chance above limit of ${target.limit}`, chance(exceedance), exceedance >= 0.5 ? "alarm" : exceedance >= 0.25 && "warning")
-        : target.limit != null && fact("Limit", `${target.limit}`, over && "alarm")),
-    estimate.reason && toned(tone, estimate.reason),
-    target.last_lab && toned("note",
-      `Last lab ${labValue(target.last_lab, target.unit)}, sampled ${duration(instantOf(snapshot.time) - instantOf(target.last_lab.sampled_at))} ago`),
+      limitFact(target, fact)),
+    why && toned(quality.tone, why),
+    ahead && toned(ahead.tone, ahead.text),
+    target.outlooks?.map((outlook, i) => outlookLine(outlook, periods[i])),
+    target.score.verdict === "no skill" && toned("warning", target.score.summary),
+    target.last_lab && toned("note", `Last lab ${labValue(target.last_lab, target.unit)}, sampled ${duration(now - instantOf(target.last_lab.sampled_at))} ago`),
     target.held && toned("warning", `${counted(target.held.length, "lab result")} held for review`));
 }
 
-function showTargets(snapshot, selected, staleSeconds) {
-  show(byId("targets"), snapshot.targets.map((target) => targetCard(target, snapshot, target === selected, staleSeconds)));
+function showTargets(snapshot, selected, now) {
+  show(byId("targets"), snapshot.targets.map((target) => targetCard(target, snapshot, target === selected, now)));
 }

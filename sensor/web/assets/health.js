@@ -1,12 +1,12 @@
 // The inputs, the connections and the disk.
 
-function showInputs({ inputs }) {
-  show(byId("inputs"), table([["Input"], ["Value", "figure"], ["Age", "figure"], ["State"]], inputs.map((input) => {
-    const sound = input.state === "fresh" || input.state === "held";
+function showInputs({ inputs, time }, now) {
+  show(byId("inputs"), table([["Input", "name"], ["Value", "figure"], ["Age", "figure"], ["State"]], inputs.map((input) => {
+    const sound = ["fresh", "held", "arriving"].includes(input.state);
     return [
       input.name,
       input.value == null ? ABSENT : withUnit(number(input.value), input.unit),
-      input.age_seconds == null ? ABSENT : duration(input.age_seconds),
+      input.age_seconds == null ? ABSENT : duration(input.age_seconds + now - instantOf(time)),
       [
         toned(sound ? "note" : "tag warning", input.state),
         !sound && input.value != null && el("div", { class: "note" }, "rebuilt from the other inputs"),
@@ -26,8 +26,7 @@ function influxState(influx, now) {
   ];
 }
 
-function showSystem({ broker, influxdb, disk, counters, time, started }) {
-  const now = instantOf(time);
+function showSystem({ broker, influxdb, disk, counters, started }, now) {
   const setAside = ["malformed", "late"].filter((kind) => counters[kind] > 0);
   show(byId("system"), table([[""], [""]], [
     ["Broker", [

@@ -3,56 +3,88 @@
 const PERIODS = [["Hour", HOUR], ["Day", DAY], ["Week", 7 * DAY], ["Month", 30 * DAY], ["Year", 365 * DAY], ["All", Infinity]];
 const MAX_PERIOD = 50 * 365 * DAY;
 
+// fanOf is the present estimate followed by the forecasts, or nothing without one.
+function fanOf({ estimate, forecasts, glance }) {
+  if (estimate?.value == null || glance.stale) return [];
+  return [estimate, ...(forecasts ?? [])].filter(({ value }) => value != null)
+    .map((point) => ({ ...point, kind: "forecast", time: instantOf(point.time), doubt: ["no skill", "losing"].includes(point.skill) && "no skill so far ahead" }));
+}
+
 class HistoryPanel {
   constructor() {
-    this.chart = new TrendChart(byId("trend"), (from, to) => this.zoom(from, to));
+    this.chart = new TrendChart(byId("trend"), (from, to) => this.zoom(from, to), ({ time, from }) =>
+      get("api/scored", { target: this.chart.view.target.name, at: isoOf(time), from: from ? isoOf(from) : "" }));
     byId("zoom").append(...zoomButtons(this.chart));
     byId("periods").addEventListener("click", ({ target: button }) => {
       if (button.value) this.choose(Number(button.value), null);
     });
+    byId("to-now").addEventListener("click", () => this.choose(this.length, null));
     this.ticket = 0;
   }
 
   // choose shows `length` seconds up to `end`, or up to now and live when that is null.
   choose(length, end) {
+    remember({ seconds: length, until: end && isoOf(end) });
+    return this.setPeriod(length, end);
+  }
+
+  setPeriod(length, end) {
     Object.assign(this, { length, end });
     const worthwhile = PERIODS.filter(([, seconds]) => seconds >= 10 * this.snapshot.step_seconds);
     show(byId("periods"), worthwhile.map(([name, seconds]) =>
       el("button", { type: "button", value: seconds, "aria-pressed": `${seconds === length && end == null}` }, name)));
-    return this.load();
+    byId("past").hidden = end == null;
+    show(byId("past-end"), end != null && dateTime(end));
+    return this.load(true);
   }
 
   zoom(from, to) {
-    const length = Math.min(Math.max(to - from, 10 * this.snapshot.step_seconds), MAX_PERIOD);
-    this.choose(length, to >= instantOf(this.snapshot.time) ? null : Math.max(to, length));
+    const live = to >= this.loadedAt, end = live ? this.loadedAt : to;
+    const length = Math.round(Math.min(Math.max(end - from, 10 * this.snapshot.step_seconds), MAX_PERIOD));
+    this.choose(length, live ? null : Math.round(Math.max(end, length)));
+  }
+
+  firstPeriod() {
+    const length = Number(remembered("seconds")), end = instantOf(remembered("until"));
+    if (length > 0) return [length, end > 0 ? end : null];
+    return [PERIODS.find(([, seconds]) => seconds >= Math.min(300 * this.snapshot.step_seconds, 365 * DAY))[1], null];
   }
 
   update(snapshot, target, labsChanged) {
-    const sameTarget = target.name === this.target?.name;
-    Object.assign(this, { snapshot, target });
-    if (!this.length) return this.choose(PERIODS.find(([, seconds]) => seconds >= Math.min(300 * snapshot.step_seconds, 365 * DAY))[1], null);
-    if (!sameTarget) return this.load();
+    const sameTarget = target.name === this.target?.name, fan = JSON.stringify(fanOf(target).map(({ time, value }) => [time, value]));
     // A long period is costly to fetch, so it waits until it has moved by about a pixel.
     const moved = Math.abs(instantOf(snapshot.time) - this.loadedAt) >= Math.max(this.shown / 1000, snapshot.step_seconds / 4);
-    this.due ||= labsChanged || (this.end == null && moved);
-    if (this.due && !this.loading) return this.load();
+    const fanChanged = fan !== this.fan;
+    Object.assign(this, { snapshot, target, fan });
+    if (!this.length) return this.setPeriod(...this.firstPeriod());
+    if (!sameTarget) return this.load(true);
+    this.due ||= labsChanged || (this.end == null && (moved || (fanChanged && this.shown < 1000 * snapshot.step_seconds)));
+    if (this.due && !this.loading) return this.load(false);
   }
 
-  async load() {
-    const { target, snapshot, length } = this, ticket = ++this.ticket;
+  // load marks the chart as out of place while it fetches what a person `asked` for.
+  async load(asked) {
+    const { target, snapshot, length } = this, ticket = ++this.ticket, figure = byId("trend"), live = this.end == null;
     const now = instantOf(snapshot.time), end = this.end ?? now, start = Math.max(0, end - length);
     Object.assign(this, { loading: true, due: false, loadedAt: now });
+    figure.classList.toggle("outdated", this.chart.view?.target.name !== target.name);
+    if (asked) figure.setAttribute("aria-busy", "true");
     const answer = await get("api/trend", { target: target.name, from: isoOf(start), to: isoOf(end) }).catch((error) => ({ error }));
     if (ticket !== this.ticket) return;
     Object.assign(this, { loading: false, due: Boolean(answer.error) });
+    figure.removeAttribute("aria-busy");
     show(byId("trend-error"), answer.error && `The trend could not be loaded: ${answer.error.message}`);
-    byId("trend").hidden = Boolean(answer.error) && this.chart.view?.target.name !== target.name;
     if (answer.error) return;
+    figure.classList.remove("outdated");
     const earliest = Math.min(answer.trend.times[0] ?? end, answer.labs.times[0] ?? end, end - 10 * snapshot.step_seconds);
     const from = length === Infinity ? earliest : start;
     this.shown = end - from;
-    // The margins keep a lab at either end whole.
-    const margin = this.shown / 150;
-    this.chart.draw({ ...answer, target, coverage: snapshot.coverage, from: from - (length === Infinity ? margin : 0), to: end + (this.end == null ? margin : 0) });
+    // The margins keep a lab at either end whole, and the future takes at most a third of the chart.
+    const margin = this.shown / 150, fan = live ? fanOf(target) : [];
+    const ahead = Math.max(0, Math.min((fan.at(-1)?.time ?? now) - now, this.shown / 2));
+    this.chart.draw({
+      ...answer, target, fan, coverage: snapshot.coverage, now: live ? now : null,
+      from: from - (length === Infinity ? margin : 0), to: end + (live ? ahead + margin : 0),
+    });
   }
 }

@@ -5,9 +5,8 @@ const ANSWER_SECONDS = 5;
 const LABS_SECONDS = 30;
 
 class StatusPage {
-  constructor({ zone, access, read_only_reason: readOnlyReason, max_upload_bytes: maxUpload, stale_seconds: staleSeconds }) {
+  constructor({ zone, access, read_only_reason: readOnlyReason, max_upload_bytes: maxUpload }) {
     plantZone.changes = zone;
-    this.staleSeconds = staleSeconds;
     this.history = new HistoryPanel();
     this.form = new LabForm((name) => this.saved(name));
     this.labs = new LabList(access !== "read-only", (lab) => this.form.open(this.snapshot, this.labs.target, lab));
@@ -24,14 +23,13 @@ class StatusPage {
     });
   }
 
-  // The chosen target lives in the address, so that a wall display comes back to it.
   get target() {
-    const name = new URLSearchParams(location.hash.slice(1)).get("target");
+    const name = remembered("target");
     return this.snapshot.targets.find((target) => target.name === name) ?? this.snapshot.targets[0];
   }
 
   select(name) {
-    history.replaceState(null, "", `#${new URLSearchParams({ target: name })}`);
+    remember({ target: name });
     this.update(this.snapshot);
   }
 
@@ -40,8 +38,16 @@ class StatusPage {
     this.select(name);
   }
 
+  // showAges draws all that tells an age, which grows also while the daemon does not answer.
+  showAges() {
+    const { snapshot } = this, now = instantOf(snapshot.time) + (Date.now() - this.heardAt) / 1000;
+    showTargets(snapshot, this.target, now);
+    showInputs(snapshot, now);
+    showSystem(snapshot, now);
+  }
+
   update(snapshot) {
-    this.snapshot = snapshot;
+    if (snapshot !== this.snapshot) Object.assign(this, { snapshot, heardAt: Date.now() });
     const { target } = this, now = instantOf(snapshot.time);
     document.querySelector("main").hidden = false;
     byId("simulated").hidden = !snapshot.simulated;
@@ -50,13 +56,12 @@ class StatusPage {
     for (const id of ["clock", "lab-now"]) show(byId(id), `${dateTime(now)} ${zoneAt(now).name}`);
     for (const name of document.querySelectorAll(".target-name")) show(name, target.name);
     showNotices(snapshot);
-    showTargets(snapshot, target, this.staleSeconds);
+    this.showAges();
     showDrivers(target);
     showTrust(target, snapshot.coverage);
+    showForecasts(target);
     showMembers(target);
     showFits(target);
-    showInputs(snapshot);
-    showSystem(snapshot);
 
     // Someone else's correction may change none of these, hence the timer among them.
     const tick = Math.floor(performance.now() / 1000 / LABS_SECONDS);
@@ -72,7 +77,7 @@ function showContact(error, last) {
   document.body.classList.toggle("lost", Boolean(error));
   byId("contact").className = error ? "tag alarm" : "tag";
   show(byId("contact"), error ? "No contact" : "Live");
-  const alarmed = last?.alarms?.some((alarm) => alarm.active);
+  const alarmed = last?.notices?.some(({ tone }) => tone === "alarm");
   document.title = [error ? "No contact" : alarmed && "Alarm", last?.plant, "softsensor"].filter(Boolean).join(" · ");
   show(byId("lost"), error && [
     `No contact: ${error.message}. `, last && `Everything below is as it was at ${dateTime(instantOf(last.time))}. `, "The page keeps trying.",
@@ -104,4 +109,5 @@ async function refresh() {
 function start() {
   setUpTheme(() => page?.history.chart.plot?.redraw(false));
   refresh();
+  setInterval(() => lost && page?.snapshot && page.showAges(), POLL_SECONDS * 1000);
 }

@@ -12,7 +12,7 @@ function showDrivers(target) {
   }
   const largest = Math.max(...drivers.map((driver) => Math.abs(driver.effect)));
   show(byId("drivers"),
-    table([["Input"], [el("span", { class: "poles" }, el("span", {}, "lowers"), el("span", {}, "raises")), "half"], [target.unit ?? "Effect", "figure"]],
+    table([["Input", "name"], [el("span", { class: "poles" }, el("span", {}, "lowers"), el("span", {}, "raises")), "half"], [target.unit ?? "Effect", "figure"]],
       drivers.map(({ input, effect }) => [input, bar(effect / largest / 2, 0.5), signed(number(effect, largest / 5))])),
     note("How far each input moves the estimate, compared with that input at its usual level. These are patterns in the data, not proof of cause."));
 }
@@ -26,6 +26,16 @@ function showTrust({ score, unit }, coverage) {
     score.model.rmse != null && score.last_lab.rmse != null && table([[`On the last ${counted(score.labs, "lab")}`], ["", "wide"], ["Error (RMSE)", "figure"]],
       [row("Estimates", score.model), row("Holding the last lab", score.last_lab)]),
     score.coverage != null && el("p", {}, el("b", {}, percent(score.coverage)), ` of labs fell inside their interval; the aim is ${percent(coverage)}.`));
+}
+
+function showForecasts({ forecasts, forecast_scores: scores, unit }) {
+  const summary = (horizon) => scores?.find((score) => score.horizon === horizon)?.summary;
+  byId("forecast-part").hidden = !forecasts;
+  show(byId("forecasts"), forecasts && table([["In"], [unit ?? "Value", "figure"], ["Chance past the limit", "figure"], ["Record"]],
+    forecasts.map(({ horizon, value, lower, upper, exceedance }) => [
+      horizon, [number(value, upper - lower), lower != null && el("div", { class: "note" }, interval(lower, upper))],
+      exceedance == null ? ABSENT : toned(chanceTone(exceedance), chance(exceedance)), toned("note", summary(horizon)),
+    ])));
 }
 
 function showMembers({ members, unit }) {
