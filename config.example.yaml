@@ -8,6 +8,9 @@ plant: mill1
 # One estimate per step. Readings within a step are averaged.
 step: 15m
 
+# How far ahead to forecast. Without it, those of 1h, 3h, 6h, 12h and 24h that are whole steps.
+#horizons: [3h, 12h]
+
 # The zone of times that state no offset. Without it, the machine's.
 #timezone: Europe/Madrid
 #day_starts: "08:00"              # when the permit's day begins

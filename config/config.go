@@ -91,6 +91,7 @@ func (c *Config) read(top *section) {
 	plant.Lateness = top.key("lateness").duration(defaultLateness(plant.Step), 0, maxSteps*plant.Step)
 	plant.Location = top.key("timezone").location(time.Local)
 	plant.DayStarts = top.key("day_starts").timeOfDay()
+	plant.Horizons = top.key("horizons").horizons(plant.Step)
 	plant.Model = readModel(top.key("model").section())
 
 	c.MQTT = readMQTT(top.key("mqtt").section(), c.Store.Dir)

@@ -43,7 +43,7 @@ func TestDefaults(t *testing.T) {
 	cfg := parse(t, minimal+"mqtt:\n#  broker: tcp://127.0.0.1:1883\n")
 	equal(t, cfg.Sensor, sensor.Settings{
 		Step:     15 * time.Minute,
-		Lateness: 30 * time.Second, Location: time.Local, Model: sensor.DefaultModel,
+		Lateness: 30 * time.Second, Location: time.Local, Model: sensor.DefaultModel, Horizons: defaultHorizons,
 		Inputs: []sensor.Input{{Name: "flow"}}, Targets: []sensor.Target{{Name: "cod", LabDelay: day}},
 	})
 	equal(t, cfg.Plant, "plant")
@@ -68,7 +68,7 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 	equal(t, cfg.DataClock, true)
 	equal(t, cfg.Sensor.Location.String(), "Europe/Madrid")
 	equal(t, cfg.Sensor, sensor.Settings{
-		Step: 5 * time.Minute, DayStarts: 8 * time.Hour, Lateness: 45 * time.Second, Location: cfg.Sensor.Location,
+		Step: 5 * time.Minute, Horizons: []time.Duration{30 * time.Minute, 12 * time.Hour}, DayStarts: 8 * time.Hour, Lateness: 45 * time.Second, Location: cfg.Sensor.Location,
 		Model: sensor.ModelSettings{Method: sensor.SEL, Coverage: 0.8, MaxRows: 300, RefitEvery: 7 * day, RefitLabs: 4},
 		Inputs: []sensor.Input{
 			{

@@ -20,13 +20,6 @@ type Forecast struct {
 	Skill Verdict
 }
 
-// NoForecast returns a Bad forecast.
-func NoForecast(madeAt time.Time, horizon time.Duration, target string) Forecast {
-	nan := math.NaN()
-	return Forecast{MadeAt: madeAt, Time: madeAt.Add(horizon), Target: target,
-		Value: nan, Lower: nan, Upper: nan, Exceedance: nan, Quality: Bad, Skill: TooFewLabs}
-}
-
 // Horizon is how far ahead the forecast looks.
 func (f Forecast) Horizon() time.Duration { return f.Time.Sub(f.MadeAt) }
 
@@ -41,8 +34,15 @@ type ForecastScore struct {
 	Verdict  Verdict
 }
 
-// ForecastsAt reports whether the frame that ends at t has forecasts: each does, up to one a minute.
-func (s Settings) ForecastsAt(t time.Time) bool {
-	steps := (time.Minute + s.Step - 1) / s.Step
-	return len(s.Horizons) > 0 && t.UnixNano()%int64(steps*s.Step) == 0
+// NoForecasts returns a Bad forecast for each horizon, if the frame that ends at t has forecasts. Each has, up to one a minute.
+func (s Settings) NoForecasts(t time.Time, target string) []Forecast {
+	if steps := (time.Minute + s.Step - 1) / s.Step; t.UnixNano()%int64(steps*s.Step) != 0 {
+		return nil
+	}
+	forecasts, nan := make([]Forecast, len(s.Horizons)), math.NaN()
+	for k, horizon := range s.Horizons {
+		forecasts[k] = Forecast{MadeAt: t, Time: t.Add(horizon), Target: target,
+			Value: nan, Lower: nan, Upper: nan, Exceedance: nan, Quality: Bad, Skill: TooFewLabs}
+	}
+	return forecasts
 }

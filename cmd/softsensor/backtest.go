@@ -25,8 +25,10 @@ import (
 func init() { register(newBacktestCommand) }
 
 type backtesting struct {
-	files       fileFlags
-	out, report string
+	files  fileFlags
+	report string
+	// csvs holds the path for each of backtestCSVs, or none.
+	csvs [len(backtestCSVs)]string
 }
 
 func newBacktestCommand() *cobra.Command {
@@ -45,7 +47,9 @@ It needs no broker, database or store, and changes none.`,
       --labs labs.xlsx#effluent --out estimates.csv --report report.html`,
 	}, b.run)
 	b.files.addTo(cmd)
-	cmd.Flags().StringVar(&b.out, "out", "", "write every estimate to this CSV `file`")
+	for i, c := range backtestCSVs {
+		cmd.Flags().StringVar(&b.csvs[i], c.flag, "", "write "+c.what+" to this CSV `file`")
+	}
 	cmd.Flags().StringVar(&b.report, "report", "", "write a report to this HTML `file`; it also replays the two published methods")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if len(b.files.readings) == 0 || len(b.files.labs) == 0 {
@@ -74,9 +78,12 @@ func (b *backtesting) run(cmd *cobra.Command, _ []string, cfg *config.Config) er
 	if err := printScores(cmd.OutOrStdout(), result); err != nil {
 		return err
 	}
-	if b.out != "" {
-		if err := writeEstimates(b.out, result); err != nil {
-			return fmt.Errorf("write the estimates: %w", err)
+	for i, c := range backtestCSVs {
+		if b.csvs[i] == "" {
+			continue
+		}
+		if err := c.save(b.csvs[i], result); err != nil {
+			return fmt.Errorf("write the file for --%s: %w", c.flag, err)
 		}
 	}
 	if b.report != "" {
@@ -91,10 +98,16 @@ func (b *backtesting) checkOutputs(cfg *config.Config) error {
 	for _, f := range table.Paths(slices.Concat(b.files.readings, b.files.labs)) {
 		sources = append(sources, f.Name())
 	}
-	if b.out != "" && b.out == b.report {
-		return usagef("--out and --report name the same file")
-	}
-	for _, path := range []string{b.out, b.report} {
+	flagOf := map[string]string{}
+	for i, path := range append(b.csvs[:], b.report) {
+		flag := "report"
+		if i < len(backtestCSVs) {
+			flag = backtestCSVs[i].flag
+		}
+		if other := flagOf[filepath.Clean(path)]; other != "" && path != "" {
+			return usagef("--%s and --%s name the same file", other, flag)
+		}
+		flagOf[filepath.Clean(path)] = flag
 		if _, err := os.Stat(filepath.Dir(path)); err != nil {
 			return fmt.Errorf("cannot write %s: its folder does not exist; create it first", path)
 		}
@@ -157,6 +170,7 @@ func printScores(out io.Writer, b *replay.Backtest) error {
 			fmt.Fprintf(w, "  Left out as likely typos: %d, the first %s sampled at %s.\n", len(held), figure(held[0].Value), utc(held[0].SampledAt))
 		}
 		fmt.Fprintf(w, "  %s\n  %s\n", qualityShares(t.Estimates), status.ScoreOf(s).Summary)
+		printForecastScores(w, t.ForecastScores)
 	}
 	return w.Flush()
 }
@@ -191,16 +205,20 @@ func qualityShares(estimates []sensor.Estimate) string {
 	return text
 }
 
-func writeEstimates(path string, b *replay.Backtest) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
+func printForecastScores(w io.Writer, scores []sensor.ForecastScore) {
+	if !slices.ContainsFunc(scores, func(s sensor.ForecastScore) bool { return s.Labs > 0 }) {
+		return
 	}
-	w := table.NewEstimateWriter(file)
-	for e := range b.Estimates() {
-		w.Write(e)
+	fmt.Fprintln(w, "  forecasts\tRMSE\tholding the estimate\tcoverage\tverdict")
+	for i, shown := range status.ForecastScoresOf(scores) {
+		s, coverage := scores[i], "-"
+		if shown.Coverage != nil {
+			coverage = fmt.Sprintf("%.1f%%", 100*s.Coverage)
+		}
+		if s.Labs > 0 {
+			fmt.Fprintf(w, "  %s ahead\t%s\t%s\t%s\t%s\n", shown.Horizon, figure(s.RMSE), figure(s.HeldRMSE), coverage, shown.Summary)
+		}
 	}
-	return errors.Join(w.Flush(), file.Close())
 }
 
 func (b *backtesting) writeReport(cmd *cobra.Command, cfg *config.Config, h history, result *replay.Backtest) error {
@@ -210,7 +228,7 @@ func (b *backtesting) writeReport(cmd *cobra.Command, cfg *config.Config, h hist
 		if s.Model.Method == method {
 			continue
 		}
-		s.Model.Method = method
+		s.Model.Method, s.Horizons = method, nil
 		other, err := replayWith(cmd, s, h)
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@ plant: mill1
 step: 5m
 lateness: 45s
 clock: data
+horizons: [12h, 30m]
 day_starts: "08:00"
 timezone: Europe/Madrid
 state_dir: /srv/softsensor

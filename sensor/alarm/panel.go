@@ -34,9 +34,12 @@ type call struct {
 }
 
 // alarmsOf lists the alarms that a target has, those of the permit first.
-func alarmsOf(t sensor.Target) (names []sensor.AlarmName) {
+func alarmsOf(plant sensor.Settings, t sensor.Target) (names []sensor.AlarmName) {
 	if t.Limit != nil || t.Floor != nil {
 		names = append(names, sensor.LabExceeded, sensor.LikelyExceedance)
+		if len(plant.Horizons) > 0 {
+			names = append(names, sensor.ExceedanceAhead)
+		}
 	}
 	if len(t.Limits) > 0 {
 		names = append(names, sensor.PeriodAtRisk)
@@ -52,7 +55,7 @@ func alarmsOf(t sensor.Target) (names []sensor.AlarmName) {
 func NewPanel(plant sensor.Settings, s Settings, stored []sensor.Alarm) *Panel {
 	p := &Panel{rules: rules{plant, s.withDefaults(plant.Step)}, labs: make([]labWatch, len(plant.Targets))}
 	for _, t := range plant.Targets {
-		for _, name := range alarmsOf(t) {
+		for _, name := range alarmsOf(plant, t) {
 			p.all = append(p.all, sensor.Alarm{Name: name, Target: t.Name})
 		}
 	}

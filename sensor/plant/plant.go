@@ -67,7 +67,7 @@ func (p *Plant) Steps(frames []sensor.Frame, stepped func(target int, out Target
 	cells := make([]TargetOutput, len(frames)*n)
 	_ = sideBySide(n, func(i int) error { // a target's failure is in its output
 		for k, f := range frames {
-			cells[k*n+i] = p.Targets[i].step(f, p.Annotate)
+			cells[k*n+i] = p.Targets[i].step(p, f)
 			if stepped != nil {
 				stepped(i, cells[k*n+i])
 			}
@@ -87,6 +87,7 @@ func (p *Plant) checkAlarms(targets []TargetOutput) (changes []sensor.Alarm) {
 	for _, t := range targets {
 		if t.Crash == nil {
 			changes = append(changes, p.Alarms.CheckTarget(t.Estimate, t.score)...)
+			changes = append(changes, p.Alarms.CheckAhead(t.ahead())...)
 			changes = append(changes, p.Alarms.CheckPeriods(t.Outlooks, t.closed)...)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/forecast"
 	"softsensor/sensor/permit"
 )
 
@@ -19,8 +20,12 @@ type Target struct {
 	Pinned bool
 	// Problem says why its stored model does not serve.
 	Problem string
+	// ForecastError says why the latest forecasts failed.
+	ForecastError error
 
 	periods *permit.Watcher
+	// forecaster is nil until the first step, which reads the history for it.
+	forecaster *forecast.Forecaster
 	// fitted is the time of its newest fit.
 	fitted time.Time
 	// broken names a model that has made the estimator panic.
@@ -30,17 +35,20 @@ type Target struct {
 // TargetOutput is what one frame gives for one target.
 type TargetOutput struct {
 	Estimate sensor.Estimate
+	// Forecasts has one for each horizon, at most once a minute, and otherwise none.
+	Forecasts []sensor.Forecast
 	// Outlooks has one for each limit over a period when they are due, and otherwise none.
 	Outlooks []sensor.Outlook
 	// Crash is set if the step panicked. The target must then be restored, which leaves that model out.
 	Crash error
 
 	// The alarms judge by these, as they stood at the frame.
-	score  sensor.Score
-	closed []sensor.Outlook
+	score   sensor.Score
+	closed  []sensor.Outlook
+	drivers []sensor.Driver
 }
 
-func (t *Target) step(f sensor.Frame, annotate func(*sensor.Estimate, sensor.Frame)) TargetOutput {
+func (t *Target) step(p *Plant, f sensor.Frame) TargetOutput {
 	err := Guarded(func() error {
 		t.Latest = TargetOutput{Estimate: t.Estimator.Step(f), score: t.Estimator.Score()}
 		if len(t.Limits) > 0 {
@@ -48,8 +56,8 @@ func (t *Target) step(f sensor.Frame, annotate func(*sensor.Estimate, sensor.Fra
 			t.Latest.Outlooks, _ = t.periods.Step(t.Latest.Estimate, t.Estimator.Results())
 			t.Latest.closed = t.periods.Closed()
 		}
-		if annotate != nil {
-			annotate(&t.Latest.Estimate, f)
+		if p.Annotate != nil {
+			p.Annotate(&t.Latest.Estimate, f)
 		}
 		return nil
 	})
@@ -59,6 +67,7 @@ func (t *Target) step(f sensor.Frame, annotate func(*sensor.Estimate, sensor.Fra
 			t.broken = m.Record.ID
 		}
 	}
+	t.lookAhead(p, f)
 	return t.Latest
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -35,10 +36,16 @@ type Target struct {
 	Results     []sensor.Result
 	Comparisons []sensor.Comparison
 	Score       sensor.Score
+	// ForecastScores has one score for each horizon.
+	ForecastScores []sensor.ForecastScore
+	Outlooks       []sensor.Outlook
 	// Members and Influences describe the model that served last.
 	Members    []sensor.Member
 	Influences []sensor.Influence
 	Fits       []sensor.FitRecord
+
+	// records holds the forecasts, frame by frame and then by horizon.
+	records []record
 }
 
 // Estimates yields every estimate, by time and then target.
@@ -77,7 +84,8 @@ func RunFrames(ctx context.Context, s sensor.Settings, frames []sensor.Frame, la
 	h := &history{frames: frames, estimates: map[string][]sensor.Estimate{}, models: map[string][]*estimator.Model{}}
 	for _, t := range s.Targets {
 		h.estimates[t.Name] = make([]sensor.Estimate, len(frames))
-		b.Targets = append(b.Targets, Target{Name: t.Name, Estimates: h.estimates[t.Name][:0]})
+		b.Targets = append(b.Targets, Target{Name: t.Name, Estimates: h.estimates[t.Name][:0],
+			records: make([]record, 0, len(s.Horizons)*(len(frames)/int(max(time.Minute/s.Step, 1))+1))})
 	}
 	p := plant.New(s, alarm.NewPanel(s, o.Alarms, nil), h)
 	for _, l := range labs {
@@ -86,6 +94,8 @@ func RunFrames(ctx context.Context, s sensor.Settings, frames []sensor.Frame, la
 	stepped := func(i int, out plant.TargetOutput) {
 		t := &b.Targets[i]
 		t.Estimates = append(t.Estimates, out.Estimate)
+		t.Outlooks = append(t.Outlooks, out.Outlooks...)
+		t.keepForecasts(out.Forecasts)
 		// A fit that cannot be prepared is asked for again at the next frame, as in the daemon.
 		if request, _ := p.Targets[i].DueFit(out.Estimate.Time); request != nil {
 			fit := request.Run(ctx)
@@ -142,6 +152,7 @@ func (b *Backtest) score(p *plant.Plant, h *history, labs []sensor.Lab) error {
 			t.Results, t.Members, t.Influences = lab.Results(labs, t.Name), e.Members(), e.Influences()
 			t.Comparisons, err = score.Compare(b.Settings, h, t.Results)
 			t.Score = score.Summarise(t.Comparisons)
+			b.scoreForecasts(t)
 			return err
 		})
 	}

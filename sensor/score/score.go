@@ -84,22 +84,26 @@ func Summarise(comparisons []sensor.Comparison) sensor.Score {
 		}
 	}
 	score.Coverage = inside / intervals
-
-	// With few labs a model can look better or worse by chance, so the margin is wider.
-	margin := max(0.03, 0.6/math.Sqrt(float64(score.Labs)))
-	if score.Labs < verdictLabs {
-		score.Verdict = sensor.TooFewLabs
-		return score
-	}
-	switch rounding := 1e-6*math.Abs(comparisons[0].MeanLab) + 1e-12; {
-	case score.Model.RMSE > (1+2*margin)*score.LastLab.RMSE+rounding:
-		score.Verdict = sensor.Losing
-	case score.Model.RMSE < (1-margin)*min(score.LastLab.RMSE, score.MeanRMSE)-rounding:
-		score.Verdict = sensor.Skilled
-	default:
-		score.Verdict = sensor.NoSkill
+	score.Verdict = sensor.TooFewLabs
+	if score.Labs > 0 {
+		score.Verdict = Judge(score.Labs, score.Model.RMSE, score.LastLab.RMSE, score.MeanRMSE, comparisons[0].MeanLab)
 	}
 	return score
+}
+
+// Judge sets an error on some labs beside those of holding a number and of the labs' mean. Level is the size of a lab.
+func Judge(labs int, rmse, heldRMSE, meanRMSE, level float64) sensor.Verdict {
+	// With few labs a model can look better or worse by chance, so the margin is wider.
+	margin, rounding := max(0.03, 0.6/math.Sqrt(float64(labs))), 1e-6*math.Abs(level)+1e-12
+	switch {
+	case labs < verdictLabs:
+		return sensor.TooFewLabs
+	case rmse > (1+2*margin)*heldRMSE+rounding:
+		return sensor.Losing
+	case rmse < (1-margin)*min(heldRMSE, meanRMSE)-rounding:
+		return sensor.Skilled
+	}
+	return sensor.NoSkill
 }
 
 // Board is the running scoreboard: the published estimates against the newest results.
