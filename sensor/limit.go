@@ -39,7 +39,7 @@ type Limit struct {
 
 // Name tells a target's limits apart in topics and tags: month_max_60, week_max_1500_flow_out.
 func (l Limit) Name() string {
-	parts := []string{string(l.Over), "max", strconv.FormatFloat(l.Value, 'f', -1, 64)}
+	parts := []string{string(l.Over), "max", inFull(l.Value)}
 	if l.Floor {
 		parts[1] = "min"
 	}
@@ -73,7 +73,7 @@ func (l Limit) String() string {
 	if l.Floor {
 		side = "least"
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s at %s %s %s", l.Figure(), side, strconv.FormatFloat(l.Value, 'f', -1, 64), l.Unit))
+	return strings.TrimSpace(fmt.Sprintf("%s at %s %s %s", l.Figure(), side, inFull(l.Value), l.Unit))
 }
 
 // Breaks reports whether a figure lies on the wrong side. One equal to the limit, or NaN, does not.
@@ -83,6 +83,20 @@ func (l Limit) Breaks(figure float64) bool {
 	}
 	return figure > l.Value
 }
+
+// SampleLimits spells out the bounds on one sample: "a sample at most 90 mg/L".
+func (t Target) SampleLimits() string {
+	var bounds []string
+	if t.Floor != nil {
+		bounds = append(bounds, "at least "+inFull(*t.Floor))
+	}
+	if t.Limit != nil {
+		bounds = append(bounds, "at most "+inFull(*t.Limit))
+	}
+	return strings.TrimSpace("a sample " + strings.Join(bounds, " and ") + " " + t.Unit)
+}
+
+func inFull(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 
 // BrokenBy reports whether every value that the result allows is beyond a limit: >90 is over 90, and <100 may not be.
 func (t Target) BrokenBy(l Lab) bool {

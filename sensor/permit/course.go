@@ -1,12 +1,13 @@
 package permit
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A day's value is the sum of four parts, each of which keeps its own share of
 // yesterday's: the plant's level, a season, an upset of days, and the day's own noise.
 const parts = 4
-
-var persistence = [parts]float64{1, 0.985, 0.7, 0}
 
 const (
 	// tails is the degrees of freedom of the misses, which have heavy tails.
@@ -21,10 +22,10 @@ const (
 // to be reported, so that its variance allows for their errors being correlated.
 // Covariances are in units of the variance, which is learnt beside them.
 type course struct {
-	// share divides the variance between the parts.
-	share      [parts]float64
-	state      [parts + 1]float64
-	covariance [parts + 1][parts + 1]float64
+	// share divides the variance between the parts, and persistence is what each keeps of yesterday.
+	share, persistence [parts]float64
+	state              [parts + 1]float64
+	covariance         [parts + 1][parts + 1]float64
 	// squares and count are the fading sum and count of the squared misses, which start from a prior.
 	squares, count, prior float64
 	// surprise is the last miss, if that was beyond spikeReach.
@@ -35,9 +36,12 @@ type course struct {
 
 // newCourses returns filters for plants that range from noisy to seasonal, to be run side by side.
 func newCourses(level, variance float64) (courses []course) {
-	for _, season := range []float64{0.15, 0.45, 0.75} {
-		for _, upset := range []float64{0.3, 0.6, 0.9} {
-			k := course{share: [parts]float64{1, season, (1 - season) * upset, (1 - season) * (1 - upset)}, prior: variance}
+	for _, season := range []float64{0.01, 0.15, 0.45, 0.75} {
+		for _, upset := range []struct{ share, persistence float64 }{{0.1, 0.7}, {0.5, 0.7}, {0.9, 0.7}, {0.95, 0.85}} {
+			k := course{
+				share:       [parts]float64{1, season, (1 - season) * upset.share, (1 - season) * (1 - upset.share)},
+				persistence: [parts]float64{1, 0.985, upset.persistence, 0}, prior: variance,
+			}
 			k.state[0] = level
 			for i, share := range k.share {
 				k.covariance[i][i] = share
@@ -50,13 +54,14 @@ func newCourses(level, variance float64) (courses []course) {
 
 // advance moves on by a day.
 func (k *course) advance() {
-	for i, keep := range persistence {
-		k.state[i] *= keep
-		for j := range k.state {
-			k.covariance[i][j] *= keep
-			k.covariance[j][i] *= keep
+	for i, keep := range k.persistence {
+		row := &k.covariance[i]
+		for j, other := range k.persistence {
+			row[j] *= keep * other
 		}
-		k.covariance[i][i] += k.share[i] * (1 - keep*keep)
+		row[i] += k.share[i] * (1 - keep*keep)
+		row[parts] *= keep
+		k.state[i], k.covariance[parts][i] = k.state[i]*keep, row[parts]
 	}
 }
 
@@ -106,15 +111,28 @@ func (k *course) observe(value float64) {
 // unit is the variance in the values' own unit. The prior counts as one day.
 func (k *course) unit() float64 { return (k.squares + k.prior) / (k.count + 1) }
 
-// add puts a share of the day's value into the sum.
-func (k *course) add(weight float64) {
-	value, variance, with := k.expect()
-	k.state[parts] += weight * value
-	for i := range parts {
-		k.covariance[i][parts] += weight * with[i]
-		k.covariance[parts][i] += weight * with[i]
+// add puts a share of the day's value into the sum, and a share of each day after it.
+func (k *course) add(weight float64, later []float64) {
+	// gain is how much of each of today's parts ends up in the sum.
+	var gain [parts]float64
+	variance := 0.0
+	for i, keep := range k.persistence {
+		g, squares := 0.0, 0.0
+		for _, w := range slices.Backward(later) {
+			g, squares = keep*(w+g), squares+(w+g)*(w+g)
+		}
+		gain[i], variance = weight+g, variance+squares*k.share[i]*(1-keep*keep)
 	}
-	k.covariance[parts][parts] += weight * (2*with[parts] + weight*variance)
+	for i, g := range gain {
+		with := 0.0
+		for j, other := range gain {
+			with += k.covariance[i][j] * other
+		}
+		k.state[parts], variance = k.state[parts]+g*k.state[i], variance+g*(2*k.covariance[i][parts]+with)
+		k.covariance[i][parts] += with
+		k.covariance[parts][i] += with
+	}
+	k.covariance[parts][parts] += variance
 }
 
 // blendSums weighs the courses by their evidence, and returns the mean and variance of their sums.

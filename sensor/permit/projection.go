@@ -11,8 +11,12 @@ import (
 	"softsensor/sensor"
 )
 
-// firstSpread is the share by which days are taken to differ while there are too few to tell.
-const firstSpread = 0.25
+const (
+	// firstDays is how many days give the courses their first level and variance.
+	firstDays = 30
+	// firstSpread is the share by which days are taken to differ while there are too few to tell.
+	firstSpread = 0.25
+)
 
 // projection carries one limit's days forward to the end of a period.
 type projection struct {
@@ -29,25 +33,22 @@ type projection struct {
 
 func (p *projection) learn(days []Day, open date, now time.Time) error {
 	all, err := p.measure(days, now)
-	*p = projection{meter: p.meter, open: open, settled: all[:daysBefore(all, open)], recent: days[daysBefore(days, open):]}
+	before, from := p.settled, p.open
+	p.open, p.settled, p.recent = open, all[:daysBefore(all, open)], days[daysBefore(days, open):]
 	if len(all) == 0 {
+		p.courses = nil
 		return err
 	}
-	values := make([]float64, len(all))
-	for i, day := range all {
-		values[i] = p.scale(day.Value)
+	p.positive = !p.Geometric && !slices.ContainsFunc(all, func(d Day) bool { return d.Value < 0 })
+	// While the days that the courses have seen stand, they need only go on.
+	if len(before) < firstDays || open < from || !slices.EqualFunc(before, all[:daysBefore(all, from)], func(a, b Day) bool { return a.date == b.date && a.Value == b.Value }) {
+		p.courses, from = p.start(all[:min(len(all), firstDays)]), all[0].date
 	}
-	level, variance := stat.PopMeanVariance(values, nil)
-	guess := firstSpread / float64(len(all))
-	if !p.Geometric {
-		guess *= level
-	}
-	p.courses, p.positive = newCourses(level, variance+guess*guess+1e-30), !p.Geometric && slices.Min(values) >= 0
 	for c := range p.courses {
-		k, i := &p.courses[c], 0
-		for d := all[0].date; d < open; d++ {
-			if k.advance(); i < len(p.settled) && p.settled[i].date == d {
-				k.observe(values[i])
+		k, i := &p.courses[c], daysBefore(all, from)
+		for d := from; d < open; d++ {
+			if k.advance(); i < len(all) && all[i].date == d {
+				k.observe(p.scale(all[i].Value))
 				i++
 			}
 		}
@@ -55,12 +56,26 @@ func (p *projection) learn(days []Day, open date, now time.Time) error {
 	return nil
 }
 
-// project works out the period from one day up to another.
-func (p *projection) project(from, to date, r routine, awaited map[date]awaitedDay, now time.Time) (f figure, err error) {
+func (p *projection) start(days []Day) []course {
+	values := make([]float64, len(days))
+	for i, day := range days {
+		values[i] = p.scale(day.Value)
+	}
+	level, variance := stat.PopMeanVariance(values, nil)
+	guess := firstSpread / float64(len(days))
+	if !p.Geometric {
+		guess *= level
+	}
+	return newCourses(level, variance+guess*guess+1e-30)
+}
+
+// project works out the period that holds today.
+func (p *projection) project(today date, r routine, awaited map[date]awaitedDay, now time.Time) (f figure, err error) {
 	recent, err := p.measure(p.recent, now)
 	if err != nil {
 		return f, err
 	}
+	from, to := today.period(p.Over)
 	f.days = slices.Concat(p.settled[daysBefore(p.settled, from):], recent[daysBefore(recent, from):daysBefore(recent, to)])
 	for _, day := range f.days {
 		f.sum, f.known = f.sum+p.scale(day.Value), f.known+1
@@ -69,9 +84,14 @@ func (p *projection) project(from, to date, r routine, awaited map[date]awaitedD
 		return f, nil
 	}
 	courses, unsampled := slices.Clone(p.courses), 0.0
-	for d := p.open; d < to; d++ {
+	later := make([]float64, to-today-1)
+	for i := range later {
+		later[i] = r.chance[(today+1+date(i))%7]
+		f.unknown, unsampled = f.unknown+later[i], unsampled+later[i]*(1-later[i])
+	}
+	for d := p.open; d <= today; d++ {
 		// weight is how much of the day is expected to count without being known yet.
-		a, begun := awaited[d]
+		a := awaited[d]
 		weight, value := r.chance[d%7], math.NaN()
 		switch {
 		case len(recent) > 0 && recent[0].date == d:
@@ -79,7 +99,7 @@ func (p *projection) project(from, to date, r routine, awaited map[date]awaitedD
 			value, recent = p.scale(recent[0].Value), recent[1:]
 		case p.Over == sensor.Day:
 			weight = 1 // the outlook is for a sample, whether or not one is usual
-		case begun && a.share == 0:
+		case a.share == 0:
 			weight = 0
 		}
 		mean, variance, err := p.estimated(d, a, now)
@@ -99,13 +119,16 @@ func (p *projection) project(from, to date, r routine, awaited map[date]awaitedD
 		for i := range courses {
 			k := &courses[i]
 			k.advance()
-			k.add(weight)
+			k.add(weight, nil)
 			if whole {
 				k.observe(value)
 			} else if !math.IsNaN(mean) {
 				k.believe(mean, variance, a.known)
 			}
 		}
+	}
+	for i := range courses {
+		courses[i].add(0, later)
 	}
 	sum, variance := blendSums(courses, unsampled)
 	f.mean, f.variance, f.seen, f.positive = sum/f.unknown, variance/(f.unknown*f.unknown), courses[0].count, p.positive

@@ -7,8 +7,9 @@ import (
 	"softsensor/sensor"
 )
 
-// memoryDays is how far back labs shape an outlook. It covers the longest period.
-const memoryDays = 400
+// memoryDays is how far back labs shape an outlook. It covers the longest period,
+// and moves on in steps, between which the days already seen need not be gone through again.
+const memoryDays, memoryStep = 370, 100
 
 // Watcher follows one target's limits over periods. Its outlooks are a function
 // of the labs and the history, so a restart or a corrected lab leaves no trace.
@@ -54,7 +55,7 @@ func (w *Watcher) Step(latest sensor.Estimate, results []sensor.Result) ([]senso
 	for i := range outlooks {
 		p := &w.limits[i]
 		from, to := today.period(p.Over)
-		f, err := p.project(from, to, w.routine, awaited, now)
+		f, err := p.project(today, w.routine, awaited, now)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +67,7 @@ func (w *Watcher) Step(latest sensor.Estimate, results []sensor.Result) ([]senso
 
 func (w *Watcher) learn(results []sensor.Result, today date, now time.Time) error {
 	c := calendarOf(w.settings)
-	since := c.start(today - memoryDays)
+	since := c.start(today/memoryStep*memoryStep - memoryDays)
 	days := labDays(c, results[sort.Search(len(results), func(i int) bool { return results[i].SampledAt.After(since) }):])
 	w.routine, w.closed = learnRoutine(days), nil
 	for i := range w.limits {
