@@ -12,6 +12,7 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/influx"
+	"softsensor/sensor/lab"
 )
 
 // influxImport reads the history that a plant already keeps in InfluxDB.
@@ -72,12 +73,16 @@ func (im *influxImport) read(cmd *cobra.Command, cfg *config.Config) (h history,
 		h.series[i] = series
 	}
 	for i, target := range cfg.Sensor.Targets {
-		labs, where, err := r.Labs(cmd.Context(), target, cfg.Table.TargetColumns[target.Name], cfg.TargetHistory[i])
-		times := make([]int64, len(labs))
-		for j, lab := range labs {
-			times[j] = lab.SampledAt.UnixNano()
+		offers, where, err := r.Labs(cmd.Context(), target, cfg.Table.TargetColumns[target.Name], cfg.TargetHistory[i])
+		times := make([]int64, len(offers))
+		for j, o := range offers {
+			times[j] = o.SampledAt.UnixNano()
 		}
 		if err := tally.note(target.Name, where, times, err); err != nil {
+			return h, err
+		}
+		labs, err := lab.FromFiles(cfg.Sensor, offers)
+		if err != nil {
 			return h, err
 		}
 		h.labs = append(h.labs, labs...)

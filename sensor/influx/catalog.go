@@ -14,8 +14,8 @@ import (
 type catalog struct {
 	// fields lists each measurement's fields.
 	fields map[string][]string
-	// tagged has a Source for each value of each tag.
-	tagged []Source
+	// tagged has, by measurement and field, a Source for each value of each tag.
+	tagged map[[2]string][]Source
 }
 
 // String spells the source as the config does.
@@ -25,6 +25,15 @@ func (s Source) String() string {
 		text += ", tags: " + flow(s.Tags)
 	}
 	return text + "}"
+}
+
+// selection is the query for the source's values, series by series.
+func (s Source) selection(p period) string {
+	conditions := []string{p.condition()}
+	for key, value := range s.Tags {
+		conditions = append(conditions, identifier(key)+"::tag = "+literal(value))
+	}
+	return fmt.Sprintf("SELECT %s::field FROM %s WHERE %s GROUP BY *", identifier(s.Field), identifier(s.Measurement), strings.Join(conditions, " AND "))
 }
 
 func flow(tags map[string]string) string {
@@ -90,30 +99,44 @@ func (r *Reader) locate(ctx context.Context, s Source, names []string) (Source, 
 
 // byTag narrows the sources to those with a tag whose value is the name, or a topic that ends in it.
 func (r *Reader) byTag(ctx context.Context, sources []Source, named func(string) bool) ([]Source, error) {
-	if r.catalog.tagged == nil {
-		tagged := []Source{}
-		err := r.query(ctx, "SHOW TAG VALUES WITH KEY =~ /./", func(chunk series) error {
-			eachPair(chunk.rows, func(key, value gjson.Result) {
-				tagged = append(tagged, Source{Measurement: chunk.name, Tags: map[string]string{key.Str: value.Str}})
-			})
-			return nil
-		})
+	var found []Source
+	for _, s := range sources {
+		tagged, err := r.listTags(ctx, s)
 		if err != nil {
 			return nil, err
 		}
-		r.catalog.tagged = tagged
-	}
-	var found []Source
-	for _, t := range r.catalog.tagged {
-		for _, value := range t.Tags {
-			at := slices.IndexFunc(sources, func(s Source) bool { return s.Measurement == t.Measurement })
-			if at >= 0 && (named(value) || named(value[strings.LastIndex(value, "/")+1:])) {
-				t.Field = sources[at].Field
-				found = append(found, t)
+		for _, t := range tagged {
+			for _, value := range t.Tags {
+				if named(value) || named(value[strings.LastIndex(value, "/")+1:]) {
+					found = append(found, t)
+				}
 			}
 		}
 	}
 	return found, nil
+}
+
+// listTags asks for one point of each series. SHOW TAG VALUES would answer for
+// another bucket on InfluxDB 2, and for the last day alone on 3.
+func (r *Reader) listTags(ctx context.Context, s Source) ([]Source, error) {
+	key := [2]string{s.Measurement, s.Field}
+	if tagged, known := r.catalog.tagged[key]; known {
+		return tagged, nil
+	}
+	var tagged []Source
+	seen := map[[2]string]bool{}
+	err := r.querySlices(ctx, r.period, func(p period) string { return s.selection(p) + " LIMIT 1" }, func(chunk series) error {
+		for _, tag := range slices.Sorted(maps.Keys(chunk.tags)) {
+			if pair := [2]string{tag, chunk.tags[tag]}; !seen[pair] {
+				seen[pair], tagged = true, append(tagged, Source{Measurement: s.Measurement, Field: s.Field, Tags: map[string]string{tag: pair[1]}})
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		r.catalog.tagged[key] = tagged
+	}
+	return tagged, err
 }
 
 func (r *Reader) listFields(ctx context.Context) error {
@@ -130,9 +153,10 @@ func (r *Reader) listFields(ctx context.Context) error {
 		return nil
 	})
 	if err == nil {
-		delete(fields, estimateMeasurement) // the sensor must not learn from itself
-		delete(fields, alarmMeasurement)
-		r.catalog.fields = fields
+		for _, own := range []string{estimateMeasurement, alarmMeasurement, "effluent_forecast", "effluent_outlook"} {
+			delete(fields, own) // the sensor must not learn from itself
+		}
+		r.catalog = catalog{fields: fields, tagged: map[[2]string][]Source{}}
 	}
 	return err
 }

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -47,7 +50,8 @@ func (s *server) query(ctx context.Context, statement string, each func(series) 
 
 func (s *server) readChunks(body io.Reader, each func(series) error) error {
 	var chunk json.RawMessage
-	for decoder, complete := json.NewDecoder(body), false; ; {
+	// InfluxDB 2 answers a DELETE, and 3 a SELECT without rows, with no chunk at all.
+	for decoder, complete := json.NewDecoder(body), true; ; {
 		if err := decoder.Decode(&chunk); errors.Is(err, io.EOF) && complete {
 			return nil
 		} else if err != nil {
@@ -55,8 +59,8 @@ func (s *server) readChunks(body io.Reader, each func(series) error) error {
 		}
 		result := gjson.GetBytes(chunk, "results.0").Map()
 		if fault := result["error"]; fault.Exists() || len(result) == 0 {
-			return &Error{Configuration: true, Status: http.StatusOK, text: fmt.Sprintf("InfluxDB at %s cannot answer (%s): check bucket, and that the token may use it",
-				s.settings.Address(), fault.Str+s.explanation(chunk))}
+			return &Error{Configuration: true, Status: http.StatusOK, text: fmt.Sprintf("InfluxDB at %s cannot answer (%s): check bucket, that the token may use it, "+
+				"and on InfluxDB Cloud that it is mapped to a database name", s.settings.Address(), s.withoutSecrets(fault.Str+s.explanation(chunk)))}
 		}
 		complete = !result["partial"].Bool()
 		for _, found := range result["series"].Array() {
@@ -69,4 +73,41 @@ func (s *server) readChunks(body io.Reader, each func(series) error) error {
 			}
 		}
 	}
+}
+
+// period runs from its first nanosecond up to and including its last.
+type period struct{ first, last int64 }
+
+// always leaves out time zero, at which InfluxDB files a point with a broken stamp.
+var always = period{1, math.MaxInt64 - 1}
+
+func (p period) condition() string {
+	at := func(ns int64) string { return literal(time.Unix(0, ns).UTC().Format(time.RFC3339Nano)) }
+	if p.last == always.last {
+		return "time >= " + at(p.first)
+	}
+	return "time >= " + at(p.first) + " AND time <= " + at(p.last)
+}
+
+// shortestSlice is far below the three days or so that InfluxDB 3 Core reads at once.
+const shortestSlice = time.Hour
+
+// querySlices runs a statement for a period. Where the server refuses that
+// outright, it runs it for each half, oldest first.
+func (s *server) querySlices(ctx context.Context, p period, statement func(period) string, each func(series) error) error {
+	began := false
+	err := s.query(ctx, statement(p), func(chunk series) error {
+		began = true
+		return each(chunk)
+	})
+	failure, refused := errors.AsType[*Error](err)
+	if !refused || began || p.last-p.first < int64(shortestSlice) ||
+		!slices.Contains([]int{http.StatusOK, http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError}, failure.Status) {
+		return err
+	}
+	middle := p.first + (p.last-p.first)/2
+	if err := s.querySlices(ctx, period{p.first, middle}, statement, each); err != nil {
+		return err
+	}
+	return s.querySlices(ctx, period{middle + 1, p.last}, statement, each)
 }

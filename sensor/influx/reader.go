@@ -8,12 +8,12 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/notation"
 )
 
@@ -26,7 +26,7 @@ var ErrNotFound = errors.New("not in InfluxDB")
 // Reader reads a plant's history with InfluxQL. It is not safe for concurrent use.
 type Reader struct {
 	*server
-	period  []string
+	period  period
 	catalog catalog
 	// lastTimes is the last input's times, which the next shares if it can.
 	lastTimes []int64
@@ -38,12 +38,12 @@ func NewReader(s Settings, from, to time.Time) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{server: srv, period: []string{"time > 0"}}
+	r := &Reader{server: srv, period: always}
 	if !from.IsZero() {
-		r.period = append(r.period, "time >= "+literal(from.UTC().Format(time.RFC3339Nano)))
+		r.period.first = max(always.first, int64(from.Sub(time.Unix(0, 0))))
 	}
 	if !to.IsZero() {
-		r.period = append(r.period, "time <= "+literal(to.UTC().Format(time.RFC3339Nano)))
+		r.period.last = min(always.last, int64(to.Sub(time.Unix(0, 0))))
 	}
 	return r, srv.authorise()
 }
@@ -68,9 +68,8 @@ func (r *Reader) Input(ctx context.Context, name, column string, s Source) (hist
 	return history, where, err
 }
 
-// Labs returns a target's results, each stored at its sample time and taken to
-// be reported the target's LabDelay later.
-func (r *Reader) Labs(ctx context.Context, target sensor.Target, column string, s Source) (labs []sensor.Lab, where string, err error) {
+// Labs returns a target's results, each stored at its sample time.
+func (r *Reader) Labs(ctx context.Context, target sensor.Target, column string, s Source) (offers []lab.Offer, where string, err error) {
 	bounds := map[int64]sensor.Bound{}
 	history, where, err := r.read(ctx, s, []string{target.Name, column}, func(at int64, value gjson.Result) (float64, bool) {
 		x, bound, err := notation.ParseLabValue(value.String())
@@ -81,19 +80,18 @@ func (r *Reader) Labs(ctx context.Context, target sensor.Target, column string, 
 	})
 	for i, ns := range history.Times {
 		at := time.Unix(0, ns).UTC()
-		lab := sensor.Lab{Target: target.Name, SampledAt: at, ReportedAt: at.Add(target.LabDelay), Value: history.Values[i], Bound: bounds[ns]}
-		if err := lab.Validate(); err != nil {
-			return nil, where, fmt.Errorf("%s, %s: %w", where, at.Format(time.RFC3339), err)
-		}
-		labs = append(labs, lab)
+		offers = append(offers, lab.Offer{
+			Lab:   sensor.Lab{Target: target.Name, SampledAt: at, Value: history.Values[i], Bound: bounds[ns]},
+			Place: where + " at " + at.Format(time.RFC3339),
+		})
 	}
-	return labs, where, err
+	return offers, where, err
 }
 
 // run is the values of one set of tags.
 type run struct {
 	sensor.Series
-	tags map[string]string
+	tags string
 }
 
 func (r *Reader) read(ctx context.Context, s Source, names []string, number func(int64, gjson.Result) (float64, bool)) (sensor.Series, string, error) {
@@ -101,18 +99,14 @@ func (r *Reader) read(ctx context.Context, s Source, names []string, number func
 	if err != nil {
 		return sensor.Series{}, "", fmt.Errorf("%s: %w", names[0], err)
 	}
-	conditions := slices.Clone(r.period)
-	for key, value := range s.Tags {
-		conditions = append(conditions, identifier(key)+"::tag = "+literal(value))
-	}
-	var runs []*run
+	runs := map[string]*run{}
 	taken, skipped := 0, 0
-	statement := fmt.Sprintf("SELECT %s::field FROM %s WHERE %s GROUP BY *", identifier(s.Field), identifier(s.Measurement), strings.Join(conditions, " AND "))
-	err = r.query(ctx, statement, func(chunk series) error {
-		if len(runs) == 0 || !maps.Equal(runs[len(runs)-1].tags, chunk.tags) {
-			runs = append(runs, &run{tags: chunk.tags})
+	err = r.querySlices(ctx, r.period, s.selection, func(chunk series) error {
+		tags := flow(chunk.tags)
+		if runs[tags] == nil {
+			runs[tags] = &run{tags: tags}
 		}
-		into := runs[len(runs)-1]
+		into := runs[tags]
 		eachPair(chunk.rows, func(stamp, value gjson.Result) {
 			at := stamp.Int()
 			if x, ok := number(at, value); ok {
@@ -132,7 +126,7 @@ func (r *Reader) read(ctx context.Context, s Source, names []string, number func
 	}
 	var history sensor.Series
 	if err == nil {
-		history, err = join(runs)
+		history, err = join(slices.Collect(maps.Values(runs)))
 	}
 	where := s.String()
 	if err != nil {
@@ -162,12 +156,12 @@ func eachPair(rows gjson.Result, visit func(first, second gjson.Result)) {
 // renamed. Runs that overlap are different probes, and must not be mixed.
 func join(runs []*run) (sensor.Series, error) {
 	runs = slices.DeleteFunc(runs, func(r *run) bool { return len(r.Times) == 0 })
-	slices.SortFunc(runs, func(a, b *run) int { return cmp.Compare(a.Times[0], b.Times[0]) })
+	slices.SortFunc(runs, func(a, b *run) int { return cmp.Or(cmp.Compare(a.Times[0], b.Times[0]), cmp.Compare(a.tags, b.tags)) })
 	all := runs[0].Series
 	for i, next := range runs[1:] {
 		if next.Times[0] <= all.Times[len(all.Times)-1] {
 			return sensor.Series{}, fmt.Errorf("several series cover the same time: choose one with influxdb: {tags: %s} or influxdb: {tags: %s}",
-				flow(runs[i].tags), flow(next.tags))
+				runs[i].tags, next.tags)
 		}
 		all.Times, all.Values = append(all.Times, next.Times...), append(all.Values, next.Values...)
 	}

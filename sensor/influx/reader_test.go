@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/testbed"
 )
 
@@ -97,12 +98,12 @@ func TestLabsKeepTheirBounds(t *testing.T) {
 	onEachVersion(t, nil, func(t *testing.T, db *testbed.Influx) {
 		db.Write(fmt.Sprint(`lab cod="61.2" `, six.UnixNano()), fmt.Sprint(`lab cod="<5" `, six.Add(time.Hour).UnixNano()))
 		r := readerFor(t, settingsOf(db))
-		got, _, err := r.Labs(t.Context(), sensor.Target{Name: "cod", LabDelay: 2 * time.Hour}, "", Source{})
+		got, _, err := r.Labs(t.Context(), sensor.Target{Name: "cod"}, "", Source{})
 		want := []sensor.Lab{
-			{Target: "cod", SampledAt: six, ReportedAt: six.Add(2 * time.Hour), Value: 61.2},
-			{Target: "cod", SampledAt: six.Add(time.Hour), ReportedAt: six.Add(3 * time.Hour), Value: 5, Bound: sensor.Below},
+			{Target: "cod", SampledAt: six, Value: 61.2},
+			{Target: "cod", SampledAt: six.Add(time.Hour), Value: 5, Bound: sensor.Below},
 		}
-		if err != nil || !slices.Equal(got, want) {
+		if err != nil || !slices.EqualFunc(got, want, func(o lab.Offer, l sensor.Lab) bool { return o.Lab == l }) {
 			t.Errorf("got %v, %v", got, err)
 		}
 		if _, _, err = r.Labs(t.Context(), sensor.Target{Name: "ss"}, "", Source{}); !errors.Is(err, ErrNotFound) {

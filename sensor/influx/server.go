@@ -1,11 +1,13 @@
 package influx
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -140,7 +142,7 @@ func (s *server) unreachable(err error) *Error {
 	if request := new(url.Error); errors.As(err, &request) {
 		err = request.Err
 	}
-	return &Error{text: fmt.Sprintf("no answer from InfluxDB at %s (%v): check that it runs there and, for https, ca_file", s.settings.Address(), err)}
+	return &Error{text: fmt.Sprintf("no answer from InfluxDB at %s (%s): check that it runs there and, for https, ca_file", s.settings.Address(), s.withoutSecrets(err.Error()))}
 }
 
 func (s *server) refusal(response *http.Response) *Error {
@@ -153,7 +155,7 @@ func (s *server) refusal(response *http.Response) *Error {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		mend = "put a token with access to the bucket in token_file (user:password for InfluxDB 1)"
 	case status == http.StatusNotFound || strings.Contains(e.reply, "retention policy not found"):
-		mend = fmt.Sprintf("create the bucket or database %q, or correct url, org and bucket", s.settings.Bucket)
+		mend = fmt.Sprintf("create the bucket or database %q, or correct url, org and bucket; to read from InfluxDB Cloud, map the bucket to a database name", s.settings.Bucket)
 	case status == http.StatusRequestEntityTooLarge:
 		mend = "let it, and any proxy before it, take larger requests"
 	case status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
@@ -168,11 +170,18 @@ func (s *server) refusal(response *http.Response) *Error {
 // explanation returns the text of InfluxDB's JSON error. Any other page is
 // left out, since a proxy's may echo the request's headers.
 func (s *server) explanation(body []byte) string {
-	text := gjson.GetBytes(body, "error").Str + gjson.GetBytes(body, "message").Str
+	return strings.Join(strings.Fields(s.withoutSecrets(gjson.GetBytes(body, "error").Str+gjson.GetBytes(body, "message").Str)), " ")
+}
+
+// echoedLogin also matches a login that was cut short.
+var echoedLogin = regexp.MustCompile(`\b(Basic|Token|Bearer) \S+`)
+
+// withoutSecrets hides the login in a server's words, in each form that a request has it.
+func (s *server) withoutSecrets(text string) string {
 	if secret := s.token[strings.Index(s.token, ":")+1:]; secret != "" {
-		text = strings.ReplaceAll(text, secret, "***")
+		text = strings.NewReplacer(secret, "***", base64.RawStdEncoding.EncodeToString([]byte(s.token)), "***").Replace(text)
 	}
-	return strings.Join(strings.Fields(text), " ")
+	return echoedLogin.ReplaceAllString(text, "$1 ***")
 }
 
 func retryAfter(header string) time.Duration {

@@ -156,7 +156,7 @@ func (w *Writer) post(ctx context.Context, lines []string) *Error {
 	if failure != nil && failure.Status == http.StatusNotFound && (w.legacy || failure.reply == "") {
 		w.legacy = !w.legacy
 		second := w.postOnce(ctx, lines)
-		if second != nil && second.Status == http.StatusNotFound && second.reply == "" {
+		if second != nil && second.noEndpoint() {
 			w.legacy = false // neither is there, so the server's age is unknown
 		}
 		if second == nil || second.Status != http.StatusNotFound || failure.reply == "" {
