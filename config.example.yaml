@@ -101,3 +101,5 @@ targets:
 #files:
   #date_order: dmy
   #decimal: comma
+  #roles: {Shift: ignore}
+  #keep: {Site: Outfall}

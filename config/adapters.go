@@ -10,9 +10,7 @@ import (
 
 	"softsensor/sensor/influx"
 	"softsensor/sensor/mqtt"
-	"softsensor/sensor/notation/timestamp"
 	"softsensor/sensor/store"
-	"softsensor/sensor/table"
 	"softsensor/sensor/web"
 )
 
@@ -65,22 +63,6 @@ func readHTTP(s *section) web.Settings {
 		TokenFile: s.key("token_file").secretFile(),
 		Hosts:     s.key("hosts").texts(),
 	}
-}
-
-func readFiles(s *section) table.Settings {
-	settings := table.Settings{
-		InputColumns:  map[string]string{},
-		TargetColumns: map[string]string{},
-		Sheet:         s.key("sheet").text(""),
-		TimeColumn:    s.key("time_column").text(""),
-		DateOrder:     choice(s.key("date_order"), "", timestamp.DMY, timestamp.MDY, timestamp.YMD),
-		TimeFormat:    s.key("time_format").text(""),
-		Location:      s.key("timezone").location(nil),
-		Decimal:       choice(s.key("decimal"), "", table.Point, table.Comma),
-		Header:        s.key("header").texts(),
-	}
-	s.key("time_format").check(timestamp.Parser{Format: settings.TimeFormat}.Validate())
-	return settings
 }
 
 var passwordInURL = regexp.MustCompile(`^([a-zA-Z]+://)?[^/:]*:[^/].*@`)

@@ -107,8 +107,9 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 	equal(t, cfg.Alarms, alarm.Settings{Probability: 0.7, Deadband: 0.1, Delay: time.Hour, LabOverdueAfter: 3 * day, ExportStalledAfter: 2 * time.Hour})
 	equal(t, cfg.Table, table.Settings{
 		InputColumns: map[string]string{"flow_in": "FI_101"}, TargetColumns: map[string]string{"cod": "COD"},
-		Sheet: "Daily", TimeColumn: "Stamp", DateOrder: timestamp.DMY, TimeFormat: "%d/%m/%Y %H:%M",
+		Sheets: []string{"Daily"}, TimeColumn: "Stamp", DateOrder: timestamp.DMY, TimeFormat: "%d/%m/%Y %H:%M",
 		Location: time.UTC, Decimal: table.Comma, Header: []string{"Stamp", "FI_101"},
+		Roles: map[string]table.Role{"4": table.RoleIgnore}, Keep: map[string][]string{"Site": {"Outfall"}},
 	})
 }
 

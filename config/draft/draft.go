@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 	"time"
@@ -30,9 +31,11 @@ var templateText string
 
 // Draft is a config in the making.
 type Draft struct {
-	Plant           string
-	Step            time.Duration
-	Files           table.Settings
+	Plant string
+	Step  time.Duration
+	Files table.Settings
+	// OtherSheets names those that the files have besides the ones that were read.
+	OtherSheets     []string
 	Broker          mqtt.Settings
 	Inputs, Targets []entry
 	taken           map[string]bool
@@ -214,12 +217,24 @@ func (e entry) YAML() (string, error) {
 	return text.String(), nil
 }
 
+// texts writes a list for YAML, in which one text needs no brackets.
+func texts(list []string) string {
+	quoted := make([]string, len(list))
+	for i, text := range list {
+		quoted[i] = strconv.Quote(text)
+	}
+	if len(list) == 1 {
+		return quoted[0]
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
 // Render returns the config's text.
 func (d *Draft) Render() ([]byte, error) {
 	if err := d.finish(); err != nil {
 		return nil, err
 	}
-	page, err := template.New("config").Funcs(template.FuncMap{"duration": notation.FormatDuration}).Parse(templateText)
+	page, err := template.New("config").Funcs(template.FuncMap{"duration": notation.FormatDuration, "texts": texts}).Parse(templateText)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ func (d *Draft) AddFiles(ctx context.Context, readingPaths, labPaths, targets []
 		return err
 	}
 	fmt.Fprint(account, summary)
+	read := summary.Files
 	labs, summary, err := r.SurveyLabs(ctx, table.Paths(labPaths)...)
 	if err != nil {
 		return err
@@ -30,7 +31,9 @@ func (d *Draft) AddFiles(ctx context.Context, readingPaths, labPaths, targets []
 		labs = readings
 	} else {
 		fmt.Fprint(account, summary)
+		read = append(read, summary.Files...)
 	}
+	d.noteSheets(read)
 	if shared || len(targets) > 0 {
 		if labs, err = chooseTargets(labs, targets); err != nil {
 			return err
@@ -41,6 +44,26 @@ func (d *Draft) AddFiles(ctx context.Context, readingPaths, labPaths, targets []
 	}
 	d.addColumns(readings, labs)
 	return nil
+}
+
+// noteSheets saves the sheets that were read, if any workbook has others, so that no later import takes one of those.
+func (d *Draft) noteSheets(read []table.FileSummary) {
+	var used []string
+	for _, f := range read {
+		if f.Sheet != "" && !slices.Contains(used, f.Sheet) {
+			used = append(used, f.Sheet)
+		}
+		d.OtherSheets = append(d.OtherSheets, f.OtherSheets...)
+	}
+	d.OtherSheets = slices.DeleteFunc(d.OtherSheets, func(name string) bool { return slices.Contains(used, name) })
+	slices.Sort(d.OtherSheets)
+	d.OtherSheets = slices.Compact(d.OtherSheets)
+	switch {
+	case d.Files.Sheet == table.AllSheets:
+		d.Files.Sheets = []string{table.AllSheets}
+	case d.Files.Sheet != "" || slices.ContainsFunc(read, func(f table.FileSummary) bool { return f.OtherSheets != nil }):
+		d.Files.Sheets = used
+	}
 }
 
 func chooseTargets(columns []table.Found, targets []string) (chosen []table.Found, err error) {

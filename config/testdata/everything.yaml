@@ -28,6 +28,8 @@ files:
   timezone: UTC
   decimal: comma
   header: [Stamp, FI_101]
+  roles: {4: ignore}
+  keep: {Site: Outfall}
 inputs:
   - name: flow_in
     unit: m³/h

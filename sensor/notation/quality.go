@@ -19,9 +19,11 @@ const (
 )
 
 // QualityCodes judges the codes of one source: a column of a file, or an input's messages.
-// It remembers whether the source uses classic OPC's codes. The zero value is ready.
+// It remembers whether the source uses the codes of classic OPC or of OPC UA. The zero value is ready.
 type QualityCodes struct {
 	ClassicOPC bool `json:"classic_opc"`
+	// unifiedOPC only makes 0 good instead of unknown, so it need not be stored.
+	unifiedOPC bool
 }
 
 const (
@@ -48,13 +50,15 @@ func (q *QualityCodes) Judge(code string) Quality {
 	case err != nil:
 		return UnknownQuality
 	case number >= uaUncertain || number <= -uaUncertain: // some sources print them signed
+		q.unifiedOPC = true
 		return BadQuality
 	case number%uaSubcode >= opcGood && number%uaSubcode <= opcLastGood: // historians add their own bits above
 		q.ClassicOPC = q.ClassicOPC || number%uaSubcode == opcGood
 		return GoodQuality
 	case q.ClassicOPC || slices.Contains(opcFailures, number):
 		return BadQuality
-	case number >= uaSubcode && number%uaSubcode == 0 || number == 0 && base == 16:
+	case number >= uaSubcode && number%uaSubcode == 0 || number == 0 && (base == 16 || q.unifiedOPC):
+		q.unifiedOPC = true
 		return GoodQuality
 	}
 	return UnknownQuality

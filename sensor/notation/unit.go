@@ -159,6 +159,7 @@ func isBasis(text string) bool { return basisWithin.MatchString("g" + text) }
 var (
 	bracketed  = regexp.MustCompile(`(?s)^(.*?)\s*[(\[]([^()\[\]]+)[)\]]$`)
 	serialMark = regexp.MustCompile(`(?s)^(.+?)\s*(?:[(\[][^()\[\]]*\d[^()\[\]]*[)\]]|[#(]\s*\d+)$`)
+	unlikeUnit = regexp.MustCompile(`[:()\[\]]|\d{4}|^[02-9]|^1[^/]`) // a remark, a serial number or a date
 	valueFirst = regexp.MustCompile(`^([<>≤≥]?=?\s*[-+−]?\d(?:[\d.,\s]*\d)?(?:[eE][-+]?\d+)?)[\s\pZ]*(\D.*)$`)
 )
 
@@ -185,7 +186,7 @@ func CutUnit(header string) (name, unit string) {
 // LikeUnit reports whether text that stands where a unit may, as in brackets, is one. It need not be a known one.
 func LikeUnit(text string) bool {
 	return IsUnit(text) || len(text) <= 20 && strings.ContainsAny(text, "/%°º") && strings.Count(text, "/") <= 2 &&
-		!strings.ContainsAny(text, ":()[]") && (text[0] < '0' || text[0] > '9' || strings.HasPrefix(text, "1/"))
+		!unlikeUnit.MatchString(text)
 }
 
 // CutValueUnit splits a value such as "16.4 °C" or "<5 mg/L" from its unit. Other text stays whole.

@@ -1,8 +1,6 @@
 package table
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -18,15 +16,16 @@ const (
 	MaxWorkbookBytes = 100 << 20
 	MaxUnzippedBytes = 1 << 30
 	MaxColumns       = 16384
-	// headRows is how many rows that are not empty are searched for the header.
-	headRows = 300
+	// maxUnzippedUpload is lower, as the daemon reads uploads while it works.
+	maxUnzippedUpload = 64 << 20
 )
 
 // File is something to read.
 type File struct {
 	name string
 	// sheet, if set, overrides the settings'.
-	sheet string
+	sheet       string
+	maxUnzipped int64
 	// open also returns the size in bytes, or zero if it is not known.
 	open func() (io.ReadCloser, int64, error)
 }
@@ -44,7 +43,7 @@ func Path(path string) File {
 			path, sheet = parts[1], parts[2]
 		}
 	}
-	return File{path, sheet, func() (io.ReadCloser, int64, error) {
+	return File{path, sheet, MaxUnzippedBytes, func() (io.ReadCloser, int64, error) {
 		f, err := os.Open(path)
 		if err != nil {
 			return nil, 0, errors.Unwrap(err) // the caller adds the path
@@ -76,13 +75,15 @@ func Paths(paths []string) (files []File) {
 
 // Upload is a file that arrives as a stream. The name is only for messages.
 func Upload(name string, r io.Reader) File {
-	return File{name, "", func() (io.ReadCloser, int64, error) { return io.NopCloser(r), 0, nil }}
+	return File{name, "", maxUnzippedUpload, func() (io.ReadCloser, int64, error) { return io.NopCloser(r), 0, nil }}
 }
 
 // row is one line of a text file or a sheet.
 type row struct {
 	cells []string
-	line  int
+	// stored marks a workbook's cells that are stored as numbers, which have a decimal point in every locale.
+	stored []bool
+	line   int
 	// unended marks a last line with no line end, which may have been cut short.
 	unended bool
 }
@@ -99,6 +100,8 @@ func (r *row) cell(at int) string {
 	return strings.TrimSpace(strings.Trim(text, "\x00\x1a\ufeff\u200b"))
 }
 
+func (r *row) isStored(at int) bool { return at < len(r.stored) && r.stored[at] }
+
 func (r *row) empty() bool {
 	for at := range r.cells {
 		if r.cell(at) != "" {
@@ -108,26 +111,40 @@ func (r *row) empty() bool {
 	return true
 }
 
-// source yields a file's rows.
-type source interface {
-	// next fills r, reusing its cells, or returns io.EOF.
-	next(r *row) error
-	Close() error
+// rows yields a file's rows: it fills r, whose cells hold until the next call, or returns io.EOF.
+type rows func(r *row) error
+
+// source is a text file, or one sheet of a workbook.
+type source struct {
+	next rows
+	// size is in bytes, or zero if it is not known.
+	size int64
+	// separator is zero for a sheet.
+	separator byte
+	since1904 bool
 }
 
-// openSource tells the kind of file from its first bytes, since names lie.
-func openSource(r io.Reader, size int64, sheet string, isTime func(string) bool) (source, error) {
-	buffered := bufio.NewReader(r)
-	magic, _ := buffered.Peek(4) // an error comes again with the next read
-	switch {
-	case bytes.Equal(magic, []byte("PK\x03\x04")):
-		return openWorkbook(buffered, sheet)
-	case bytes.Equal(magic, []byte("\xd0\xcf\x11\xe0")):
-		return nil, errors.New("this is an old .xls workbook or one with a password: save it as .xlsx or CSV")
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		return nil, errors.New("this file is compressed: unpack it first")
-	case size > MaxTextBytes:
-		return nil, errTooLarge
+const zipMark = "PK\x03\x04"
+
+// refuseBinary tells the kind of file from its first bytes, since names lie.
+func refuseBinary(start string) error {
+	const strayControls = 2
+	controls := 0
+	for _, b := range []byte(strings.TrimRight(start, "\x00")) {
+		if b < '\t' {
+			controls++
+		}
 	}
-	return openText(buffered, isTime)
+	switch {
+	case strings.HasPrefix(start, "%PDF"):
+		return errors.New("this is a PDF, which cannot be read: ask for the same table as CSV or xlsx")
+	case strings.HasPrefix(start, "\xd0\xcf\x11\xe0"):
+		return errors.New("this is an old .xls workbook or one with a password: save it as .xlsx or CSV")
+	case strings.HasPrefix(start, "\x1f\x8b"):
+		return errors.New("this file is compressed: unpack it first")
+	case strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff"): // UTF-16 is full of zeros
+	case controls > strayControls:
+		return errors.New("this is neither text nor an xlsx workbook: save it as .xlsx, or as CSV in UTF-8")
+	}
+	return nil
 }

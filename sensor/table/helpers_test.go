@@ -1,8 +1,9 @@
 package table
 
 import (
+	"errors"
 	"fmt"
-	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,13 +37,26 @@ func show(series []sensor.Series) string {
 	for _, s := range series {
 		var readings []string
 		for i, value := range s.Values {
-			if !math.IsNaN(value) {
+			if isMeasured(value) {
 				readings = append(readings, fmt.Sprintf("%s=%v", time.Unix(0, s.Times[i]).UTC().Format("Jan2T15:04"), value))
 			}
 		}
 		lines = append(lines, strings.Join(readings, " "))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// faults spells out when each input's readings are faulty.
+func faults(series []sensor.Series) string {
+	marked := make([]sensor.Series, len(series))
+	for i, s := range series {
+		for at, value := range s.Values {
+			if value == fault {
+				marked[i].Times, marked[i].Values = append(marked[i].Times, s.Times[at]), append(marked[i].Values, 0)
+			}
+		}
+	}
+	return strings.ReplaceAll(show(marked), "=0", "")
 }
 
 func readings(t *testing.T, s Settings, files ...File) (string, Summary) {
@@ -67,5 +81,12 @@ func wantSaid(t *testing.T, summary Summary, parts ...string) {
 		if !strings.Contains(summary.String(), part) {
 			t.Errorf("%q is not in the summary:\n%s", part, summary)
 		}
+	}
+}
+
+func wantQuestion(t *testing.T, err error, setting Question, choices ...string) {
+	t.Helper()
+	if q, ok := errors.AsType[*OpenQuestion](err); !ok || q.Setting != setting || !slices.Equal(q.Choices, choices) {
+		t.Errorf("want a question about %s with the choices %q, got %#v", setting, choices, err)
 	}
 }

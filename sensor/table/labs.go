@@ -5,203 +5,171 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/notation"
+	"softsensor/sensor/notation/timestamp"
 )
 
-// defaultLabDelay applies to a target that has none: a result is never known at once.
-const defaultLabDelay = 24 * time.Hour
+// Offers reads lab files, and returns what their rows say, file by file and in the order of each target's rows.
+func (r Reader) Offers(ctx context.Context, files ...File) ([]lab.Offer, Summary, error) {
+	analytes := r.Plant.Analytes()
+	targets := make([]wanted, len(analytes))
+	for i, t := range analytes {
+		targets[i] = wanted{t.Name, cmp.Or(r.Settings.TargetColumns[t.Name], r.Settings.InputColumns[t.Name]), t.Unit, i >= len(r.Plant.Targets)}
+	}
+	var all []lab.Offer
+	summary, err := r.run(ctx, &job{names: newDirectory(targets), labs: true, finish: func(sh *sheet, _ *scanner, s *series) (ColumnSummary, error) {
+		offers, sum, err := finishLabs(sh, s, analytes[s.want])
+		all = append(all, offers...)
+		return sum, err
+	}}, files)
+	if err != nil {
+		return nil, summary, err
+	}
+	return all, summary, nil
+}
+
+// Labs returns the revisions that the files' offers make where no lab is stored yet, as in a backtest.
+func (r Reader) Labs(ctx context.Context, files ...File) ([]sensor.Lab, Summary, error) {
+	offers, summary, err := r.Offers(ctx, files...)
+	if err != nil {
+		return nil, summary, err
+	}
+	labs, err := lab.FromFiles(r.Plant, offers)
+	return labs, summary, err
+}
 
 // noToken stands for a time that a row does not give.
 const noToken = -1
 
-// labRow is what goes with each value of a lab column.
-type labRow struct {
+// sample is what goes with each value of a series of labs.
+type sample struct {
 	line                    int
 	sampled, reported, from int64
 	id                      string
-	// reportedDay is set if the report has a date but no time of day.
-	reportedDay bool
-	bound       sensor.Bound
-	// then is a revision that follows the result, if any.
-	then sensor.LabAction
+	bound                   sensor.Bound
+	then                    sensor.LabAction
 }
 
-// Labs reads lab files and returns their revisions, file by file in the order
-// of their rows, so that a later row corrects an earlier one.
-func (r Reader) Labs(ctx context.Context, files ...File) ([]sensor.Lab, Summary, error) {
-	targets := make([]wanted, len(r.Plant.Targets))
-	for i, t := range r.Plant.Targets {
-		targets[i] = wanted{t.Name, r.Settings.TargetColumns[t.Name], t.Unit}
-	}
-	var labs []sensor.Lab
-	summary, err := r.readAll(ctx, files, sheet{names: newDirectory(targets), labs: true}, func(s *sheet) error {
-		for _, c := range s.columns {
-			revisions, err := s.finishLabs(c, r.Plant.Targets[c.want])
-			if err != nil {
-				return err
-			}
-			labs = append(labs, revisions...)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, summary, err
-	}
-	return labs, summary, nil
+// sampleReader reads what a table's rows say of their samples.
+type sampleReader struct {
+	stamps         *timestamp.Column
+	reported, from *clock
+	id, review     *column
+	long           bool
 }
 
-var voidWords = strings.Fields("void voided cancelled canceled rejected invalid withdrawn deleted")
-
-func (s *sheet) addLabs(r *row, sampled int64, columns []*column) (err error) {
-	if len(columns) == 0 {
-		return nil
-	}
-	lab := labRow{line: r.line, sampled: sampled, id: strings.Clone(unguard(r.cell(s.id)))}
-	if lab.reported, err = s.optionalTime(r, s.reported); err != nil {
+func (sr *sampleReader) add(r *row, sampled int64, to route, changes int) (err error) {
+	row := sample{line: r.line, sampled: sampled, id: strings.Clone(notation.UnguardCell(sr.id.in(r)))}
+	if row.reported, err = sr.optionalTime(r, sr.reported); err != nil {
 		return err
 	}
-	lab.reportedDay = !strings.Contains(s.timeText(r, s.reported), ":")
-	if lab.from, err = s.optionalTime(r, s.from); err != nil {
+	if row.from, err = sr.optionalTime(r, sr.from); err != nil {
 		return err
 	}
-	if slices.Contains(voidWords, fold(r.cell(s.status))) {
-		lab.then = sensor.Void
-	} else if fold(r.cell(s.review)) == accepted {
-		lab.then = sensor.Accept
+	if fold(sr.review.in(r)) == "accepted" {
+		row.then = sensor.Accept
 	}
-	for _, c := range columns {
-		text := r.cell(c.at)
-		if text == "" && (lab.then != sensor.Void || !s.long()) || !s.takes(c, r) {
-			continue
+	for _, s := range to.series {
+		if s.value.in(r) != "" || sr.long { // a long row may withdraw a result without repeating it
+			row.bound = s.add(r, changes, to.unit, true)
+			s.samples = append(s.samples, row)
 		}
-		bound, number := notation.CutBound(text)
-		if !isNumber(text) {
-			number = text // to be reported as it was written
-		}
-		if sign, rest := notation.CutBound(r.cell(c.qualifierAt)); bound == sensor.Exact && (s.long() || rest == "") {
-			bound = sign
-		}
-		lab.bound = bound
-		s.add(c, strings.TrimSpace(number), r.line)
-		c.labs = append(c.labs, lab)
 	}
 	return nil
 }
 
-func (s *sheet) optionalTime(r *row, t timeColumns) (int64, error) {
-	if text := s.timeText(r, t); hasDigit(text) {
-		return s.stamps.Add(text, r.line)
+func (sr *sampleReader) optionalTime(r *row, c *clock) (int64, error) {
+	if text := c.text(r); hasDigit(text) {
+		return sr.stamps.Add(text, r.line)
 	}
 	return noToken, nil
 }
 
-// sample tells one sample of one target from the others.
-type sample struct {
-	target, id string
-	at         int64
-}
-
-func sampleOf(l sensor.Lab) sample { return sample{l.Target, l.ID, l.SampledAt.UnixNano()} }
-
-// misnamesSamples reports whether the id column names something else. Many name a
-// sampling point or count rows instead, and since results with one id correct
-// each other, those would wipe out the rest.
-func (s *sheet) misnamesSamples(c *column) bool {
-	sampled := map[string]int64{}
-	moved := 0
-	for _, row := range c.labs {
-		if at, known := sampled[row.id]; known && at != row.sampled && row.id != "" {
-			moved++
+// finishLabs turns a series into offers and sums it up.
+func finishLabs(sh *sheet, s *series, target sensor.Target) (offers []lab.Offer, sum ColumnSummary, err error) {
+	s.applyLabels(func(m meaning, from, to int) {
+		for i := from; i < to; i++ {
+			switch row := &s.samples[i]; {
+			case m == faulty:
+				row.then = sensor.Void
+			case math.IsNaN(s.numbers.values[i]):
+				s.numbers.skipped.add("marked as a bound, with no number", row.line)
+			case row.bound == sensor.Exact:
+				row.bound = map[meaning]sensor.Bound{below: sensor.Below, above: sensor.Above}[m]
+			}
 		}
-		sampled[row.id] = row.sampled
+	})
+	type identity struct {
+		id      string
+		sampled int64
 	}
-	countsRows := s.header.cell(s.sampled.date) != "sampled_at" && s.count(s.id, func(id string) bool { return id == "1" }) > 0
-	return moved > len(c.labs)/20 || countsRows
-}
-
-// finishLabs turns a column into revisions and sums it up.
-func (s *sheet) finishLabs(c *column, target sensor.Target) ([]sensor.Lab, error) {
-	var labs []sensor.Lab
-	var sum ColumnSummary
-	seen, timed := map[sample]int{}, false
-	var clashes []int
-	for i, row := range c.labs {
-		measured := !math.IsNaN(c.values[i])
-		if !measured && row.then != sensor.Void {
+	latest, clashes, timed := map[identity]int{}, []int(nil), false
+	for i, row := range s.samples {
+		value := s.numbers.values[i]
+		if math.IsNaN(value) && row.then != sensor.Void {
 			continue
 		}
-		lab, err := s.lab(row, target)
-		if measured {
-			lab.Value, lab.Bound = c.values[i], row.bound
+		offer, err := row.offer(sh, target.Name, value)
+		if err != nil {
+			return nil, sum, fmt.Errorf("line %d: %w", row.line, err)
 		}
-		if err = cmp.Or(err, lab.Validate()); err != nil {
-			return nil, fmt.Errorf("line %d: %w", row.line, err)
-		}
-		if measured {
-			labs = append(labs, lab)
-			sum.count(lab.SampledAt.UnixNano(), lab.Value)
-			if lab.Bound != sensor.Exact {
-				sum.Bounds++
-			}
-			if earlier, known := seen[sampleOf(lab)]; known && c.values[earlier] != c.values[i] {
-				if sum.Corrections++; c.labs[earlier].reported == row.reported {
-					clashes = append(clashes, row.line)
-				}
-			}
-			seen[sampleOf(lab)] = i
-		}
-		if row.then != sensor.Report {
-			lab.Action = row.then
-			labs = append(labs, lab)
+		offers, timed = append(offers, offer), timed || !sh.stamps.Bare(row.sampled)
+		if row.reported == noToken {
+			sum.AssumedDelay = target.LabDelay
 		}
 		if row.then == sensor.Void {
 			sum.Voids++
+			continue
 		}
-		if local := lab.SampledAt.In(s.settings.Location); local.Hour()+local.Minute() > 0 {
-			timed = true
+		sum.count(offer.SampledAt.UnixNano(), value)
+		if row.bound != sensor.Exact {
+			sum.Bounds++
 		}
-		if row.reported == noToken {
-			sum.AssumedDelay = lab.ReportedAt.Sub(lab.SampledAt)
+		if earlier, known := latest[identity{row.id, row.sampled}]; known && s.numbers.values[earlier] != value {
+			if sum.Corrections++; s.samples[earlier].reported == row.reported {
+				clashes = append(clashes, row.line)
+			}
 		}
+		latest[identity{row.id, row.sampled}] = i
 	}
-	if len(clashes) > max(2, sum.Values/10) && !s.survey {
-		return nil, fmt.Errorf("line %d: %d results of %s have the sample time of an earlier row, which is too many to be corrections: "+
-			"keep the rows of one sampling point, or give each sample its time of day or an id", clashes[0], len(clashes), c.title)
+	if len(clashes) > max(2, sum.Values/10) && !sh.job.survey {
+		return nil, sum, fmt.Errorf("line %d: %d results of %s have the sample time of an earlier row, which is too many to be corrections: "+
+			"keep the rows of one sampling point, or give each sample its time of day or an id", clashes[0], len(clashes), s.title)
 	}
-	sum.DaysOnly = !timed && sum.Values > 0 && s.summary.Zone != nil
-	s.summarise(c, sum)
-	return labs, nil
+	sum.DaysOnly = !timed && sum.Values > 0
+	return offers, sum, nil
 }
 
-func (s *sheet) lab(row labRow, target sensor.Target) (sensor.Lab, error) {
-	lab := sensor.Lab{Target: target.Name}
-	if !s.summary.IDsIgnored {
-		lab.ID = row.id
+func (row sample) offer(sh *sheet, target string, value float64) (lab.Offer, error) {
+	o := lab.Offer{Lab: sensor.Lab{Target: target, ID: row.id}, Place: fmt.Sprintf("%s line %d", sh.summary.title(), row.line)}
+	if math.IsNaN(value) {
+		o.Action = sensor.Void
+	} else {
+		o.Value, o.Bound, o.Then = value, row.bound, row.then
 	}
-	times := [...]*time.Time{&lab.SampledAt, &lab.ReportedAt, &lab.SampledFrom}
+	times := [...]*time.Time{&o.SampledAt, &o.ReportedAt, &o.SampledFrom}
 	for i, token := range [...]int64{row.sampled, row.reported, row.from} {
 		if token == noToken {
 			continue
 		}
 		at := []int64{token}
-		if err := s.stamps.Resolve(at); err != nil {
-			return lab, err
+		if err := sh.stamps.Resolve(at); err != nil {
+			return o, err
 		}
-		*times[i] = time.Unix(0, at[0]).UTC()
+		*times[i] = time.Unix(0, at[0]).In(sh.zone)
 	}
-	reported := lab.ReportedAt.In(s.settings.Location)
-	switch hour, minute, second := reported.Clock(); {
-	case row.reported == noToken:
-		lab.ReportedAt = lab.SampledAt.Add(cmp.Or(target.LabDelay, defaultLabDelay))
-	case (reported.Before(lab.SampledAt) || row.reportedDay && reported.Equal(lab.SampledAt)) &&
-		hour+minute+second == 0 && reported.AddDate(0, 0, 1).After(lab.SampledAt):
-		// Only the day of the report is given, and it is the sample's: by its end the result was known.
-		lab.ReportedAt = reported.AddDate(0, 0, 1).UTC()
+	if sh.stamps.Bare(row.sampled) {
+		o.SampledAs = sensor.DateOnly
 	}
-	return lab, nil
+	// Databases write a bare date as its midnight, which shows where that is before the sample.
+	hour, minute, second := o.ReportedAt.Clock()
+	if row.reported != noToken && (sh.stamps.Bare(row.reported) || hour+minute+second == 0 && o.ReportedAt.Before(o.SampledAt)) {
+		o.ReportedAs = sensor.DateOnly
+	}
+	return o, nil
 }

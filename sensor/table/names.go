@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"softsensor/sensor/notation"
 )
 
 // wanted is an input or a target to look for.
@@ -16,6 +18,8 @@ type wanted struct {
 	// column is its configured header or tag, if it has one.
 	column string
 	unit   string
+	// optional is set for an input that has other sources than a column: a formula, or the lab.
+	optional bool
 }
 
 func (w wanted) label() string {
@@ -91,7 +95,7 @@ func (d *directory) find(text string) ([]int, closeness) {
 	if text == "" || len(text) > 1000 {
 		return nil, unrelated
 	}
-	bare, _ := cutUnit(text)
+	bare, _ := notation.CutUnit(text)
 	keys := [...]string{ownName: text, butForUnit: words(bare), butForPunctuation: words(text), butForCase: fold(text), identical: text}
 	for level := identical; level > unrelated; level-- {
 		if found := d.byKey[level][keys[level]]; found != nil {
@@ -101,36 +105,15 @@ func (d *directory) find(text string) ([]int, closeness) {
 	return nil, unrelated
 }
 
-// role lists, best first, the headers that a column with a given job goes by.
-type role []string
-
-var (
-	tagRole = role(strings.Fields(`target input tag tagname tag_name tag_path tagpath parameter param analyte determinand analysis
-		test variable field signal sensor metric point_name pointname item varname name point tag_id tagid parámetro paramètre`))
-	valueRole   = role(strings.Fields(`value result reading val varvalue result_value measurement wert messwert valor valeur valore waarde`))
-	statusRole  = role(strings.Fields(`status quality opcquality qualitydetail state flag`))
-	qualityRole = role(strings.Fields(`quality opcquality quality_code statuscode status_code status good isgood qualitydetail state flag`))
-	unitRole    = role(strings.Fields(`unit units uom result_unit result_units engunits eng_units einheit unidad unidades unité eenheid`))
-	extremeRole = role(strings.Fields(`min minimum max maximum`))
-	meanRole    = role(strings.Fields(`avg average mean mittel mittelwert media moyenne`))
-	idRole      = role(strings.Fields(`id sample_id sampleid lab_id sample_no sample_number`))
-	boundRole   = role(strings.Fields(`qualifier operator sign`))
-	reviewRole  = role{"review"}
-	placeRole   = role(strings.Fields(`sample_point sampling_point sample_location location site station`))
-	minuteRole  = role{"minute", "minuto"}
-	clockRole   = role(strings.Fields(`time hour hora uhrzeit zeit heure ora tijd sample_time time_of_day`))
-	instantRole = append(role(strings.Fields(`sampled_at timestamp time_stamp datetime date_time date fecha datum data day`)), clockRole...)
-)
-
-// rank returns the header's position in the role, or -1.
-func (r role) rank(header string) int {
-	name, _ := cutUnit(header)
-	return slices.Index(r, Slug(name))
+func (d *directory) knows(text string) bool {
+	_, how := d.find(strings.TrimSpace(text))
+	return how != unrelated
 }
 
-func mentions(header string, words ...string) bool {
-	header = Slug(header)
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(header, word) })
+// endsWith reports whether a wanted name may be this one after a place, as "Effluent COD" is COD.
+func (d *directory) endsWith(name string) bool {
+	end := "_" + plainHeader(name)
+	return slices.ContainsFunc(d.wanted, func(w wanted) bool { return strings.HasSuffix(plainHeader(w.label()), end) })
 }
 
 // quoteList spells out the first of many texts for a message.

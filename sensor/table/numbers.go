@@ -11,33 +11,15 @@ import (
 	"softsensor/sensor/notation"
 )
 
-// column gathers what one file has for one input or target.
-type column struct {
-	want int
-	// at is its cell in each row, and title what the file calls it.
-	at    int
-	title string
-	how   closeness
-	// qualityAt is the cell of a reading's quality, and qualifierAt that of a result's < or >.
-	qualityAt, qualifierAt int
-	// classicOPC is set by a quality of 192. lowQuality holds the runs of values with a lower one.
-	classicOPC bool
-	lowQuality [][2]int
-	// onlyPlace, if set, is the Slug of the place whose rows it takes from a wide file.
-	onlyPlace string
-	// place and unit are its first value's, and last is its latest's. mixed tells of one that differs.
-	place, unit example
-	last        origin
-	mixed       error
-	// timeAt is where its own time stands, if the columns are paired.
-	timeAt timeColumns
-	// times is its own in the long and paired layouts. values is NaN for a cell that was skipped.
-	times  []int64
-	values []float64
-	labs   []labRow
-
+// numbers reads one series' cells.
+type numbers struct {
+	file *decimals
+	// values is NaN for a cell that was skipped, and fault for one such as Bad.
+	values  []float64
 	skipped tally
-	// switches holds the rows with a word such as True, read as 1 or 0.
+	// words holds the value of the first words met; it is nil for labs, where none has one.
+	// switches holds the rows with one such as True, read as 1 or 0.
+	words    map[string]float64
 	switches []int32
 	marks    marks
 	// doubts holds the numbers such as 1,234 that wait for a decimal mark. Others
@@ -47,8 +29,22 @@ type column struct {
 	assumed    bool
 }
 
+// fault is how a sensor.Series marks a faulty reading.
+var fault = math.Inf(1)
+
+func isMeasured(value float64) bool { return value < fault }
+
+// decimals is what a whole file shows of its decimal mark.
+type decimals struct {
+	marks marks
+	// mark is the one to read doubtful numbers with at once, when it is known.
+	mark, setting Decimal
+	// pointUsual is set where 1.234 has a decimal point unless some number has a decimal comma.
+	pointUsual bool
+}
+
 type doubt struct {
-	row, line int32
+	row int32
 	// comma is the value under a decimal comma; the column has the other.
 	comma float64
 }
@@ -75,71 +71,102 @@ func (m marks) only() Decimal {
 	return ""
 }
 
-var switchWords = map[string]float64{
-	"true": 1, "on": 1, "yes": 1, "running": 1, "run": 1, "open": 1,
-	"false": 0, "off": 0, "no": 0, "stopped": 0, "stop": 0, "closed": 0,
+func parseNumber(text string) (notation.Number, bool) {
+	if text == "" || isLetter(text[0]) {
+		return notation.Number{}, false
+	}
+	if n, ok := plainNumber(text); ok {
+		return n, true
+	}
+	return notation.ParseNumber(text)
 }
 
-// add appends a cell's value to a column.
-func (s *sheet) add(c *column, text string, line int) {
-	c.values = append(c.values, s.number(c, text, line))
+// cutUnit is notation.CutValueUnit, but quick where there is no unit.
+func cutUnit(text string) (value, unit string) {
+	if text == "" || isLetter(text[0]) || text[len(text)-1]-'0' <= 9 && !strings.HasSuffix(text, "-1") && !strings.HasSuffix(text, "m3") {
+		return text, ""
+	}
+	return notation.CutValueUnit(text)
 }
 
-func (s *sheet) number(c *column, text string, line int) float64 {
+// read returns the value of the cell that is added next. stored is set for a workbook's own numbers.
+func (ns *numbers) read(text string, stored bool, line int) float64 {
 	if text == "" {
 		return math.NaN()
 	}
-	n, ok := plainNumber(text)
-	if !ok && text[0]|0x20-'a' >= 26 { // a word is no number
-		n, ok = notation.ParseNumber(text)
-	}
+	n, ok := parseNumber(text)
 	switch {
 	case !ok:
-		return s.word(c, text, line)
-	case n.Point == n.Comma:
+		return ns.word(text, line)
+	case n.Point == n.Comma || stored && n.FitsPoint():
 		return n.Point
 	case !n.FitsComma():
-		if c.marks.point.line == 0 {
-			s.witness(&c.marks.point, &s.marks.point, Point, text, line)
+		if ns.marks.point.line == 0 {
+			ns.file.witness(&ns.marks.point, &ns.file.marks.point, Point, text, line)
 		}
 		return n.Point
 	case !n.FitsPoint():
-		if c.marks.comma.line == 0 {
-			s.witness(&c.marks.comma, &s.marks.comma, Comma, text, line)
+		if ns.marks.comma.line == 0 {
+			ns.file.witness(&ns.marks.comma, &ns.file.marks.comma, Comma, text, line)
 		}
 		return n.Comma
 	}
-	if c.firstDoubt.line == 0 {
-		c.firstDoubt = example{strings.Clone(text), line}
+	if ns.firstDoubt.line == 0 {
+		ns.firstDoubt = example{strings.Clone(text), line}
 	}
-	if s.mark == "" || (s.book != nil && s.mark == Comma) {
-		c.doubts = append(c.doubts, doubt{int32(len(c.values)), int32(line), n.Comma})
+	if ns.file.mark == "" {
+		ns.doubts = append(ns.doubts, doubt{int32(len(ns.values)), n.Comma})
 		return n.Point
 	}
-	if c.assumed = true; s.mark == Comma {
+	if ns.assumed = true; ns.file.mark == Comma {
 		return n.Comma
 	}
 	return n.Point
 }
 
-func (s *sheet) witness(inColumn, inFile *example, mark Decimal, text string, line int) {
+func (d *decimals) witness(inColumn, inFile *example, mark Decimal, text string, line int) {
 	*inColumn = example{strings.Clone(text), line}
 	if inFile.line == 0 {
 		*inFile = *inColumn
 	}
-	if s.mark == "" && cmp.Or(s.settings.Decimal, mark) == mark {
-		s.mark = mark
+	if d.mark == "" && cmp.Or(d.setting, mark) == mark {
+		d.mark = mark
 	}
 }
 
-func (s *sheet) word(c *column, text string, line int) float64 {
-	if !s.labs && len(text) <= len("running") && !c.skipped.has(text) {
-		if value, ok := switchWords[strings.ToLower(text)]; ok {
-			c.switches = append(c.switches, int32(len(c.values)))
-			return value
+// askHead looks for the decimal mark in the columns that were not wanted, if the others have not shown it.
+func (d *decimals) askHead(h *head) {
+	others, timeless := numbers{file: d}, h.columns.where(func(c *column) bool { return c.role != RoleTime && c.numbers > 0 })
+	for i := 0; i < len(h.data) && d.marks == (marks{}); i++ {
+		for _, c := range timeless {
+			others.read(c.in(&h.data[i]), h.data[i].isStored(c.at), h.data[i].line)
 		}
 	}
-	c.skipped.addCell(text, line)
+}
+
+func (ns *numbers) word(text string, line int) float64 {
+	const maxWords = 100
+	value, known := ns.words[text]
+	if !known && ns.words != nil {
+		var isSwitch bool
+		switch value, isSwitch = switchWords[strings.ToLower(text)]; {
+		case isSwitch:
+		case isFault(text):
+			value = fault
+		default:
+			value = math.NaN()
+		}
+		if known = true; len(ns.words) < maxWords {
+			ns.words[strings.Clone(text)] = value
+		}
+	}
+	if known && isMeasured(value) {
+		ns.switches = append(ns.switches, int32(len(ns.values)))
+		return value
+	}
+	if ns.skipped.addCell(text, line); known {
+		return value
+	}
 	return math.NaN()
 }
 
@@ -183,65 +210,49 @@ func plainNumber(text string) (n notation.Number, ok bool) {
 	return notation.Number{Point: value, Comma: other}, true
 }
 
-// askOtherColumns looks for the decimal mark in the head's columns that were not wanted.
-func (s *sheet) askOtherColumns() {
-	var others column
-	for _, r := range s.body {
-		for at := range r.cells {
-			if !s.holdsTimes(at) && s.stamps.Recognises(r.cell(s.sampled.date)) {
-				s.number(&others, r.cell(at), r.line)
-			}
-		}
+// settle decides the doubtful cells, now that the whole file is known.
+// The setting comes last, as it may be meant for the plant's other files.
+func (ns *numbers) settle(title string) error {
+	ns.settleSwitches()
+	shown := ns.file.marks.only()
+	if ns.marks != (marks{}) {
+		shown = ns.marks.only()
 	}
-}
-
-// settleNumbers decides the column's doubtful cells, now that the whole file is
-// known. The setting comes last, as it may be meant for the plant's other files.
-func (s *sheet) settleNumbers(c *column) error {
-	c.settleSwitches()
-	shown := s.marks.only()
-	if c.marks != (marks{}) {
-		shown = c.marks.only()
+	mark := cmp.Or(shown, ns.file.setting)
+	if ns.assumed && mark != ns.file.mark {
+		return ns.doubtful(title)
 	}
-	mark := cmp.Or(shown, s.settings.Decimal)
-	if c.assumed && mark != s.mark {
-		return s.doubtful(c)
-	}
-	for _, d := range c.doubts {
-		dotted := math.Abs(d.comma) > math.Abs(c.values[d.row])
+	for _, d := range ns.doubts {
+		dotted := math.Abs(d.comma) > math.Abs(ns.values[d.row])
 		switch {
-		case mark == Point || math.IsNaN(c.values[d.row]):
-		case dotted && s.separator == ',' && s.marks.comma.line == 0:
-		case dotted && s.book != nil && ((mark == "" && s.marks.comma.line == 0) || s.book.holdsNumber(int(d.line), c.at)):
+		case mark == Point || dotted && ns.file.pointUsual && ns.file.marks.comma.line == 0:
 		case mark == Comma:
-			c.values[d.row] = d.comma
+			ns.values[d.row] = d.comma
 		default:
-			return s.doubtful(c)
+			return ns.doubtful(title)
 		}
 	}
 	return nil
 }
 
-func (s *sheet) doubtful(c *column) error {
-	n, _ := notation.ParseNumber(c.firstDoubt.text)
+func (ns *numbers) doubtful(title string) error {
+	n, _ := notation.ParseNumber(ns.firstDoubt.text)
 	why := "no other number settles it"
-	if m := s.marks; m.point.line > 0 && m.comma.line > 0 {
+	if m := ns.file.marks; m.point.line > 0 && m.comma.line > 0 {
 		why = fmt.Sprintf("the file has both %s (line %d) and %s (line %d)", m.point.text, m.point.line, m.comma.text, m.comma.line)
 	}
 	return fmt.Errorf("line %d: %s in column %q is ambiguous: it can be %g or %g, and %s; give the decimal mark with %s",
-		c.firstDoubt.line, c.firstDoubt.text, c.title, n.Point, n.Comma, why, decimalSetting)
+		ns.firstDoubt.line, ns.firstDoubt.text, title, n.Point, n.Comma, why, decimalSetting)
 }
 
 // settleSwitches takes back the words read as 1 or 0 if the column is a
 // measurement after all: an analyser that is Off has not measured zero.
-func (c *column) settleSwitches() {
-	if len(c.switches) == 0 || !slices.ContainsFunc(c.values, func(v float64) bool { return v != 0 && v != 1 && !math.IsNaN(v) }) {
+func (ns *numbers) settleSwitches() {
+	if len(ns.switches) == 0 || !slices.ContainsFunc(ns.values, func(v float64) bool { return v != 0 && v != 1 && isMeasured(v) }) {
 		return
 	}
-	for _, row := range c.switches {
-		if !math.IsNaN(c.values[row]) {
-			c.values[row] = math.NaN()
-			c.skipped.add("on/off words among numbers", 0)
-		}
+	for _, row := range ns.switches {
+		ns.values[row] = math.NaN()
+		ns.skipped.add("on/off words among numbers", 0)
 	}
 }

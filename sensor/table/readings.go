@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -16,14 +17,15 @@ import (
 func (r Reader) Readings(ctx context.Context, files ...File) ([]sensor.Series, Summary, error) {
 	inputs := make([]wanted, len(r.Plant.Inputs))
 	for i, in := range r.Plant.Inputs {
-		inputs[i] = wanted{in.Name, r.Settings.InputColumns[in.Name], in.Unit}
+		inputs[i] = wanted{in.Name, r.Settings.InputColumns[in.Name], in.Unit, in.Formula != nil || in.LabDelay > 0}
 	}
 	parts := make([][]sensor.Series, len(inputs))
-	summary, err := r.readAll(ctx, files, sheet{names: newDirectory(inputs), inputs: r.Plant.Inputs}, func(s *sheet) error {
-		return s.finishReadings(func(c *column) {
-			parts[c.want] = append(parts[c.want], sensor.Series{Times: c.times, Values: c.values})
-		})
-	})
+	summary, err := r.run(ctx, &job{names: newDirectory(inputs), finish: func(sh *sheet, sc *scanner, s *series) (ColumnSummary, error) {
+		in := r.Plant.Inputs[s.want]
+		sum, err := finishReadings(sh, sc, s, in, r.Settings.Sentinels[in.Name])
+		parts[s.want] = append(parts[s.want], sensor.Series{Times: s.times, Values: s.numbers.values})
+		return sum, err
+	}}, files)
 	if err != nil {
 		return nil, summary, err
 	}
@@ -34,65 +36,69 @@ func (r Reader) Readings(ctx context.Context, files ...File) ([]sensor.Series, S
 	return series, summary, nil
 }
 
-// finishReadings puts each column in time order, sums it up and hands it on.
-func (s *sheet) finishReadings(keep func(*column)) error {
-	if err := s.stamps.Resolve(s.times); err != nil {
-		return err
+// finishReadings marks a series' faults, puts it in time order and sums it up.
+func finishReadings(sh *sheet, sc *scanner, s *series, in sensor.Input, sentinels []float64) (sum ColumnSummary, err error) {
+	for i := 0; i < len(s.numbers.values) && sentinels != nil; i++ {
+		if slices.Contains(sentinels, s.numbers.values[i]) {
+			s.leaveOut(i, i+1, fault, "equal to a sentinel")
+		}
 	}
-	order := sortTimes(s.times)
-	var previous []int64
-	for _, c := range s.columns {
-		if s.long() || s.paired {
-			if err := s.stamps.Resolve(c.times); err != nil {
-				return err
-			}
-			if order = sortTimes(c.times); slices.Equal(c.times, previous) {
-				c.times = previous
-			}
-			previous = c.times
+	s.applyLabels(func(m meaning, from, to int) {
+		if m == faulty {
+			s.leaveOut(from, to, fault, "of bad quality")
 		} else {
-			c.times = s.times
+			s.leaveOut(from, to, math.NaN(), "marked as only a bound")
 		}
-		c.values = reorder(c.values, order)
-		var in sensor.Input
-		if !s.survey {
-			in = s.inputs[c.want]
+	})
+	// The series of a wide table share their times, and those of a long one often can.
+	if sc.router != nil || sc.sorted == nil {
+		times := s.times
+		if sc.router == nil {
+			times = sc.times
 		}
-		s.summarise(c, c.dropUnusable(in, s.settings.Sentinels[in.Name]))
-		keep(c)
+		sc.daysOnly = !slices.ContainsFunc(times, func(token int64) bool { return !sh.stamps.Bare(token) })
+		if err := sh.stamps.Resolve(times); err != nil {
+			return sum, err
+		}
+		if sc.order = sortTimes(times); !slices.Equal(times, sc.sorted) {
+			sc.sorted = times
+		}
 	}
-	return nil
+	s.times, s.numbers.values = sc.sorted, reorder(s.numbers.values, sc.order)
+	sum, clashes := dropUnusable(s, in)
+	if sc.daysOnly && clashes > max(2, sum.Values/10) && !sh.job.survey {
+		return sum, fmt.Errorf("%d values of %s have the date of another, and no time of day was found: give its column the role time with %s", clashes, s.name(), roleSetting)
+	}
+	return sum, nil
 }
 
 // earliest leaves out the stamps of a clock that was never set.
 var earliest = time.Date(1971, time.January, 1, 0, 0, 0, 0, time.UTC).UnixNano()
 
-// dropUnusable blanks the values that cannot be used, and describes the rest.
-func (c *column) dropUnusable(in sensor.Input, sentinels []float64) (sum ColumnSummary) {
-	last := absent
-	for i, value := range c.values {
+// dropUnusable blanks the values that cannot be used, and describes the rest. Clashes are other values for one time.
+func dropUnusable(s *series, in sensor.Input) (sum ColumnSummary, clashes int) {
+	last, values := absent, s.numbers.values
+	for i, value := range values {
 		switch {
 		case math.IsNaN(value):
-			continue
-		case slices.Contains(sentinels, value):
-			c.skipped.add("equal to a sentinel", 0)
-		case c.times[i] < earliest:
-			c.skipped.add("dated before 1971", 0)
-		case last == absent || c.times[i] != c.times[last]:
-			sum.count(c.times[i], value)
+		case s.times[i] < earliest:
+			s.leaveOut(i, i+1, math.NaN(), "dated before 1971")
+		case last == absent || s.times[i] != s.times[last]:
+			if last = i; value == fault {
+				continue
+			}
+			sum.count(s.times[i], value)
 			if in.Min != nil && value < *in.Min || in.Max != nil && value > *in.Max {
 				sum.OutOfRange++ // passed on, so that the Aligner marks the probe as it does live
 			}
-			last = i
-			continue
-		case value == c.values[last]:
-			c.skipped.add("repeated", 0)
+		case value == values[last]:
+			s.leaveOut(i, i+1, math.NaN(), "repeated")
 		default:
-			c.skipped.add("at a time that already has another value", 0)
+			clashes++
+			s.leaveOut(i, i+1, math.NaN(), "at a time that already has another value")
 		}
-		c.values[i] = math.NaN()
 	}
-	return sum
+	return sum, clashes
 }
 
 // sortTimes sorts times, keeping the order of equal ones. It returns where each

@@ -65,7 +65,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"AM and PM apart":       swap("time", "Date,Time,", " 08:00", ",8:00,AM", " 14:30", ",2:30,PM"),
 		"hours and minutes":     swap("time", "Date,Hour,Minute", " 08:00", ",8,0", " 14:30", ",14,30"),
 		"a quality for each column": "time,flow,Quality,ph,ph.Status\n2024-03-01 08:00,1234.5,192,7.125,Good\n2024-03-02 08:00,0,24,0,Bad\n" +
-			"2024-03-13 14:30,980,192,-6.9,0\n",
+			"2024-03-13 14:30,980,192,-6.9,OK\n",
 		"value and quality below": ",flow,,ph,\ntime,Value,Quality,Value,Quality\n2024-03-01 08:00,1234.5,Good,7.125,Good\n2024-03-02 08:00,0,Bad,0,Bad\n" +
 			"2024-03-13 14:30,980,Good,-6.9,Good\n",
 		"min, mean and max":      "time,flow,,,ph,,\n,Min,Avg,Max,Max,Min,Avg\n2024-03-01 08:00,1,1234.5,2000,9,1,7.125\n2024-03-13 14:30,1,980,2000,9,-8,-6.9\n",
@@ -73,7 +73,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"zone among the units":   swap("ph\n", "ph\nUTC+2,m3/h,-\n", "08:00", "10:00", "14:30", "16:30"),
 		"OPC UA status codes": "time,tag,value,StatusCode\n2024-03-01 08:00,flow,1234.5,0\n2024-03-01 08:00,ph,7.125,0x00000000\n2024-03-02,ph,0,2147483648\n" +
 			"2024-03-03,ph,0,0x40000000\n2024-03-04,ph,0,-2144272384\n2024-03-05,ph,0,Not Connected\n2024-03-13 14:30,flow,980,9830400\n2024-03-13 14:30,ph,-6.9,Good\n",
-		"a pump's status":        "time,flow,Status,ph\n2024-03-01 08:00,1234.5,False,7.125\n2024-03-13 14:30,980,Fault,-6.9\n",
+		"a pump's status":        "time,flow,Pump status,ph\n2024-03-01 08:00,1234.5,Off,7.125\n2024-03-13 14:30,980,Fault,-6.9\n",
 		"time before date":       "Clock,Day,flow,ph\n08:00,2024-03-01,1234.5,7.125\n14:30,2024-03-13,980,-6.9\n",
 		"reversed":               "ph,row,flow,time\n-6.9,45001,980,2024-03-13 14:30\n7.125,45000,1234.5,2024-03-01 08:00\n",
 		"zone in the header":     swap("time", `"Date Time, GMT-03:30"`, "08:00", "04:30", "14:30", "11:00"),
@@ -82,11 +82,24 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			"2024-03-13,14:30,980,2024-03-01,08:00,7.125\n,,,2024-03-13,14:30,-6.9\n",
 		"long, with min and max": "time,tag,min,avg,max\n2024-03-01 08:00,flow,1,1234.5,2000\n2024-03-01 08:00,ph,1,7.125,9\n" +
 			"2024-03-13 14:30,flow,1,980,2000\n2024-03-13 14:30,ph,-8,-6.9,9\n",
-		"joined under one title": "Inlet\n" + swap("2024-03-13", "\nInlet\ntime,flow,ph\n2024-03-13"),
-		"start and end":          "Start,End,flow,ph\n2024-03-01 08:00,2024-03-01 09:00,1234.5,7.125\n2024-03-13 14:30,2024-03-13 15:30,980,-6.9\n",
-		"no time of day":         swap("time", "Date,Time", " ", ",") + "2024-03-14,,1,2\n",
-		"another date between":   "time,flow,calibrated,ph\n2024-03-01 08:00,1234.5,2024-01-05,7.125\n2024-03-13 14:30,980,2024-01-05,-6.9\n",
-		"repeated rows":          cleanFile + rows,
+		"joined under one title":          "Inlet\n" + swap("2024-03-13", "\nInlet\ntime,flow,ph\n2024-03-13"),
+		"start and end":                   "Start,End,flow,ph\n2024-03-01 08:00,2024-03-01 09:00,1234.5,7.125\n2024-03-13 14:30,2024-03-13 15:30,980,-6.9\n",
+		"no time of day":                  swap("time", "Date,Time", " ", ",") + "2024-03-14,,1,2\n",
+		"another date between":            "time,flow,calibrated,ph\n2024-03-01 08:00,1234.5,2024-01-05,7.125\n2024-03-13 14:30,980,2024-01-05,-6.9\n",
+		"clocks with dots":                "Päivä;Aika;flow;ph\n01.03.2024;08.00.00;1234,5;7,125\n13.03.2024;14.30.00;980;-6,9\n",
+		"short clocks with dots":          "Giorno,Orario,flow,ph\n01/03/2024,08.00,1234.5,7.125\n13/03/2024,14.30,980,-6.9\n",
+		"year, month and day":             "Tag,Monat,Jahr,Stunde,Minute,flow,ph\n1,3,2024,8,0,1234.5,7.125\n13,3,2024,14,30,980,-6.9\n",
+		"year first, unknown headers":     "Vuosi,Kk,Pv,Klo,flow,ph\n2024,3,1,08:00,1234.5,7.125\n2024,3,13,14:30,980,-6.9\n",
+		"dates across":                    "Report\nWhat,Unit,2024-03-01 08:00,2024-03-13 14:30\nflow,m3/h,1234.5,980\nph,-,7.125,-6.9\n",
+		"a zone for each row":             "time,Fuso,flow,ph\n2024-03-01 03:00,EST,1234.5,7.125\n2024-03-13 10:30,EDT,980,-6.9\n",
+		"an offset for each row":          "Date,Time,x,flow,ph\n2024-03-01,09:00,+01:00,1234.5,7.125\n2024-03-13,11:00,-03:30,980,-6.9\n",
+		"a zone by name":                  "time,tz,flow,ph\n2024-03-01 09:00,Europe/Madrid,1234.5,7.125\n2024-03-13 15:30,Europe/Madrid,980,-6.9\n",
+		"units in cells":                  swap("1234.5", "1234.5 m3/h", "980", "980m³/h"),
+		"a serial number behind the unit": swap("flow", `"Flow, m3/h (S/N 4417)"`),
+		"a remark":                        swap("ph\n", "ph,Remarks\n", "-6.9", "-6.9,probe cleaned"),
+		"a site that never changes":       swap("time", "Works,time", "2024-", "North,2024-"),
+		"each date after its value":       "flow,Date,ph,Date\n1234.5,2024-03-01 08:00,-6.9,2024-03-13 14:30\n980,2024-03-13 14:30,7.125,2024-03-01 08:00\n",
+		"repeated rows":                   cleanFile + rows,
 		"long": "Tagname;TimeStamp;Value\nph;2024-03-13 14:30;-6,9\nFLOW;2024-03-01 08:00;1234,5\nlevel;2024-03-01 08:00;3\n" +
 			"ph;2024-03-01 08:00;7,125\nflow;2024-03-13 14:30;980\n",
 		"long, unknown headers": "Quando,Cosa,Quanto\n2024-03-01 08:00,flow,1234.5\n2024-03-01 08:00,ph,7.125\n2024-03-13 14:30,flow,980\n2024-03-13 14:30,ph,-6.9\n",
@@ -110,24 +123,28 @@ func TestRefusedFiles(t *testing.T) {
 		"2024-03-01,1,2\n":                      {"files.header"},
 		"time,q,acid\n2024-03-01,1,2\n":         {`none of "flow", "ph"`, `"q", "acid"`, "set column"},
 		"time,tag,value\n2024-03-01,FI_101,2\n": {`its tags are "FI_101"`},
-		"Date,Time,flow\n2024-03-01,08:00-09:00,1\n":                   {"line 2", "may be a period"},
-		"time,flow\n1.70928E+12,1\n":                                   {"line 2", "rounded"},
-		"flow,ph\n1,2\n":                                               {"no column holds dates"},
-		"time,flow\nD-1/3/90,2\n":                                      {"line 2", "D-1/3/90", "--time-format"},
-		"time,flow\n01/02/2024,1\n02/02/2024,2\n":                      {"line 2", "ambiguous", "--date-order"},
-		cleanFile + "2024-02-30 08:00,1,2\n":                           {"line 4", "2024-02-30", "no such date"},
-		cleanFile + "2024-03-14 08:00,1,234.5,7\n":                     {"line 4", "4 cells", "quotes"},
-		cleanFile + "2024-03-14,\"1,2\n2024-03-15,1,2\n":               {"line 4", "never closes"},
-		cleanFile + "time,ph,flow\n2024-03-15,7,900\n":                 {"line 4", "second header"},
-		"time,flow,Flow ,flow\n2024-03-01,1,2,3\n":                     {"columns 2 and 4"},
-		"time;flow\n2024-03-01;1.234\n2024-03-02;980\n":                {"line 2", "1.234 or 1234", "--decimal"},
-		"time,flow\n2024-03-01,\"1,234\"\n":                            {"1234 or 1.234", "--decimal"},
-		"time;ph\n2024-03-01;7.1\n2024-03-02;7.125\n2024-03-03;7,2":    {"line 3", "both 7.1 (line 2) and 7,2 (line 4)"},
-		"time,flow\n2024-03-01,Bad\n2024-03-02,Bad\n":                  {"flow", `all 2 cells skipped: 2 "Bad"`},
-		"\xd0\xcf\x11\xe0\xa1\xb1":                                     {".xls"},
-		"PK\x03\x04 cut":                                               {"save it again"},
-		"t\x00i\x00m\x00e\x00":                                         {"UTF-8"},
-		strings.Repeat("x", MaxLineBytes+1):                            {"longer than 1 MB"},
+		"Date,Time,flow\n2024-03-01,08:00-09:00,1\n":                {"line 2", "may be a period"},
+		"time,flow\n1.70928E+12,1\n":                                {"line 2", "rounded"},
+		"flow,ph\n1,2\n":                                            {"no column holds dates"},
+		"time,flow\nD-1/3/90,2\n":                                   {"line 2", "D-1/3/90", "--time-format"},
+		"time,flow\n01/02/2024,1\n02/02/2024,2\n":                   {"line 2", "ambiguous", "--date-order"},
+		cleanFile + "2024-02-30 08:00,1,2\n":                        {"line 4", "2024-02-30", "no such date"},
+		cleanFile + "2024-03-14 08:00,1,234.5,7\n":                  {"line 4", "4 cells", "quotes"},
+		cleanFile + "2024-03-14,\"1,2\n2024-03-15,1,2\n":            {"line 4", "never closes"},
+		cleanFile + "time,ph,flow\n2024-03-15,7,900\n":              {"line 4", "second header"},
+		"time,flow,Flow ,flow\n2024-03-01,1,2,3\n":                  {"columns 2 and 4"},
+		"time;flow\n2024-03-01;1.234\n2024-03-02;980\n":             {"line 2", "1.234 or 1234", "--decimal"},
+		"time,flow\n2024-03-01,\"1,234\"\n":                         {"1234 or 1.234", "--decimal"},
+		"time;ph\n2024-03-01;7.1\n2024-03-02;7.125\n2024-03-03;7,2": {"line 3", "both 7.1 (line 2) and 7,2 (line 4)"},
+		"time,flow\n2024-03-01,Bad\n2024-03-02,Bad\n":               {"flow", `all 2 cells skipped: 2 "Bad"`},
+		"%PDF-1.7\n\"x":                       {"PDF"},
+		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR": {"neither text nor"},
+		cleanFile + "2024-03-14,\"1,2\n2024-03-15,1,2\n2024-03-16,1\",2\n":    {"line 4", "never closes"},
+		"Date,flow\n2024-03-01,1\n2024-03-01,2\n2024-03-01,3\n2024-03-01,4\n": {"no time of day"},
+		"\xd0\xcf\x11\xe0\xa1\xb1":          {".xls"},
+		"PK\x03\x04 cut":                    {"save it again"},
+		"t\x00i\x00m\x00e\x00":              {"UTF-8"},
+		strings.Repeat("x", MaxLineBytes+1): {"longer than 1 MB"},
 		"time" + strings.Repeat(",x", MaxColumns) + "\n2024-03-01,1\n": {"limit is 16384"},
 	} {
 		_, _, err := Reader{Plant: plant}.Readings(t.Context(), text(content))
@@ -286,7 +303,7 @@ func FuzzRead(f *testing.F) {
 		series, _, _ := r.Readings(t.Context(), text(content))
 		for _, s := range series {
 			for i := range s.Values {
-				if math.Abs(s.Values[i]) >= sensor.MaxValue || (i > 0 && s.Times[i] < s.Times[i-1]) {
+				if s.Values[i] != fault && math.Abs(s.Values[i]) >= sensor.MaxValue || (i > 0 && s.Times[i] < s.Times[i-1]) {
 					t.Fatalf("bad series %v", s)
 				}
 			}

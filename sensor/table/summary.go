@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,7 +27,12 @@ type Summary struct {
 // FileSummary is the account of one file.
 type FileSummary struct {
 	Name, Sheet string
+	// OtherSheets names the workbook's sheets that were not read.
+	OtherSheets []string
 	TimeColumn  string
+	Roles       []ColumnRole
+	// Turned is set if the dates ran across the header, so that its lines are the file's columns.
+	Turned bool
 	// Order is empty if no date needed one, and Zone nil if every time had an offset.
 	Order timestamp.Order
 	Zone  *time.Location
@@ -37,15 +43,21 @@ type FileSummary struct {
 	// OtherRows counts the rows of tags that were not wanted, which OtherTags lists.
 	OtherRows int
 	OtherTags []string
-	// IDsIgnored is set if the id column does not name samples.
-	IDsIgnored bool
+	// NotKept counts the rows that Settings.Keep left out.
+	NotKept int
+}
+
+// ColumnRole is what one column was taken for. Role is empty if it was not understood, and did not vary in any series.
+type ColumnRole struct {
+	Column string
+	Role   Role
 }
 
 // ColumnSummary is the account of one input or target in one file.
 type ColumnSummary struct {
 	// Name is the config's, and Column the file's.
 	Name, Column string
-	Values       int
+	want, Values int
 	// first and last are the times of the values, in Unix nanoseconds.
 	first, last   int64
 	Min, Max, Sum float64
@@ -56,8 +68,9 @@ type ColumnSummary struct {
 	// the one given to labs without a report time.
 	Bounds, Voids, Corrections int
 	AssumedDelay               time.Duration
-	// OtherUnit is the file's unit, if that is not the config's.
-	OtherUnit string
+	// Unit is the config's, and ConvertedFrom lists the file's others.
+	Unit          string
+	ConvertedFrom []string
 	// DaysOnly is set if no sample has a time of day.
 	DaysOnly bool
 }
@@ -82,59 +95,41 @@ func (c *ColumnSummary) count(at int64, value float64) {
 	c.Sum += value
 }
 
-func (s *sheet) summarise(c *column, sum ColumnSummary) {
-	sum.Name, sum.Column, sum.Skipped = s.names.wanted[c.want].name, c.title, c.skipped.list()
-	if own, theirs := plainUnit(s.names.wanted[c.want].unit), plainUnit(c.unit.text); own != "" && theirs != "" && own != theirs {
-		sum.OtherUnit = c.unit.text
+// describeColumns notes where the times came from, and the roles of the other columns.
+func (f *FileSummary) describeColumns(h *head, scanners []*scanner) {
+	var times []string
+	for _, c := range scanners[0].sampled.parts() {
+		times = append(times, c.String())
 	}
-	s.summary.Columns = append(s.summary.Columns, sum)
-}
-
-// tally counts what was skipped, by reason or by the cell's own text.
-type tally struct {
-	skips []Skip
-	// texts holds, for each of skips, the cell's text or nothing.
-	texts []string
-}
-
-func (t *tally) has(text string) bool { return slices.Contains(t.texts, text) }
-
-func (t *tally) add(why string, line int) {
-	at := slices.IndexFunc(t.skips, func(s Skip) bool { return s.Why == why })
-	if at < 0 {
-		at, t.skips, t.texts = len(t.skips), append(t.skips, Skip{Why: why, Line: line}), append(t.texts, "")
+	if f.TimeColumn = english.WordSeries(times, "and"); len(scanners) > 1 {
+		f.TimeColumn = "the column beside each"
 	}
-	t.skips[at].Count++
-}
-
-func (t *tally) addCell(text string, line int) {
-	const maxTexts = 6
-	switch at := slices.Index(t.texts, text); {
-	case at >= 0:
-		t.skips[at].Count++
-	case len(t.skips) >= maxTexts:
-		t.add("with other text", line)
-	default:
-		t.skips, t.texts = append(t.skips, Skip{fmt.Sprintf("%.40q", text), 1, line}), append(t.texts, strings.Clone(text))
-	}
-}
-
-func (t *tally) list() []Skip {
-	return slices.SortedStableFunc(slices.Values(t.skips), func(a, b Skip) int { return b.Count - a.Count })
-}
-
-func describeSkips(skips []Skip) (total int, text string) {
-	var parts []string
-	for _, s := range skips {
-		part := fmt.Sprintf("%d %s", s.Count, s.Why)
-		if s.Count == 1 && s.Line > 0 {
-			part += fmt.Sprintf(" (line %d)", s.Line)
-		} else if s.Line > 0 {
-			part += fmt.Sprintf(" (from line %d)", s.Line)
+	for _, c := range h.columns {
+		if !c.isSpacer() && (c.role != unexplained || c.filled > 0) {
+			f.Roles = append(f.Roles, ColumnRole{c.String(), c.role})
 		}
-		total, parts = total+s.Count, append(parts, part)
 	}
-	return total, strings.Join(parts, ", ")
+}
+
+// roleNote lists the columns by role.
+func (f FileSummary) roleNote() string {
+	const shown = 4
+	var parts []string
+	for _, role := range append(slices.Clone(Roles), roleReview, unexplained) {
+		var columns []string
+		for _, c := range f.Roles {
+			if c.Role == role {
+				columns = append(columns, c.Column)
+			}
+		}
+		if more := len(columns) - shown; more > 1 {
+			columns = append(columns[:shown], fmt.Sprintf("%d more", more))
+		}
+		if name := map[Role]string{RoleIgnore: "no bearing", RoleKind: "sample kind", unexplained: "alike in what was read"}[role]; columns != nil {
+			parts = append(parts, cmp.Or(name, string(role))+" "+english.WordSeries(columns, "and"))
+		}
+	}
+	return strings.Join(parts, "; ")
 }
 
 func (f FileSummary) title() string {
@@ -153,7 +148,7 @@ func (s *Summary) conclude(all []wanted) error {
 		}
 	}
 	for _, w := range all {
-		if !found[w.name] {
+		if !found[w.name] && !w.optional {
 			s.Missing = append(s.Missing, w.String())
 		}
 	}
@@ -205,7 +200,7 @@ func (s Summary) Shared(labs Summary) (problems []string) {
 	}
 	for _, f := range s.Files {
 		for _, c := range f.Columns {
-			if target, ok := targets[[2]string{f.title(), c.Column}]; ok {
+			if target, ok := targets[[2]string{f.title(), c.Column}]; ok && target != c.Name {
 				problems = append(problems, fmt.Sprintf("%s: %q is both the input %s and the target %s, so the model is told the answer: remove that input.",
 					f.title(), c.Column, c.Name, target))
 			}
@@ -246,8 +241,8 @@ func (c ColumnSummary) notes() string {
 			notes = append(notes, fmt.Sprintf("%d %s", kind.Count, kind.Why))
 		}
 	}
-	if c.OtherUnit != "" {
-		notes = append(notes, fmt.Sprintf("in %.30q, which is not the config's unit; nothing is converted", c.OtherUnit))
+	if c.ConvertedFrom != nil {
+		notes = append(notes, fmt.Sprintf("converted from %s to %q", quoteList(c.ConvertedFrom), c.Unit))
 	}
 	if c.DaysOnly {
 		notes = append(notes, "taken as sampled at 00:00")
@@ -270,14 +265,21 @@ func (s Summary) String() string {
 			fmt.Fprintf(&text, ", %s to %s", first.Format(time.RFC3339), last.Format(time.RFC3339))
 		}
 		text.WriteString("\n")
+		if f.OtherSheets != nil {
+			fmt.Fprintf(&text, "  sheets not read: %s\n", quoteList(f.OtherSheets))
+		}
+		if f.Turned {
+			text.WriteString("  dates run across the header, so line numbers count its columns\n")
+		}
+		fmt.Fprintf(&text, "  roles: %s\n", f.roleNote())
 		if f.Zone != nil {
 			fmt.Fprintf(&text, "  times from %s,%s in the zone %s\n", f.TimeColumn, orderNames[f.Order], zoneName(f.Zone, first))
 		}
 		if n, why := describeSkips(f.Skipped); n > 0 {
 			fmt.Fprintf(&text, "  rows skipped: %s\n", why)
 		}
-		if f.IDsIgnored {
-			text.WriteString("  ids ignored, as they do not each name one sample\n")
+		if f.NotKept > 0 {
+			fmt.Fprintf(&text, "  rows left out by keep: %d\n", f.NotKept)
 		}
 		if f.OtherRows > 0 {
 			fmt.Fprintf(&text, "  rows for names that the config does not have: %d (%s)\n", f.OtherRows, quoteList(f.OtherTags))

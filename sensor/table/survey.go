@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"time"
 
@@ -34,19 +33,15 @@ func (r Reader) SurveyLabs(ctx context.Context, files ...File) ([]Found, Summary
 func (r Reader) survey(ctx context.Context, files []File, labs bool) ([]Found, Summary, error) {
 	names := newDirectory(nil)
 	byWant := map[int]Found{}
-	summary, err := r.readAll(ctx, files, sheet{names: names, labs: labs, survey: true}, func(s *sheet) error {
-		note := func(c *column) { byWant[c.want] = s.describe(c, byWant[c.want]) }
-		if !labs {
-			return s.finishReadings(note)
+	summary, err := r.run(ctx, &job{names: names, labs: labs, survey: true, finish: func(sh *sheet, sc *scanner, s *series) (sum ColumnSummary, err error) {
+		if labs {
+			_, sum, err = finishLabs(sh, s, sensor.Target{Name: s.title})
+		} else {
+			sum, err = finishReadings(sh, sc, s, sensor.Input{}, nil)
 		}
-		for _, c := range s.columns {
-			if _, err := s.finishLabs(c, sensor.Target{Name: c.title}); err != nil {
-				return err
-			}
-			note(c)
-		}
-		return nil
-	})
+		byWant[s.want] = byWant[s.want].with(s, sum)
+		return sum, err
+	}}, files)
 	var found []Found
 	for want := range names.wanted {
 		if f := byWant[want]; f.Values > 0 {
@@ -56,54 +51,42 @@ func (r Reader) survey(ctx context.Context, files []File, labs bool) ([]Found, S
 	return found, summary, err
 }
 
-// wantEveryColumn adds a wide file's named columns to those wanted.
-func (s *sheet) wantEveryColumn() {
-	uses := map[string]int{}
-	for _, header := range s.headers() {
-		uses[header]++
+// wantEveryColumn adds a wide table's named columns of values to those wanted.
+func wantEveryColumn(h *head, t *table, names *directory) {
+	places := t.places(h)
+	if places == nil {
+		places = []string{""}
 	}
-	for at := range s.header.cells {
-		title := s.header.cell(at)
-		if title == "" || s.holdsTimes(at) || slices.Contains([]int{s.status, s.quality, s.id, s.review, s.place, s.qualityOf(at - 1)}, at) {
+	for _, c := range t.columns {
+		if c.header == "" || c.role != RoleValue && (c.role != unexplained || c.filled > 0) {
 			continue
 		}
-		if uses[title] > 1 {
-			i := slices.IndexFunc(s.above, func(r row) bool { return r.line == s.header.line })
-			if title = ""; i > 0 {
-				title = s.grouped(s.above[i-1], s.header, at)
-			}
-		}
-		places := s.places
-		if places == nil {
-			places = []string{""}
-		}
+		c.role = RoleValue
 		for _, place := range places {
-			name := origin{tag: title, place: place}.named(true, false)
-			if _, how := s.names.find(name); title != "" && how < butForCase && len(s.names.wanted) < MaxColumns {
-				s.names.add(wanted{name: name})
+			name := origin{name: h.distinctTitle(c.at), place: place}.title(true, false)
+			if _, how := names.find(name); how < butForCase && len(names.wanted) < MaxColumns {
+				names.add(wanted{name: name})
 			}
 		}
 	}
 }
 
-// describe adds the column that was last summed up to what earlier files had.
-func (s *sheet) describe(c *column, f Found) Found {
-	sum := s.summary.Columns[len(s.summary.Columns)-1]
+// with adds one file's series to what earlier files had.
+func (f Found) with(s *series, sum ColumnSummary) Found {
 	if f.Column == "" {
-		name, _ := cutUnit(c.title)
-		f.Column, f.Name = c.title, Slug(name)
+		f.Column, f.Name = s.title, Slug(s.name())
 	}
-	f.Unit = cmp.Or(f.Unit, c.unit.text)
+	f.Unit = cmp.Or(f.Unit, s.statedUnit())
 	f.Values += sum.Values
 	f.Varies = f.Varies || sum.Min < sum.Max
 	var gaps []int64
 	last := absent
-	for i := range c.times {
-		if math.IsNaN(c.values[i]) {
+	for i := range s.times {
+		if !isMeasured(s.numbers.values[i]) {
 			continue
 		}
 		if last != absent && len(gaps) < 10_000 {
-			gaps = append(gaps, c.times[i]-c.times[last])
+			gaps = append(gaps, s.times[i]-s.times[last])
 		}
 		last = i
 	}

@@ -1,72 +1,128 @@
 package table
 
 import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/net/html/charset"
 )
 
 const (
-	chunkBytes   = 256 << 10
-	collectBytes = 64 * chunkBytes
+	chunkBytes = 256 << 10
 	// maxCellLines stops a stray quote from swallowing the rest of a file.
 	maxCellLines = 20
 )
 
-var errTooLarge = fmt.Errorf("the file is larger than %d GB: split it by period", MaxTextBytes>>30)
+var (
+	errTooLarge = fmt.Errorf("the file is larger than %d GB: split it by period", MaxTextBytes>>30)
+	errLongLine = fmt.Errorf("it is longer than %d MB: export fewer columns, or close the quote that opens there", MaxLineBytes>>20)
+	errUnclosed = errors.New("a quote opens and never closes: remove it or close it")
+)
 
-// textSource reads delimited text. Lines without quotes, nearly all of a large
-// export, are cut up in place; encoding/csv reads the others.
-type textSource struct {
-	input  io.Reader
-	buffer []byte
-	// rest is the text that is read but not yet used, with \n for every line end.
-	rest      string
-	heldCR    bool
-	ended     bool
-	bytes     int64
-	line      int
-	unended   bool
-	separator byte
-
-	quoted *csv.Reader
-	// feed is what quoted gets next, and fed counts the lines of its record.
-	feed string
-	fed  int
+// plainText gives a file as UTF-8 with \n in every line end.
+type plainText struct {
+	input   io.Reader
+	decoded bool
+	afterCR bool
+	// given counts the bytes so far, which may not pass limit, and tail holds the last of them.
+	given, limit int64
+	tail         []byte
 }
 
-func openText(r io.Reader, isTime func(string) bool) (*textSource, error) {
-	t := &textSource{input: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), buffer: make([]byte, chunkBytes)}
-	if err := t.fill(); err != nil {
-		return nil, err
+func (t *plainText) Read(p []byte) (int, error) {
+	if t.given > t.limit {
+		return 0, errLongLine
 	}
-	const strayNULs = 2
-	if strings.Count(strings.TrimRight(t.rest[:min(len(t.rest), 512)], "\x00"), "\x00") > strayNULs {
-		return nil, errors.New("this is neither text nor an xlsx workbook: save it as CSV in UTF-8")
+	n, err := t.input.Read(p)
+	// The library judges an encoding by the first bytes that it gets, so it starts where ASCII ends.
+	if at := firstBeyondASCII(p[:n]); at >= 0 && !t.decoded {
+		t.input, err = charset.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(p[at:n])), t.input), "text/plain")
+		n, t.decoded = at, true
 	}
-	t.separator = findSeparator(t.rest, isTime)
-	t.quoted = newQuotedReader(t, t.separator)
-	return t, nil
+	text := p[:n]
+	if n > 0 {
+		if t.afterCR && p[0] == '\n' {
+			text = p[:copy(p, p[1:n])]
+		}
+		t.afterCR = len(text) > 0 && text[len(text)-1] == '\r'
+	}
+	for rest := text; ; {
+		at := bytes.IndexByte(rest, '\r')
+		if at < 0 {
+			break
+		}
+		if at+1 == len(rest) || rest[at+1] != '\n' {
+			rest[at] = '\n'
+		}
+		rest = rest[at+1:]
+	}
+	const tailBytes = 64
+	t.tail = append(t.tail[max(0, len(t.tail)-tailBytes):], text[max(0, len(text)-tailBytes):]...)
+	if t.given += int64(len(text)); t.given > MaxTextBytes {
+		return 0, errTooLarge
+	}
+	return len(text), err
 }
 
-func newQuotedReader(r io.Reader, separator byte) *csv.Reader {
-	quoted := csv.NewReader(r)
-	quoted.Comma, quoted.FieldsPerRecord = rune(separator), -1
-	quoted.LazyQuotes, quoted.ReuseRecord, quoted.TrimLeadingSpace = true, true, separator != '\t'
-	return quoted
+func firstBeyondASCII(text []byte) int {
+	at := 0
+	for at+8 <= len(text) && binary.LittleEndian.Uint64(text[at:])&0x8080808080808080 == 0 {
+		at += 8
+	}
+	for ; at < len(text); at++ {
+		if text[at] >= utf8.RuneSelf {
+			return at
+		}
+	}
+	return absent
+}
+
+// textFile reads delimited text.
+type textFile struct {
+	text     *plainText
+	buffered *bufio.Reader
+	cells    *csv.Reader
+	// line and width are the last row's.
+	line, width int
+}
+
+func openText(r io.Reader, size int64, isTime func(string) bool) (source, error) {
+	if size > MaxTextBytes {
+		return source{}, errTooLarge
+	}
+	t := &textFile{text: &plainText{input: r, limit: MaxLineBytes}}
+	t.buffered = bufio.NewReaderSize(t.text, chunkBytes)
+	if mark, _ := t.buffered.Peek(len("\ufeff")); string(mark) == "\ufeff" {
+		_, _ = t.buffered.Discard(len(mark))
+	}
+	start, err := t.buffered.Peek(chunkBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return source{}, err
+	}
+	separator := findSeparator(string(start), isTime)
+	t.cells = newCSVReader(t.buffered, separator)
+	return source{next: t.next, size: size, separator: separator}, nil
+}
+
+func newCSVReader(r io.Reader, separator byte) *csv.Reader {
+	cells := csv.NewReader(r)
+	cells.Comma, cells.FieldsPerRecord = rune(separator), -1
+	cells.LazyQuotes, cells.ReuseRecord, cells.TrimLeadingSpace = true, true, separator != '\t'
+	return cells
 }
 
 // findSeparator picks the one under which most lines have a cell that is a
 // time. Decimal commas and commas in titles do not mislead that.
 func findSeparator(text string, isTime func(string) bool) byte {
-	lines := strings.SplitN(text, "\n", 2*headRows)
+	lines := strings.SplitN(text, "\n", 2*headerRows)
 	lines = lines[:max(1, len(lines)-1)]
 	best, most := byte(','), 0
 	for _, separator := range []byte("\t;|, ") {
@@ -81,7 +137,7 @@ func findSeparator(text string, isTime func(string) bool) byte {
 			if separator != ' ' {
 				score++ // so that a file with no readable time still gets a fitting message
 			}
-			cells, _ := newQuotedReader(strings.NewReader(line), separator).Read()
+			cells, _ := newCSVReader(strings.NewReader(line), separator).Read()
 			if len(cells) > 1 && slices.ContainsFunc(cells, isTime) {
 				score += len(lines)
 			}
@@ -93,108 +149,40 @@ func findSeparator(text string, isTime func(string) bool) byte {
 	return best
 }
 
-func (t *textSource) fill() error {
-	n, err := io.ReadFull(t.input, t.buffer)
-	if t.ended = err == io.EOF || err == io.ErrUnexpectedEOF; err != nil && !t.ended {
+func (t *textFile) next(r *row) error {
+	t.text.limit = t.cells.InputOffset() + MaxLineBytes
+	cells, err := t.cells.Read()
+	switch {
+	case err == io.EOF:
 		return err
+	case err != nil:
+		return fmt.Errorf("line %d: %w", t.line+1, err)
 	}
-	if t.bytes += int64(n); t.bytes > MaxTextBytes {
-		return errTooLarge
+	t.line, _ = t.cells.FieldPos(0)
+	last, ended := cells[len(cells)-1], false
+	if t.buffered.Buffered() == 0 {
+		_, err := t.buffered.Peek(1)
+		if ended = err == io.EOF; err != nil && !ended {
+			return fmt.Errorf("line %d: %w", t.line, err)
+		}
 	}
-	// Left alone, used text piles up until it equals all the numbers kept. Those
-	// hold no pointers, so a collection costs next to nothing.
-	if t.bytes%collectBytes == 0 && !t.ended {
-		runtime.GC()
+	lastLine, _ := t.cells.FieldPos(len(cells) - 1)
+	if (lastLine > t.line || strings.IndexByte(last, '\n') >= 0) && slices.ContainsFunc(cells, t.holdsRows) ||
+		ended && strings.HasSuffix(last, "\n") && !bytes.HasSuffix(bytes.TrimSpace(t.text.tail), []byte(`"`)) {
+		return fmt.Errorf("line %d: %w", t.line, errUnclosed)
 	}
-	chunk := t.buffer[:n]
-	if t.heldCR && n > 0 && chunk[0] == '\n' {
-		chunk = chunk[1:]
+	r.unended = ended && !bytes.HasSuffix(t.text.tail, []byte("\n"))
+	if r.unended && last != "" && bytes.HasSuffix(t.text.tail, []byte(`"`+last)) { // cut between its quotes
+		cells = cells[:len(cells)-1]
 	}
-	t.heldCR = n > 0 && t.buffer[n-1] == '\r'
-	t.rest = strings.ReplaceAll(strings.ReplaceAll(t.rest+string(chunk), "\r\n", "\n"), "\r", "\n")
+	r.cells, r.line, t.width = cells, t.line, len(cells)
 	return nil
 }
 
-// nextLine returns a line with its line end.
-func (t *textSource) nextLine() (string, error) {
-	for {
-		end := strings.IndexByte(t.rest, '\n') + 1
-		switch {
-		case end > MaxLineBytes || (end == 0 && len(t.rest) > MaxLineBytes):
-			return "", fmt.Errorf("line %d is longer than %d MB: export fewer columns", t.line+1, MaxLineBytes>>20)
-		case end > 0:
-			line := t.rest[:end]
-			t.rest, t.line = t.rest[end:], t.line+1
-			return line, nil
-		case t.ended && t.rest == "":
-			return "", io.EOF
-		case t.ended:
-			t.rest, t.unended = t.rest+"\n", true
-		default:
-			if err := t.fill(); err != nil {
-				return "", err
-			}
-		}
-	}
+// holdsRows reports whether a cell of several lines is really rows between two stray quotes.
+func (t *textFile) holdsRows(cell string) bool {
+	lines := strings.SplitN(cell, "\n", maxCellLines+1)[1:]
+	return len(lines) == maxCellLines || t.width > 1 && slices.ContainsFunc(lines, func(line string) bool {
+		return strings.Count(line, string(t.cells.Comma)) == t.width-1 && hasDigit(line) && t.cells.Comma != ' '
+	})
 }
-
-func (t *textSource) next(r *row) error {
-	line, err := t.nextLine()
-	if err != nil {
-		return err
-	}
-	r.line = t.line
-	if t.separator == ' ' || strings.IndexByte(line, '"') >= 0 {
-		err = t.splitQuoted(line, r)
-	} else {
-		r.cells = split(r.cells[:0], line[:len(line)-1], t.separator)
-	}
-	r.unended = t.unended
-	return err
-}
-
-func split(cells []string, line string, separator byte) []string {
-	start := 0
-	for i := range len(line) {
-		if line[i] == separator {
-			cells = append(cells, line[start:i])
-			start = i + 1
-		}
-	}
-	return append(cells, line[start:])
-}
-
-func (t *textSource) splitQuoted(line string, r *row) error {
-	r.cells = r.cells[:0]
-	if strings.TrimSpace(line) == "" {
-		return nil
-	}
-	t.feed, t.fed = line, 1
-	cells, err := t.quoted.Read()
-	if err != nil && t.unended && t.fed == 1 {
-		// The file was cut inside this row's last cell.
-		r.cells = append(r.cells, cells[:max(0, len(cells)-1)]...)
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("line %d: %w", r.line, err)
-	}
-	r.cells = append(r.cells, cells...)
-	return nil
-}
-
-// Read gives the csv.Reader one line at a time, so that it takes no more than its record.
-func (t *textSource) Read(p []byte) (n int, err error) {
-	if t.feed == "" {
-		t.feed, err = t.nextLine()
-		if errors.Is(err, io.EOF) || t.fed >= maxCellLines {
-			return 0, errors.New("a quote opens and never closes: remove it or close it")
-		}
-		t.fed++
-	}
-	n = copy(p, t.feed)
-	t.feed = t.feed[n:]
-	return n, err
-}
-
-func (t *textSource) Close() error { return nil }

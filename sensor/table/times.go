@@ -5,127 +5,66 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
-
-	"softsensor/sensor/notation/timestamp"
 )
 
-// timeColumns is where a time stands: in one column, or with its time of day in a second.
+// timeColumns is where a time stands. Only date is always there, and with year and month it is the day alone.
 type timeColumns struct {
-	date, clock int
-	// rest is a further column with the minutes, or with AM and PM.
-	rest int
+	year, month, date, clock *column
+	// rest has the minutes, or AM and PM.
+	rest, zone *column
 }
 
-var noTime = timeColumns{absent, absent, absent}
-
-func (t timeColumns) has(at int) bool { return at == t.date || at == t.clock || at == t.rest }
+func (t timeColumns) parts() columns {
+	return columns{t.year, t.month, t.date, t.clock, t.rest, t.zone}.where(func(c *column) bool { return c != nil })
+}
 
 var (
 	clockAlone   = regexp.MustCompile(`(?i)^\d{1,2}[:h]\d\d(:\d\d([.,]\d+)?)?[\s\pZ]*([ap]\.? ?m\.?|z|[+-]\d\d:?\d\d)?$`)
+	dottedClock  = regexp.MustCompile(`^([01]?\d|2[0-4])\.[0-5]\d(\.[0-5]\d)?$`)
 	idleMidnight = regexp.MustCompile(`(?i)[ T]+(0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$`)
 	// dayZero is the date that Excel and Access put before a bare time of day.
-	dayZero = regexp.MustCompile(`^(1899-12-3[01]|1900-01-01|30[/.]12[/.]1899|12/30/1899)[ T]`)
+	dayZero   = regexp.MustCompile(`^(1899-12-3[01]|1900-01-01|30[/.]12[/.]1899|12/30/1899)[ T]`)
+	yearAlone = regexp.MustCompile(`^(19[7-9]|2[01]\d)\d$`)
 )
 
-// findTimes finds the columns of times and tells a lab's three times apart by their headers.
-func (l *layout) findTimes(s Settings, names *directory, labs bool, isTime func(string) bool) error {
-	l.sampled, l.reported, l.from = noTime, noTime, noTime
-	dates := l.dateColumns(names, isTime)
-	l.dates = slices.Clone(dates)
-	take := func(words ...string) int {
-		i := slices.IndexFunc(dates, func(at int) bool { return mentions(l.header.cell(at), words...) })
-		if i < 0 {
-			return absent
-		}
-		at := dates[i]
-		dates = slices.Delete(dates, i, i+1)
-		return at
-	}
-	if s.TimeColumn != "" {
-		// A history file and a lab file seldom share the name, so one with a single time needs none.
-		l.sampled.date = slices.IndexFunc(l.header.cells, func(text string) bool { return fold(text) == fold(s.TimeColumn) })
-		dates = slices.DeleteFunc(dates, l.sampled.has)
-		if l.sampled.date == absent && len(dates) > 1 && !slices.Contains(l.header.cells, "sampled_at") {
-			return fmt.Errorf("no column is called %q: name one of %s with %s", s.TimeColumn, quoteList(l.headers()), timeSetting)
-		}
-	}
-	if labs && (len(dates) > 1 || l.sampled.date != absent || slices.Contains(l.header.cells, "reported_at")) {
-		l.reported.date = take("report", "result", "release", "approv", "authori", "complet")
-	}
-	if labs && (len(dates) > 1 || l.sampled.date != absent) {
-		l.from.date = take("from", "start", "begin")
-	}
-	for labs && len(dates) > 1 && take("receiv", "analy", "enter") != absent {
-		continue // what happened at the laboratory is not when the sample was taken
-	}
-	if l.sampled.date == absent {
-		l.sampled.date = take("sampl", "collect", "taken")
-	}
-	plain := func(at int) bool { return instantRole.rank(l.header.cell(at)) >= 0 }
-	if labs && l.sampled.date == absent && len(dates) > 1 && !slices.ContainsFunc(dates, plain) {
-		return fmt.Errorf("both %q and %q hold dates: name the time of sampling with %s", l.header.cell(dates[0]), l.header.cell(dates[1]), timeSetting)
-	}
-	if l.sampled.date == absent && len(dates) > 0 {
-		l.sampled.date = slices.MaxFunc(dates, func(a, b int) int { return l.fitness(a) - l.fitness(b) })
-	}
-	if l.sampled.date == absent {
-		return l.noTimes(s)
-	}
-	l.findClocks(names, isTime)
-	for _, t := range [...]*timeColumns{&l.sampled, &l.reported, &l.from} {
-		next := max(t.date, t.clock) + 1
-		if t.date != absent && (l.count(next, isHalfOfDay) > 0 || t.clock != absent && minuteRole.rank(l.header.cell(next)) >= 0) {
-			t.rest = next
-		}
-	}
-	return nil
+// timeFinder finds the columns of times.
+type timeFinder struct {
+	head     *head
+	settings Settings
+	labs     bool
+	isTime   func(string) bool
 }
 
-func isHalfOfDay(text string) bool {
-	return strings.EqualFold(text, "am") || strings.EqualFold(text, "pm")
+func (f timeFinder) isWritten(text string) bool {
+	return f.isTime(text) && !isNumber(text) && !dayZero.MatchString(text)
 }
 
-// fitness ranks columns of dates: one with a plain header first, then the one that changes most.
-func (l *layout) fitness(at int) int {
-	if instantRole.rank(l.header.cell(at)) >= 0 {
-		return l.distinct(at) + headRows
-	}
-	return l.distinct(at)
-}
-
-func (l *layout) distinct(at int) int {
-	seen := map[string]bool{}
-	for _, r := range l.body {
-		seen[r.cell(at)] = true
-	}
-	return len(seen)
-}
-
-// dateColumns lists the columns that hold dates. A number passes for one only
-// under a fitting header or in the first column, for a flow can be 45000 too.
-func (l *layout) dateColumns(names *directory, isTime func(string) bool) (dates []int) {
+// dates lists the columns that hold dates. A number passes for one only under
+// a fitting header or in the first column, for a flow can be 45000 too.
+func (f timeFinder) dates() (dates columns) {
+	var numeric columns
 	first := true
-	var numeric []int
-	for at := range l.width {
-		header := l.header.cell(at)
-		filled := l.count(at, func(string) bool { return true })
-		written := l.count(at, func(text string) bool { return isTime(text) && !isNumber(text) && !dayZero.MatchString(text) })
-		numbers := l.count(at, func(text string) bool { return isTime(text) && isNumber(text) })
-		switch {
-		case header == "reported_at" || header == "sampled_from": // may be empty throughout the head
-			dates = append(dates, at)
-		case names.knows(header) || idRole.rank(header) >= 0:
-		case written > 0 && (instantRole.rank(header) >= 0 || 2*written >= l.count(at, hasDigit)):
-			dates = append(dates, at)
-		case numbers > 0 && (instantRole.rank(header) >= 0 || mentions(header, "date", "time", "sampled", "reported", "collected")):
-			dates = append(dates, at)
-		case first && 2*numbers > filled:
-			numeric = append(numeric, at)
+	for _, c := range f.head.columns {
+		written, timed := 0, c.some(f.isTime)
+		if timed {
+			written = c.count(f.isWritten)
 		}
-		first = first && filled == 0
+		switch {
+		case c.role == RoleTime || c.role == RoleReported || c.role == RoleFrom:
+			if (timed || c.filled == 0) && !f.isDottedClock(c) {
+				dates = append(dates, c)
+			}
+		case c.role != unexplained || c.wanted && written < c.filled || idHeaders.has(c.slug) || f.isDottedClock(c):
+		case c.header == "reported_at" || c.header == "sampled_from", // may be empty throughout the head
+			written > 0 && (instantHeaders.has(c.slug) || 2*written >= c.count(hasDigit)),
+			timed && c.numbers > 0 && (instantHeaders.has(c.slug) || listOf("date time sampled reported collected").within(c.slug) && !durationHints.within(c.slug)),
+			c.header == "" && c.numbers > 0 && c.all(f.isTime) && slices.IsSorted(c.texts):
+			dates = append(dates, c)
+		case first && timed && c.most(f.isTime):
+			numeric = append(numeric, c)
+		}
+		first = first && c.filled == 0
 	}
 	if len(dates) == 0 {
 		return numeric
@@ -133,202 +72,183 @@ func (l *layout) dateColumns(names *directory, isTime func(string) bool) (dates 
 	return dates
 }
 
-func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
+// isDottedClock tells 07.00.00 from a date and 07.30 from a number, beside a column of dates.
+func (f timeFinder) isDottedClock(c *column) bool {
+	if c.wanted || !c.all(dottedClock.MatchString) {
+		return false
+	}
+	date := columns{f.head.columns[max(0, c.at-1)], f.head.columns[min(c.at+1, len(f.head.columns)-1)]}.first(func(d *column) bool {
+		return d != c && d.some(f.isWritten) && !d.some(f.hasClock)
+	})
+	switch {
+	case date == nil:
+		return false
+	case c.numbers > 0:
+		return c.some(func(text string) bool { return text[0] == '0' && text[1] != '.' }) ||
+			date.at < c.at && 2*len(date.texts) <= date.filled && f.risesWithin(c, date)
+	}
+	return c.some(func(text string) bool { return strings.Contains(text, "00") }) || len(date.texts[0]) != len(c.texts[0])
+}
 
-// findClocks pairs each column of bare dates with the nearest free column of times of day.
-func (l *layout) findClocks(names *directory, isTime func(string) bool) {
-	isClock := func(at int) bool {
-		header := l.header.cell(at)
-		if at < 0 || l.holdsTimes(at) || names.knows(header) || mentions(header, "retention", "duration", "elapsed", "run") {
-			return false
+// risesWithin reports whether a column's numbers rise from row to row for as long as the date stays.
+func (f timeFinder) risesWithin(c, date *column) bool {
+	rises := false
+	for i := 1; i < len(f.head.data); i++ {
+		if last, r := &f.head.data[i-1], &f.head.data[i]; date.in(last) == date.in(r) {
+			before, _ := serial(c.in(last))
+			now, _ := serial(c.in(r))
+			if rises = rises || now > before; now < before {
+				return false
+			}
 		}
-		if clockRole.rank(header) >= 0 || (mentions(header, "time") && mentions(header, "sampl", "collect", "report", "start", "end", "local", "utc")) {
-			return l.count(at, hasDigit) > 0 && l.count(at, func(text string) bool { return isTime(text) && !dayZero.MatchString(text) }) == 0
-		}
-		return 2*l.count(at, clockAlone.MatchString) > l.count(at, hasDigit)
 	}
-	timed := func(text string) bool {
-		if days, ok := serial(text); ok {
-			return days != float64(int(days))
-		}
-		return isTime(text) && !isTime(idleMidnight.ReplaceAllString(text, "")+" 12:00") && strings.Contains(text, ":")
+	return rises && !c.wanted
+}
+
+func (f timeFinder) hasClock(text string) bool {
+	if days, ok := serial(text); ok {
+		return days != float64(int(days))
 	}
-	for distance := 1; distance < min(l.width, 10); distance++ {
-		for _, side := range [...]int{distance, -distance} {
-			for _, t := range [...]*timeColumns{&l.sampled, &l.reported, &l.from} {
-				if t.date != absent && t.clock == absent && isClock(t.date+side) && l.count(t.date, timed) == 0 {
-					t.clock = t.date + side
+	return f.isTime(text) && !f.isTime(idleMidnight.ReplaceAllString(text, "")+" 12:00") && strings.Contains(text, ":")
+}
+
+// assign tells a table's three times apart by their headers, and gives their columns their roles.
+func (f timeFinder) assign(t *table, dates columns) error {
+	take := func(test func(*column) bool) *column {
+		c := dates.first(test)
+		dates = dates.where(func(other *column) bool { return other != c })
+		return c
+	}
+	as := func(role Role) func(*column) bool { return func(c *column) bool { return c.role == role } }
+	hinted := func(hints wordList) func(*column) bool { return func(c *column) bool { return hints.within(c.slug) } }
+	all := dates
+	sampled, reported, from := take(as(RoleTime)), take(as(RoleReported)), take(as(RoleFrom))
+	if name := f.settings.TimeColumn; name != "" && sampled == nil {
+		// A history file and a lab file seldom share the name, so one with a single time needs none.
+		sampled = t.columns.first(func(c *column) bool { return fold(c.header) == fold(name) })
+		if take(func(c *column) bool { return c == sampled }); sampled == nil && len(dates) > 1 && !slices.Contains(f.head.header.cells, "sampled_at") {
+			return fmt.Errorf("no column is called %q: name one of %s with %s", name, quoteList(f.head.headers()), timeSetting)
+		}
+	}
+	if f.labs && reported == nil && (len(dates) > 1 || sampled != nil || slices.Contains(f.head.header.cells, "reported_at")) {
+		reported = take(hinted(reportedHints))
+	}
+	for f.labs && (len(dates) > 1 || sampled != nil) && take(hinted(handlingHints)) != nil {
+		continue
+	}
+	if f.labs && from == nil && (len(dates) > 1 || sampled != nil) {
+		from = take(hinted(fromHints))
+	}
+	if sampled == nil {
+		sampled = take(hinted(sampledHints))
+	}
+	if sampled == nil && len(dates) > 0 {
+		if f.labs && len(dates) > 1 && dates.first(func(c *column) bool { return instantHeaders.has(c.slug) }) == nil {
+			return fmt.Errorf("both %s and %s hold dates: name the time of sampling with %s", dates[0], dates[1], timeSetting)
+		}
+		sampled = slices.MaxFunc(dates, func(a, b *column) int { return fitness(a) - fitness(b) })
+	}
+	t.sampled.date, t.reported.date, t.from.date = sampled, reported, from
+	if sampled == nil {
+		if t.sampled = splitDate(t.columns); t.sampled.date == nil {
+			return noTimes(f.head, f.settings)
+		}
+	}
+	for _, c := range all {
+		c.role = RoleIgnore
+	}
+	f.complete(t)
+	return nil
+}
+
+// fitness ranks columns of dates: one with a plain header first, then the one that changes most.
+func fitness(c *column) int {
+	if instantHeaders.has(c.slug) {
+		return len(c.texts) + labHeadRows
+	}
+	return len(c.texts)
+}
+
+// splitDate finds a date that has a column each for year, month and day. Without known
+// headers, only the order of ISO 8601 is taken, since day and month look alike.
+func splitDate(cs columns) (t timeColumns) {
+	t.year, t.month, t.date = cs.first(func(c *column) bool { return !c.wanted && c.most(yearAlone.MatchString) }), cs.headed(monthHeaders), cs.headed(dayHeaders)
+	upTo := func(c *column, most float64) bool {
+		return c != nil && !c.wanted && c.most(func(text string) bool { n, ok := serial(text); return ok && isCode(text) && n >= 1 && n <= most })
+	}
+	if t.year != nil && t.month == nil && t.date == nil && upTo(cs.at(t.year.at+1), 12) {
+		t.month, t.date = cs.at(t.year.at+1), cs.at(t.year.at+2)
+	}
+	if t.year == nil || t.month == nil || !upTo(t.date, 31) {
+		return timeColumns{}
+	}
+	return t
+}
+
+// complete gives each date the nearest free column of times of day, and what follows that.
+func (f timeFinder) complete(t *table) {
+	times := [...]*timeColumns{&t.sampled, &t.reported, &t.from}
+	claim := func() {
+		for i, role := range [...]Role{RoleTime, RoleReported, RoleFrom} {
+			for _, c := range times[i].parts() {
+				if c.role != RoleZone {
+					c.role = role
 				}
 			}
 		}
 	}
-}
-
-var zoneInHeader = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:utc|gmt)(?: ?([+-])(\d\d?)(?::?(\d\d))?|$|[^a-z])`)
-
-// statedZone returns the zone that a header such as "Time (UTC)" or "Date, GMT+01:00", or a row of units, gives, or nil.
-func (l *layout) statedZone() *time.Location {
-	var stated []string
-	for _, r := range l.fromHeader() {
-		stated = append(stated, r.cell(l.sampled.date), r.cell(l.sampled.clock))
-	}
-	parts := zoneInHeader.FindStringSubmatch(strings.Join(stated, " "))
-	if parts == nil {
-		return nil
-	}
-	offset, err := time.ParseDuration(parts[1] + parts[2] + "h0" + parts[3] + "m")
-	if err != nil {
-		return time.UTC
-	}
-	return time.FixedZone("UTC"+parts[1]+parts[2]+":"+cmp.Or(parts[3], "00"), int(offset.Seconds()))
-}
-
-// pairTimes notices tables side by side, or a trend export, in which each column or
-// group of columns follows a time of its own, and gives each column that one.
-func (s *sheet) pairTimes() error {
-	var dates []int
-	values := true // two dates with no values between them belong to one table
-	for at := range s.width {
-		switch {
-		case values && slices.Contains(s.dates, at) && fold(s.header.cell(at)) == fold(s.header.cell(s.sampled.date)):
-			dates, values = append(dates, at), false
-		case !values && !s.holdsTimes(at):
-			values = s.header.cell(at) != "" && clockRole.rank(s.header.cell(at)) < 0
+	claim()
+	taken := map[*column]bool{}
+	for distance := 1; distance < 10; distance++ {
+		for _, side := range [...]int{distance, -distance} {
+			for _, time := range times {
+				if time.date == nil || time.clock != nil {
+					continue
+				}
+				c := t.columns.at(time.date.at + side)
+				if c != nil && !taken[c] && !slices.Contains(time.parts(), c) && f.isClock(c, time.date.role) && !time.date.some(f.hasClock) {
+					time.clock, taken[c] = c, true
+				}
+			}
 		}
 	}
-	if len(dates) < 2 && !s.labs && s.settings.TimeColumn == "" && s.sampled.clock == absent && s.alternate(s.dates) {
-		dates = s.dates
+	for _, c := range t.columns.with(unexplained).where(f.isZone) {
+		c.role = RoleZone
 	}
-	if len(dates) < 2 || slices.ContainsFunc(s.columns, func(c *column) bool { return c.at < dates[0] }) {
-		return nil
-	}
-	if s.reported != noTime || s.from != noTime {
-		return fmt.Errorf("columns %d and %d each begin a table of results: save each as its own file", dates[0]+1, dates[1]+1)
-	}
-	for _, c := range s.columns {
-		after, _ := slices.BinarySearch(dates, c.at)
-		c.timeAt = s.timesAt(dates[after-1])
-	}
-	s.paired, s.summary.TimeColumn = true, "the column before each"
-	return nil
-}
-
-// alternate reports whether columns of dates under different headers are each a series' own. Times side
-// by side are a start and an end, and one that seldom changes is something else, such as the day of a calibration.
-func (l *layout) alternate(dates []int) bool {
-	for i, at := range dates {
-		if (i > 0 && at == dates[i-1]+1) || 10*l.distinct(at) < 9*l.count(at, hasDigit) {
-			return false
+	zones := t.columns.with(RoleZone)
+	for _, time := range times {
+		if time.date == nil {
+			continue
+		}
+		next := t.columns.at(max(time.date.at, cmp.Or(time.clock, time.date).at) + 1)
+		if next != nil && (next.some(isHalfOfDay) || time.clock != nil && minuteHeaders.has(next.slug) && next.all(isCode) && time.clock.all(isCode)) {
+			time.rest = next
+		}
+		if time.zone = zones.first(func(c *column) bool { return c.at > time.date.at }); time.zone == nil && len(zones) > 0 {
+			time.zone = zones[0]
 		}
 	}
-	return true
+	claim()
 }
 
-// timesAt returns a column of dates with those around it that are headed as the first time's are.
-func (l *layout) timesAt(date int) timeColumns {
-	twin := func(at int) int {
-		if other := at - l.sampled.date + date; at != absent && fold(l.header.cell(other)) == fold(l.header.cell(at)) {
-			return other
-		}
-		return absent
-	}
-	return timeColumns{date, twin(l.sampled.clock), twin(l.sampled.rest)}
-}
-
-// timeTitle says which columns the times are taken from.
-func (l *layout) timeTitle() string {
-	switch date := l.header.cell(l.sampled.date); {
-	case date == "":
-		return fmt.Sprintf("column %d", l.sampled.date+1)
-	case l.sampled.clock == absent:
-		return fmt.Sprintf("%.60q", date)
-	default:
-		return fmt.Sprintf("%.60q and %.60q", date, l.header.cell(l.sampled.clock))
-	}
-}
-
-// noTimes explains why no column of times was found.
-func (l *layout) noTimes(s Settings) error {
-	at := slices.IndexFunc(l.header.cells, func(text string) bool { return instantRole.rank(text) >= 0 })
-	for _, r := range l.body {
-		if text := r.cell(max(at, 0)); hasDigit(text) {
-			_, err := timestamp.Parser{Format: s.TimeFormat, Location: s.Location}.Parse(text)
-			return fmt.Errorf("no column holds dates (line %d: %w); give their spelling with %s", r.line, err, formatSetting)
-		}
-	}
-	return fmt.Errorf("no column holds dates: add one, or name it with %s", timeSetting)
-}
-
-// serial reads a spreadsheet's count of days.
-func serial(text string) (days float64, ok bool) {
-	if text == "" || text[0] > '9' || strings.ContainsAny(text, ":/") {
-		return 0, false
-	}
-	days, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-	return days, err == nil && days >= 0 && days < 1e5
-}
-
-// timeText returns a row's time as one text, or "" if it has none.
-func (s *sheet) timeText(r *row, t timeColumns) string {
-	text := s.dateAndClock(r, t)
-	switch rest := r.cell(t.rest); {
-	case rest == "" || text == "":
-		return text
-	case hasDigit(rest):
-		return fmt.Sprintf("%s:%02s", strings.TrimSuffix(text, ":00"), rest)
-	case strings.Contains(text, ":"):
-		return text + " " + rest
-	}
-	return text // a morning or an afternoon sample, with no time of day
-}
-
-func (s *sheet) dateAndClock(r *row, t timeColumns) string {
-	date := r.cell(t.date)
-	if t.clock == absent && s.book == nil {
-		return date
-	}
-	clock := r.cell(t.clock)
-	if days, ok := serial(date); ok && days > 1 {
-		layout := "2006-01-02 15:04:05.999"
-		if days == float64(int(days)) {
-			layout = "2006-01-02"
-		}
-		date = timestamp.Serial(days, s.book != nil && s.book.since1904).Format(layout)
-	}
-	if clock == "" && t.clock != absent && !s.labs {
-		return "" // a sample may be known by its day alone, but a reading was not taken at midnight
-	}
-	if date == "" || clock == "" {
-		return date
-	}
-	if strings.Contains(date, ":") {
-		date = idleMidnight.ReplaceAllString(date, "")
-	}
-	return date + " " + s.clockText(clock)
-}
-
-// isDayFraction tells a spreadsheet's time of day from one typed as 0.45.
-func (s *sheet) isDayFraction(text string) bool {
-	days, isNumber := serial(text)
-	return isNumber && days < 1 && strings.ContainsAny(text, ".,") && (s.book != nil || len(text) > len("00.45"))
-}
-
-// clockText spells out a time of day that is stored as a number.
-func (s *sheet) clockText(text string) string {
-	days, isNumber := serial(text)
+// isClock reports whether a column holds times of day that may go with a date in the given role.
+func (f timeFinder) isClock(c *column, role Role) bool {
+	dated := c.some(func(text string) bool { return f.isTime(text) && !dayZero.MatchString(text) })
 	switch {
-	case !isNumber && len(text) > len("1899-12-30 "):
-		return dayZero.ReplaceAllString(text, "")
-	case !isNumber:
-		return text
-	case s.isDayFraction(text):
-		return timestamp.Serial(days, false).Format("15:04:05.999")
-	case text == "1" && s.dayFractions:
-		return "24:00"
-	case len(text) <= 2:
-		return text + ":00"
-	case len(text) == 3 && days >= 100:
-		return "0" + text
+	case c.role != unexplained && c.role != role:
+		return false
+	case f.isDottedClock(c):
+		return true
+	case c.role == role:
+		return !dated
+	case c.wanted || durationHints.within(c.slug) || handlingHints.within(c.slug) || f.isZone(c):
+		return false
+	case clockHeaders.has(c.slug) || strings.Contains(c.slug, "time") && listOf("sampl collect report start end local utc").within(c.slug):
+		return c.some(hasDigit) && !dated
 	}
-	return text
+	return 2*c.count(func(text string) bool { return clockAlone.MatchString(dayZero.ReplaceAllString(text, "")) }) > c.count(hasDigit)
+}
+
+func isHalfOfDay(text string) bool {
+	return strings.EqualFold(text, "am") || strings.EqualFold(text, "pm")
 }

@@ -1,10 +1,15 @@
 package table
 
 import (
+	"archive/zip"
+	"bytes"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,8 +19,8 @@ import (
 // cells is a sheet's rows; excelize stores each value by its Go type.
 type cells [][]any
 
-// workbook saves a first sheet of notes and a sheet "Effluent", and returns its path.
-func workbook(t *testing.T, rows cells, since1904 bool) string {
+// savedBook saves a first sheet of notes and a sheet "Effluent", and returns its path.
+func savedBook(t *testing.T, rows cells, since1904 bool) string {
 	t.Helper()
 	book, path := excelize.NewFile(), filepath.Join(t.TempDir(), "plant.xlsx")
 	check := func(err error) {
@@ -45,7 +50,7 @@ func TestWorkbooks(t *testing.T) {
 	} {
 		for _, since1904 := range []bool{false, true} {
 			t.Run(name, func(t *testing.T) {
-				got, _ := readings(t, Settings{Sheet: "effluent "}, Path(workbook(t, rows, since1904)))
+				got, _ := readings(t, Settings{Sheet: "effluent "}, Path(savedBook(t, rows, since1904)))
 				wantEqual(t, got, cleanRead)
 			})
 		}
@@ -53,7 +58,7 @@ func TestWorkbooks(t *testing.T) {
 }
 
 func TestAHiddenSheetIsNotTheFirst(t *testing.T) {
-	book, err := excelize.OpenFile(workbook(t, cells{{"time", "flow"}, {march, 5}}, false))
+	book, err := excelize.OpenFile(savedBook(t, cells{{"time", "flow"}, {march, 5}}, false))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,18 +71,110 @@ func TestAHiddenSheetIsNotTheFirst(t *testing.T) {
 }
 
 func TestSheetsAndPaths(t *testing.T) {
-	path := workbook(t, cells{{"time", "flow"}, {march, 1.234}}, false)
+	path := savedBook(t, cells{{"time", "flow"}, {march, 1.234}}, false)
 	got, _ := readings(t, Settings{Sheet: "Sheet1"}, Path(path+"#Effluent"))
 	wantEqual(t, got, "Mar1T08:00=1.234\n")
 	got, _ = readings(t, Settings{Sheet: "Effluent"}, Paths([]string{filepath.Join(filepath.Dir(path), "*.xlsx")})...)
 	wantEqual(t, got, "Mar1T08:00=1.234\n")
 	for name, want := range map[string][]string{
-		path:               {`sheet "Sheet1"`, `another sheet ("Effluent")`, "--sheet"},
+		path + "#Sheet1":   {`sheet "Sheet1"`, `another sheet ("Effluent")`, "--sheet"},
 		path + "#Influent": {`no sheet "Influent"`, `"Sheet1", "Effluent"`},
 		path + ".csv":      {"plant.xlsx.csv: no such file"},
 		os.TempDir():       {"folder"},
 	} {
 		_, _, err := Reader{Plant: plant}.Readings(t.Context(), Path(name))
 		wantError(t, err, want...)
+	}
+}
+
+// edited changes a saved workbook.
+func edited(t *testing.T, path string, edit func(*excelize.File) error) File {
+	t.Helper()
+	book, err := excelize.OpenFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(edit(book), book.Save(), book.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return Path(path)
+}
+
+func TestSeveralSheetsAreAQuestion(t *testing.T) {
+	file := edited(t, savedBook(t, cells{{"time", "flow"}, {march, 5}}, false), func(book *excelize.File) error {
+		_, err := book.NewSheet("Influent")
+		return errors.Join(err, book.SetSheetRow("Influent", "A1", &[]any{"time", "flow"}), book.SetSheetRow("Influent", "A2", &[]any{"2024-03-02", 9}))
+	})
+	_, _, err := Reader{Plant: plant}.Readings(t.Context(), file)
+	wantQuestion(t, err, SheetQuestion, "Effluent", "Influent")
+	got, summary := readings(t, Settings{Sheets: []string{"influent", "of another file"}}, file)
+	wantEqual(t, got, "Mar2T00:00=9\n")
+	wantSaid(t, summary, `sheets not read: "Sheet1", "Effluent"`)
+	got, _ = readings(t, Settings{Sheet: AllSheets}, file)
+	wantEqual(t, got, "Mar1T08:00=5 Mar2T00:00=9\n")
+}
+
+func TestFormatsAndFormulas(t *testing.T) {
+	day := func(n int) time.Time { return march.AddDate(0, 0, n) }
+	path := savedBook(t, cells{{nil, "COD", nil, nil, "TSS"}, {day(0), 5, nil, day(3), 12}, {day(1), 6}, {day(2)}}, false)
+	got, summary := labResults(t, Settings{}, edited(t, path, func(book *excelize.File) error {
+		style, err := book.NewStyle(&excelize.Style{CustomNumFmt: new(`"<"0`)})
+		return errors.Join(err, book.SetCellStyle("Effluent", "C4", "C4", style), book.SetCellFormula("Effluent", "C6", "C5*2"))
+	}))
+	wantEqual(t, got, "03-01T08:00,03-01T14:00,cod,<5,censored\n03-02T08:00,03-02T14:00,cod,6,ok\n03-04T08:00,03-05T08:00,tss,12,ok\n")
+	wantSaid(t, summary, `1 "formula with no saved result" (line 6)`)
+}
+
+// bookOf packs one sheet's XML as a workbook.
+func bookOf(t testing.TB, sheet string) []byte {
+	t.Helper()
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	for name, content := range map[string]string{
+		"xl/workbook.xml":            `<workbook><sheets><sheet name="labs" r:id="a"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="a" Target="worksheets/sheet1.xml"/></Relationships>`,
+		"xl/worksheets/sheet1.xml":   "<worksheet><sheetData>" + sheet + "</sheetData></worksheet>",
+	} {
+		part, err := archive.Create(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, _ = io.WriteString(part, content) // Close returns the error
+	}
+	if err := archive.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return packed.Bytes()
+}
+
+func TestPaddedAndNestedWorkbooksAreRefused(t *testing.T) {
+	const rows = `<row><c t="str"><v>time</v></c><c t="str"><v>cod</v></c></row><row><c><v>45352</v></c><c><v>50</v></c></row>`
+	for sheet, want := range map[string]string{
+		rows + strings.Repeat(" ", 2*MaxLineBytes):                         "far more than its tables need",
+		rows + strings.Repeat("<row/>", 6<<20):                             "far more than its tables need",
+		rows + strings.Repeat(`<row><c r="XFD1"><v>1</v></c></row>`, 5000): "far more than its tables need",
+		rows + strings.Repeat("<a>", 100):                                  "nested more than",
+		rows + `<row><c t="s"><v>7</v></c></row>`:                          "line 3 is damaged",
+	} {
+		_, _, err := Reader{Plant: plant}.Labs(t.Context(), Upload("labs.xlsx", bytes.NewReader(bookOf(t, sheet))))
+		wantError(t, err, want)
+	}
+}
+
+func BenchmarkWorkbook(b *testing.B) {
+	for _, rows := range []int{100, 100_000} {
+		sheet := []byte(`<row><c t="str"><v>time</v></c><c t="str"><v>flow</v></c></row>`)
+		for i := range rows {
+			sheet = fmt.Appendf(sheet, `<row r="%d"><c r="A%[1]d"><v>%f</v></c><c r="B%[1]d"><v>%[3]d.5</v></c></row>`, i+2, 45000+float64(i)/24, i%977)
+		}
+		packed := bookOf(b, string(sheet))
+		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
+			b.SetBytes(int64(len(sheet)))
+			for b.Loop() {
+				if _, _, err := (Reader{Plant: plant}).Readings(b.Context(), Upload("big.xlsx", bytes.NewReader(packed))); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/lab"
+	"softsensor/sensor/notation"
 )
 
 // csvWriter builds each row in one buffer: encoding/csv would need a string for every number.
@@ -28,26 +29,8 @@ func newCSVWriter(w io.Writer, header ...string) csvWriter {
 	return c
 }
 
-// formulaStarts make a spreadsheet run a cell instead of showing it.
-const formulaStarts = "=+-@\t\r"
-
-func isFormula(text string) bool {
-	text = strings.TrimLeft(text, "' ")
-	return text != "" && strings.Contains(formulaStarts, text[:1])
-}
-
-// unguard takes off the apostrophe that text puts before a formula.
-func unguard(text string) string {
-	if isFormula(text) {
-		return strings.TrimPrefix(text, "'")
-	}
-	return text
-}
-
 func (c *csvWriter) text(text string) {
-	if isFormula(text) {
-		text = "'" + text
-	}
+	text = notation.GuardCell(text)
 	// A spreadsheet in another locale splits at semicolons.
 	if strings.ContainsAny(text, ",;\"\t\r\n") {
 		text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
@@ -157,15 +140,23 @@ func WriteLabs(out io.Writer, results []sensor.Result) error {
 	return w.Flush()
 }
 
+// sampleKey tells one sample of one target from the others.
+type sampleKey struct {
+	target, id string
+	at         int64
+}
+
+func sampleOf(l sensor.Lab) sampleKey { return sampleKey{l.Target, l.ID, l.SampledAt.UnixNano()} }
+
 // heldUnlessAccepted marks the results in use that would be held as likely typos if they came anew.
-func heldUnlessAccepted(results []sensor.Result) map[sample]string {
-	byTarget, used := map[string][]sensor.Lab{}, map[sample]bool{}
+func heldUnlessAccepted(results []sensor.Result) map[sampleKey]string {
+	byTarget, used := map[string][]sensor.Lab{}, map[sampleKey]bool{}
 	for _, r := range results {
 		if r.Status != sensor.LabVoid {
 			byTarget[r.Target], used[sampleOf(r.Lab)] = append(byTarget[r.Target], r.Lab), r.Usable()
 		}
 	}
-	marks := map[sample]string{}
+	marks := map[sampleKey]string{}
 	for target, labs := range byTarget {
 		for _, r := range lab.Results(labs, target) {
 			if r.Status == sensor.LabHeld && used[sampleOf(r.Lab)] {

@@ -110,8 +110,12 @@ func (c *Column) addDate(d date, text string, line int) error {
 	return nil
 }
 
-// Settle fixes the date order. It returns the order, or none if no date needed one.
-func (c *Column) Settle() (Order, error) {
+// Settle fixes the date order: the one that the dates show, or else the usual one, which may be empty.
+// It returns the order, or none if no date needed one. An order left open gives an *AmbiguousError.
+func (c *Column) Settle(usual Order) (Order, error) {
+	if err := c.narrow(usual); err != nil {
+		return "", err
+	}
 	var order Order
 	for i := range c.dates {
 		d := &c.dates[i]
@@ -127,22 +131,30 @@ func (c *Column) Settle() (Order, error) {
 			d.start, _, _ = d.place(d.midnight, 0, c.parser.zone())
 		}
 	}
-	return order, cmp.Or(c.checkYearFirst(), c.checkSwapped())
+	return order, c.checkSwapped()
 }
 
-// checkYearFirst keeps one mistyped date, such as 31.04.24, from putting the year first in all the others.
-func (c *Column) checkYearFirst() error {
-	if c.fits != ymd || c.parser.Order != "" {
+// narrow takes the usual order if every date allows it. It keeps one mistyped date, such as
+// 31.04.24, from overruling that order, or from putting the year first in all the others.
+func (c *Column) narrow(usual Order) error {
+	if c.fits&usual.set() != 0 {
+		c.fits = usual.set()
 		return nil
 	}
-	needing := 0
+	if usual == "" && c.fits != ymd {
+		return nil
+	}
+	against := 0
 	for _, d := range c.dates {
-		if fits, _ := c.parser.fitting(d.date, d.text); fits == ymd {
-			needing++
+		if fits, _ := c.parser.fitting(d.date, d.text); fits&cmp.Or(usual.set(), dmy|mdy) == 0 {
+			against++
 		}
 	}
-	if needing > len(c.dates)/10 {
+	switch {
+	case against > len(c.dates)/2 || against > len(c.dates)/10 && (usual == "" || c.fits != ymd):
 		return nil
+	case usual != "":
+		return fmt.Errorf("%s is no date in the order %s, which most of the others fit: correct it, or give the order with %s", c.witness, usual, c.parser.OrderSetting)
 	}
 	return fmt.Errorf("%s is a date only if the year comes first, which few of the others show: correct it, or give the order with %s",
 		c.witness, c.parser.OrderSetting)
@@ -180,6 +192,9 @@ func (c *Column) checkSwapped() error {
 func (c *Column) Local() bool {
 	return slices.ContainsFunc(c.dates, func(d columnDate) bool { return !d.zoned })
 }
+
+// Bare reports whether a token's time was a date with no time of day.
+func (c *Column) Bare(token int64) bool { return c.dates[uint64(token)>>clockBits].bare }
 
 // twice is a row whose clock time happened twice.
 type twice struct {

@@ -19,7 +19,7 @@ func readColumn(p Parser, texts ...string) (times []string, err error) {
 			return nil, err
 		}
 	}
-	if _, err := c.Settle(); err != nil {
+	if _, err := c.Settle(""); err != nil {
 		return nil, err
 	}
 	err = c.Resolve(tokens)

@@ -137,17 +137,27 @@ func (p Parser) fitting(d date, text string) (orderSet, error) {
 	return p.Order.set(), nil
 }
 
+// AmbiguousError tells of a date that is another day in each of several orders.
+type AmbiguousError struct {
+	Orders  []Order
+	message string
+}
+
+func (e *AmbiguousError) Error() string { return e.message }
+
 func (p Parser) ambiguous(d date, text string, fits orderSet) error {
 	var meanings []string
+	var open []Order
 	for ; fits != 0; fits &= fits - 1 {
 		day, _ := d.under(fits.first())
+		open = append(open, fits.order())
 		meanings = append(meanings, fmt.Sprintf("%s (%s)", day.Format("2 January 2006"), fits.order()))
 	}
 	mend := "write the year first, like 2024-01-31"
 	if p.OrderSetting != "" {
 		mend = "give the order of day, month and year with " + p.OrderSetting
 	}
-	return fmt.Errorf("the date %q is ambiguous: it can be %s; %s", text, strings.Join(meanings, " or "), mend)
+	return &AmbiguousError{open, fmt.Sprintf("the date %q is ambiguous: it can be %s; %s", text, strings.Join(meanings, " or "), mend)}
 }
 
 // place returns the Unix nanoseconds at which zone's clocks showed the time.

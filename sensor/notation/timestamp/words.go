@@ -30,7 +30,7 @@ var months = func() map[string]int32 {
 // fillers are the words in a time that add nothing to its numbers.
 var fillers = func() map[string]bool {
 	set := map[string]bool{}
-	for word := range strings.FieldsSeq(`t h hrs uhr kl at of de st nd rd th 年 月 日
+	for word := range strings.FieldsSeq(`t h hrs uhr kl klo ore at of de st nd rd th 年 月 日
 		mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday sunday`) {
 		set[word] = true
 	}

@@ -1,0 +1,121 @@
+package table
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"softsensor/sensor/notation"
+)
+
+// qualifier follows a column that says something of the values beside it, and numbers its different cells.
+type qualifier struct {
+	*column
+	// cells starts with the empty one. now is the position of the present row's, whose text is last.
+	cells []cellUse
+	index map[string]int32
+	now   int32
+	last  string
+	// maybeSeries is set if it has no cell in the head of a wide table, and isSeries once it has shown a number.
+	maybeSeries, isSeries bool
+}
+
+// cellUse is one of the texts in a qualifier's column.
+type cellUse struct {
+	example
+	meaning meaning
+	// numbers counts the values that came with it, and zeros those of them that were 0.
+	numbers, zeros int
+}
+
+// maxQualifierCells bounds a qualifier's memory. Any further text counts as the last.
+const maxQualifierCells = 10_000
+
+func newQualifier(c *column, long bool) *qualifier {
+	return &qualifier{column: c, cells: []cellUse{{}}, index: map[string]int32{"": 0}, maybeSeries: !long && c.filled == 0 && c.role == unexplained}
+}
+
+// step moves to a row, and reports whether its cell differs from the last row's.
+func (q *qualifier) step(r *row) bool {
+	text := r.cell(q.at)
+	if text == q.last || q.isSeries {
+		return false
+	}
+	at, known := q.index[text]
+	switch {
+	case known:
+	case q.maybeSeries && isNumber(text):
+		q.isSeries = true
+	case len(q.cells) > maxQualifierCells:
+		at = maxQualifierCells
+	default:
+		at, text = int32(len(q.cells)), strings.Clone(text)
+		q.cells, q.index[text] = append(q.cells, cellUse{example: example{text, r.line}}), at
+	}
+	q.now, q.last = at, text
+	return true
+}
+
+// settle gives each cell its meaning, now that all are known.
+func (q *qualifier) settle() {
+	var codes notation.QualityCodes
+	for _, cell := range q.cells {
+		codes.Judge(cell.text) // what shows the kind of code may come last
+	}
+	for i := range q.cells {
+		cell := &q.cells[i]
+		switch {
+		case i == maxQualifierCells:
+		case cell.text == "" || q.isSeries || q.role == RoleUnit || q.maybeSeries && standsForValue(cell.text):
+			cell.meaning = sound
+		case q.role == RolePlace || q.role == unexplained:
+		case isFlag(cell.text) && q.flagMeaning(cell.text) != unknown:
+			cell.meaning = q.flagMeaning(cell.text)
+		case q.role == RoleQuality || q.role == RoleStatus:
+			judged := map[notation.Quality]meaning{notation.GoodQuality: sound, notation.BadQuality: faulty}[codes.Judge(cell.text)]
+			cell.meaning = cmp.Or(meaningOf(cell.text), judged)
+		default:
+			cell.meaning = meaningOf(cell.text)
+		}
+	}
+	if q.role == RoleQuality || q.role == RoleStatus || q.role == unexplained && q.all(func(text string) bool { return isCode(text) || isFlag(text) }) {
+		q.findFailureCodes()
+	}
+	// What a setting keeps belongs together, although a bad quality stays bad.
+	for i := range q.cells {
+		if cell := &q.cells[i]; q.keep != nil && (cell.meaning == unknown || cell.meaning == control) {
+			cell.meaning = sound
+		}
+	}
+}
+
+// flagMeaning reads a yes or no by the question in the header.
+func (q *qualifier) flagMeaning(text string) meaning {
+	yes, no := unknown, unknown
+	switch {
+	case faultHints.within(q.slug):
+		yes, no = faulty, sound
+	case soundHints.within(q.slug):
+		yes, no = sound, faulty
+	case undetectedHints.within(q.slug):
+		yes, no = below, sound
+	case strings.Contains(q.slug, "detect"):
+		yes, no = sound, below
+	}
+	if yesWords.has(fold(text)) {
+		return yes
+	}
+	return no
+}
+
+// findFailureCodes recognises, in any language, the code of a broken link: it is
+// rarer than the usual one, and unlike that it only ever comes with a 0.
+func (q *qualifier) findFailureCodes() {
+	usual := slices.MaxFunc(q.cells, func(a, b cellUse) int { return a.numbers - b.numbers })
+	for i := range q.cells {
+		cell := &q.cells[i]
+		if cell.meaning == unknown && cell.zeros > 0 && cell.zeros == cell.numbers && cell.numbers < usual.numbers && 10*usual.zeros < usual.numbers {
+			cell.meaning, q.role = faulty, cmp.Or(q.role, RoleQuality)
+		}
+	}
+}

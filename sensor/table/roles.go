@@ -1,0 +1,291 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"softsensor/sensor/notation"
+)
+
+// maxCodes is the most different numbers that a column of codes has.
+const maxCodes = 12
+
+// roleFinder gives roles to those of a table's columns that hold no time. What it
+// cannot explain it leaves unexplained, which does harm only if that varies within a series.
+type roleFinder struct {
+	*table
+	head  *head
+	names *directory
+	labs  bool
+}
+
+func (f roleFinder) assign() error {
+	if err := f.findNameAndValue(); err != nil {
+		return err
+	}
+	for _, c := range f.columns.with(unexplained) {
+		if c.role = f.roleOf(c); c.role == RolePlace && f.columns.with(RolePlace)[0] != c {
+			c.role = unexplained // names can choose by one place only
+		}
+	}
+	if !f.long() {
+		f.findSubjects()
+	}
+	return nil
+}
+
+// findNameAndValue recognises a long table, which has a row for each value.
+func (f roleFinder) findNameAndValue() error {
+	name, value := f.the(RoleName), cmp.Or(f.the(RoleValue), f.columns.headed(valueHeaders))
+	if value != nil && value.role != RoleValue && value.filled > 0 && value.numbers == 0 && !value.some(standsForValue) {
+		value = nil
+	}
+	if name == nil && (value == nil || value.wanted) && f.columns.first(func(c *column) bool { return c.wanted }) != nil {
+		return nil
+	}
+	if name == nil {
+		name = f.findName(value)
+	}
+	if name == nil {
+		return nil
+	}
+	if f.name = name; value == nil {
+		candidates := f.valueCandidates()
+		switch {
+		case len(candidates) == 1:
+			value = candidates[0]
+		case len(candidates) > 1 && (name.role == RoleName || name.some(f.names.knows)):
+			return fmt.Errorf("both %s and %s may hold the values: give the right one the role value with %s", candidates[0], candidates[1], roleSetting)
+		default:
+			f.name = nil
+			return nil
+		}
+	}
+	f.value, name.role, value.role = value, RoleName, RoleValue
+	return nil
+}
+
+// findName returns the column that holds most wanted names, whatever its header, or else one headed like names.
+func (f roleFinder) findName(value *column) *column {
+	free := f.columns.with(unexplained).where(func(c *column) bool { return c != value })
+	name := cmp.Or(free.headed(nameHeaders), free.first(func(c *column) bool { return nameHints.within(c.slug) && c.numbers == 0 && c.filled > 0 }))
+	most := 0
+	if name != nil {
+		most = name.count(f.names.knows)
+	}
+	for _, c := range free {
+		if known := c.count(f.names.knows); known > most && !unitHeaders.has(c.slug) && !c.some(isPlainlyUnit) {
+			name, most = c, known
+		}
+	}
+	return name
+}
+
+// valueCandidates weighs a long table's columns of numbers, and returns the clear winner or those that come close.
+func (f roleFinder) valueCandidates() columns {
+	var numeric columns
+	for _, c := range f.columns.with(unexplained) {
+		isCopy := numeric.first(func(other *column) bool { return slices.Equal(c.texts, other.texts) }) != nil
+		if c != f.name && c.numbers > 0 && !isCopy && !idHeaders.has(c.slug) && !statusHeaders.has(c.slug) && !f.isQuality(c) && len(numeric) < 100 {
+			numeric = append(numeric, c)
+		}
+	}
+	if mean := numeric.headed(meanHeaders); mean != nil && numeric.headed(extremeHeaders) != nil {
+		return columns{mean}
+	}
+	weights, most := map[*column]int{}, -100
+	for _, c := range numeric {
+		next := f.columns.at(c.at + 1)
+		for _, evidence := range []struct {
+			holds  bool
+			weight int
+		}{
+			{valueHints.within(c.slug), 1}, {asideHints.within(c.slug), -4},
+			{next != nil && isUnit(next), 2}, {f.variesWithinName(c), 2},
+			{c.all(isCode) && len(c.texts) <= 2 && c.filled > 2, -2}, {countsUp(c), -2},
+		} {
+			if evidence.holds {
+				weights[c] += evidence.weight
+			}
+		}
+		most = max(most, weights[c])
+	}
+	return numeric.where(func(c *column) bool { return weights[c] > most-2 })
+}
+
+func (f roleFinder) variesWithinName(c *column) bool {
+	return f.differsWithin(c, f.name.in) > 0
+}
+
+// differsWithin counts the rows in which a column differs from the first row with the same key.
+func (f roleFinder) differsWithin(c *column, keyOf func(*row) string) (n int) {
+	firsts := map[string]string{}
+	for i := range f.head.data {
+		key, text := keyOf(&f.head.data[i]), c.in(&f.head.data[i])
+		if firsts[key] = cmp.Or(firsts[key], text); text != "" && text != firsts[key] {
+			n++
+		}
+	}
+	return n
+}
+
+// instant is the same for the rows of one name and time.
+func (f roleFinder) instant(r *row) string {
+	t := f.sampled
+	return strings.Join([]string{f.name.in(r), t.year.in(r), t.month.in(r), t.date.in(r), t.clock.in(r), t.rest.in(r)}, "\n")
+}
+
+// countsUp reports whether a column's numbers rise in near equal steps, as row numbers and times do.
+func countsUp(c *column) bool {
+	const fewest = 3
+	var last, step float64
+	for i, text := range c.texts {
+		n, _ := parseNumber(text)
+		now := n.Point
+		if !n.FitsPoint() {
+			now = n.Comma
+		}
+		if i == 1 {
+			step = now - last
+		}
+		if i > 0 && !(step >= 1 && now-last > 0.99*step && now-last < 1.01*step) {
+			return false
+		}
+		last = now
+	}
+	return len(c.texts) >= fewest
+}
+
+func isUnit(c *column) bool {
+	return unitHeaders.has(c.slug) && c.numbers == 0 || c.some(isPlainlyUnit) && c.most(notation.LikeUnit)
+}
+
+func (f roleFinder) roleOf(c *column) Role {
+	switch {
+	case c.wanted && !f.long() && !(c.numbers == 0 && isUnit(c)) && !(c.numbers == 0 && c.some(isSignOrGood)):
+		return RoleValue
+	case c.header == "review":
+		return roleReview
+	case isUnit(c):
+		return RoleUnit
+	case f.isQuality(c):
+		return RoleQuality
+	case placeHeaders.has(c.slug) || c.header == "_measurement" || c.most(isPlace) && !c.all(isKnown): // the second is InfluxDB's
+		return RolePlace
+	case idHeaders.has(c.slug):
+		return f.roleOfID(c)
+	case c.numbers > 0 && !f.long() || c.most(isNumber):
+		return f.roleOfNumbers(c)
+	}
+	return f.roleOfWords(c)
+}
+
+func isKnown(text string) bool { return meaningOf(text) != unknown }
+
+func isSignOrGood(text string) bool {
+	m := meaningOf(text)
+	return m == below && Slug(text) == "" || m == sound && strings.EqualFold(text, "good")
+}
+
+// isQuality recognises codes and flags. Words are left to roleOfWords.
+func (f roleFinder) isQuality(c *column) bool {
+	if len(c.texts) > maxCodes || c.some(func(text string) bool { return isNumber(text) && !isCode(text) }) {
+		return false
+	}
+	before := f.columns.at(c.at - 1)
+	ofValue := f.long() || before != nil && (valueHeaders.has(before.slug) || c.names(before))
+	isOPC := func(text string) bool {
+		code, err := strconv.Atoi(text)
+		return err == nil && (code == 192 || code == 216 || code >= 0 && code < 96 && code%4 == 0)
+	}
+	switch {
+	case qualityHints.within(c.slug) && (f.long() || ofValue || !strings.Contains(c.slug, "_") || strings.Count(c.slug, "_") == 1 && len(c.texts) <= 4):
+		return true
+	case soundHints.within(c.slug) || faultHints.within(c.slug):
+		return c.all(isFlag) && (ofValue || !strings.Contains(c.slug, "_"))
+	case ofValue && (statusHeaders.has(c.slug) || strings.HasSuffix(c.slug, "_status")) && (c.some(isCode) || c.some(isFlag)):
+		return true
+	}
+	return c.counts["192"] > 0 && c.all(isOPC) && (f.long() || 2*c.counts["192"] >= c.filled) ||
+		c.all(isCode) && c.counts["0"] > 0 && c.some(func(text string) bool { return len(text) >= len("2147483648") })
+}
+
+// roleOfID tells samples' names from row numbers, and from the names of places or bottles, which come again and again.
+func (f roleFinder) roleOfID(c *column) Role {
+	first, samples := map[string]string{}, map[[2]string]bool{}
+	for i := range f.head.data {
+		if r := &f.head.data[i]; c.in(r) != "" {
+			first[c.in(r)], samples[[2]string{c.in(r), f.sampled.date.in(r) + f.sampled.clock.in(r)}] = "", true
+		}
+	}
+	switch exported := f.sampled.date.header == "sampled_at"; {
+	case exported && f.labs:
+		return RoleID
+	case 2*len(first) <= len(samples) && len(first) <= maxCodes && len(first) > 0:
+		return unexplained
+	case c.counts["1"] > 0 || !f.labs:
+		return RoleIgnore
+	}
+	return RoleID
+}
+
+func (f roleFinder) roleOfNumbers(c *column) Role {
+	// A few whole numbers that tell rows of one time apart name places, such as tanks 1 and 2.
+	if c.all(isCode) && 2*len(c.texts) <= c.filled && 4*f.differsWithin(c, f.instant) >= c.filled && (len(c.texts) <= maxCodes || f.long()) {
+		return unexplained
+	}
+	switch {
+	case !f.long() && statusHeaders.has(c.slug) && c.slug != "q" && c.all(isCode):
+		return unexplained
+	case !f.long():
+		return RoleValue
+	case asideHints.within(c.slug) || len(c.texts) > maxCodes || countsUp(c) || slices.Equal(c.texts, f.value.texts),
+		len(c.texts) > 2 && 3*len(c.texts) > 2*c.filled:
+		return RoleIgnore
+	}
+	return unexplained
+}
+
+func (f roleFinder) roleOfWords(c *column) Role {
+	var has [above + 1]bool
+	for _, text := range c.texts {
+		has[meaningOf(text)] = true
+	}
+	remark, hinted := remarkHints.within(c.slug), statusHeaders.has(c.slug) || strings.Contains(c.slug, "status") || qualityHints.within(c.slug)
+	switch {
+	case remark && !c.some(func(text string) bool {
+		return notation.Withdraws(text) || len(text) <= len("not detected") && meaningOf(text) >= below
+	}):
+		return RoleIgnore
+	case !f.long() && !statusHeaders.has(c.slug) && !boundHints.within(c.slug) && !remark && c.all(standsForValue):
+		return RoleValue
+	case has[below] || has[above] || boundHints.within(c.slug) && !asideHints.within(c.slug) || c.slug == "flag" && f.labs:
+		return RoleBound
+	case c.some(notation.Withdraws) || f.labs && hinted:
+		return RoleStatus
+	case has[control] && !asideHints.within(c.slug) || c.all(func(text string) bool { return sampleWords.within(Slug(text)) }):
+		return RoleKind
+	case has[sound] && (has[faulty] || !has[unknown]) || has[faulty] && !has[unknown] || hinted && (f.long() || statusHeaders.has(c.slug) && has[sound]):
+		return RoleQuality // one word alone is not enough: Bad Ems is a town
+	case asideHints.within(c.slug) || c.all(func(text string) bool { return weekdays.has(Slug(text)) }) && len(c.texts) > 2 || f.namesRows(c):
+		return RoleIgnore
+	}
+	return unexplained
+}
+
+// namesRows reports whether a column gives each time a number of its own, such as S-1041, so that it cannot split a series.
+func (f roleFinder) namesRows(c *column) bool {
+	const fewest = 3
+	sampled := map[string]string{}
+	for i := range f.head.data {
+		r := &f.head.data[i]
+		at, text := f.sampled.date.in(r)+f.sampled.clock.in(r), c.in(r)
+		if sampled[text] = cmp.Or(sampled[text], at); text != "" && sampled[text] != at {
+			return false
+		}
+	}
+	return len(c.texts) >= fewest && c.all(hasDigit) && f.differsWithin(c, f.instant) <= c.filled/10
+}

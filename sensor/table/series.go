@@ -1,0 +1,100 @@
+package table
+
+import (
+	"math"
+	"strings"
+
+	"softsensor/sensor"
+	"softsensor/sensor/notation"
+)
+
+// series gathers what one table has for one input or target.
+type series struct {
+	want int
+	// value is its column, and title what the file calls it.
+	value *column
+	title string
+	how   closeness
+	// unit is the one that its header states. place, if set, is the Slug of the place whose rows it takes from a wide table.
+	unit, place string
+
+	numbers numbers
+	labels  labels
+	// times holds a reading's token for each value, and samples what goes with each lab.
+	times   []int64
+	samples []sample
+
+	// counted lists the labels whose numbers count, and convertedFrom their units that are not the config's.
+	counted       []*label
+	convertedFrom []string
+}
+
+// add appends the row's cell, and returns the bound written before a lab's number. unit is that in the row's name.
+func (s *series) add(r *row, changes int, unit string, labs bool) (bound sensor.Bound) {
+	cell := r.cell(s.value.at)
+	text, ownUnit := cutUnit(cell)
+	if ownUnit != "" {
+		unit = ownUnit
+	}
+	if labs {
+		if bound, text = notation.CutBound(text); !isNumber(text) {
+			text = cell // to be reported as it was written
+		}
+		text = strings.TrimSpace(text)
+	}
+	value := s.numbers.read(text, r.isStored(s.value.at), r.line)
+	l := s.labels.note(len(s.numbers.values), changes, unit)
+	if s.numbers.values = append(s.numbers.values, value); isMeasured(value) {
+		if l.numbers++; l.numbers == 1 {
+			l.line = r.line
+		}
+		if value == 0 {
+			l.zeros++
+		}
+	}
+	return bound
+}
+
+// name is what a message calls it.
+func (s *series) name() string {
+	name, _ := notation.CutUnit(s.title)
+	return name
+}
+
+// statedUnit is the unit of its first number that has one.
+func (s *series) statedUnit() string {
+	for _, l := range s.counted {
+		if l.unit != "" {
+			return l.unit
+		}
+	}
+	return s.unit
+}
+
+// leaveOut replaces the numbers among some values, and counts them unless why is empty.
+func (s *series) leaveOut(from, to int, with float64, why string) {
+	for i := from; i < to; i++ {
+		if isMeasured(s.numbers.values[i]) && why != "" {
+			s.numbers.skipped.add(why, 0)
+		}
+		s.numbers.values[i] = with
+	}
+}
+
+// applyLabels leaves out the rows of other places and of quality control, and converts the rest.
+// It gives doubted the runs that are faulty or only a bound.
+func (s *series) applyLabels(doubted func(m meaning, from, to int)) {
+	s.labels.each(len(s.numbers.values), func(l *label, from, to int) {
+		switch {
+		case l.elsewhere:
+			s.leaveOut(from, to, math.NaN(), "")
+		case l.meaning == control:
+			s.leaveOut(from, to, math.NaN(), "of quality control (blanks, spikes, duplicates)")
+		case l.meaning != sound:
+			doubted(l.meaning, from, to)
+		}
+		for i := from; i < to && l.conversion != (notation.Conversion{}); i++ {
+			s.numbers.values[i] = l.conversion.Apply(s.numbers.values[i])
+		}
+	})
+}

@@ -1,0 +1,173 @@
+package table
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"softsensor/sensor"
+	"softsensor/sensor/notation"
+)
+
+// wordList holds words as Slug writes them. Headers are only hints: where none is known, a column's cells decide or the import stops.
+type wordList []string
+
+func listOf(text string) wordList { return strings.Fields(text) }
+
+func (l wordList) has(slug string) bool { return slices.Contains(l, slug) }
+
+// within reports whether any of the words is part of a slug. One that starts or ends with _ must start or end a word there.
+func (l wordList) within(slug string) bool {
+	slug = "_" + slug + "_"
+	return slices.ContainsFunc(l, func(word string) bool { return strings.Contains(slug, word) })
+}
+
+// Whole headers. Those of names and values are listed best first.
+var (
+	nameHeaders = listOf(`target input tag tagname tag_name tag_path tagpath parameter param analyte determinand analysis
+		test variable field signal sensor metric point_name pointname item varname name point tag_id tagid parámetro paramètre`)
+	valueHeaders   = listOf(`value result reading val varvalue result_value measurement wert messwert valor valeur valore waarde`)
+	unitHeaders    = listOf(`unit units uom result_unit result_units engunits eng_units einheit unidad unidades unité eenheid`)
+	extremeHeaders = listOf(`min minimum max maximum`)
+	meanHeaders    = listOf(`avg average mean mittel mittelwert media moyenne`)
+	idHeaders      = listOf(`id sample_id sampleid lab_id sample_no sample_number`)
+	placeHeaders   = listOf(`sample_point sampling_point sample_location location site station`)
+	statusHeaders  = listOf(`status state flag q statuscode status_code`)
+	minuteHeaders  = listOf(`minute minuto min`)
+	clockHeaders   = listOf(`time hour hora uhrzeit zeit heure ora tijd sample_time time_of_day stunde`)
+	monthHeaders   = listOf(`month mon mo mm monat mes mês mois mese maand`)
+	dayHeaders     = listOf(`day dd dy tag día dia jour giorno dag`)
+	instantHeaders = append(listOf(`sampled_at timestamp time_stamp datetime date_time date fecha datum data day`), clockHeaders...)
+)
+
+// Parts of headers.
+var (
+	sampledHints  = listOf(`sampl collect taken`)
+	reportedHints = listOf(`report result release approv authori complet`)
+	fromHints     = listOf(`from start begin`)
+	// handlingHints mark what happened at the laboratory, which is not when the sample was taken.
+	handlingHints = listOf(`receiv analy enter`)
+	durationHints = listOf(`retention duration elapsed run`)
+	zoneHints     = listOf(`zone _tz_ utc gmt offset`)
+	nameHints     = listOf(`characteristic parameter analyte tagname`)
+	valueHints    = listOf(`value result wert valor valeur ergebnis résultat`)
+	qualityHints  = listOf(`qualit calidad qualidade kwaliteit`)
+	boundHints    = listOf(`qualifier _sign_ detect censor`)
+	// A yes or a 1 under these headers means a sound value, a faulty one, and one below the detection limit.
+	soundHints      = listOf(`_valid _válid _gültig _gueltig _geldig _good_ isgood isvalid _ok_`)
+	faultHints      = listOf(`_invalid _ungültig _questionable _bad_ _rejected _void`)
+	undetectedHints = listOf(`non_detect nondetect not_detect undetect censor`)
+	remarkHints     = listOf(`comment remark _note_ _notes_ bemerk kommentar observa opmerking remarque`)
+	// asideHints mark what tells about a value without changing its meaning.
+	asideHints = listOf(`analyst technician _operator_ _by_ initials _user method batch weekday _week_ _row_ _index_ limit _mdl_ _lod_ _loq_ _rl_
+		dilution uncertainty _min_ _max_ minimum maximum _count_ description`)
+)
+
+// Words in cells.
+var (
+	placeWords   = listOf(`influent effluent inf eff inlet outlet inflow outflow raw final zulauf ablauf entrada salida afluente efluente`)
+	controlWords = listOf(`blank _blanc blindw blindp _bianco_ _branco_ spike aufstock _qc_ _qa_ quality_control qualitätskontroll contrôle_qualité
+		control_de_calidad _lcs_ _msd_ duplica replicate calibra kalibr reference_material`)
+	sampleWords     = listOf(`routine regular rutina _grab_ composite stichprobe mischprobe`)
+	undetectedWords = listOf(`not_detect non_detect nondetect undetect no_detect non_détect below less_than _nd_ _n_d_ _bdl_ _bql_ _lt_ _n_n_
+		nicht_nachw nicht_nachg unterhalb inférieur non_rileva niet_aangetoond não_detect`)
+	exceededWords = listOf(`above greater_than _gt_ _tntc_ oberhalb supérieur`)
+	// measuredCodes are laboratories' qualifiers for a value that stands: measured, estimated or diluted.
+	measuredCodes = listOf(`m j e d eq detect detected measured actual estimated sample`)
+	yesWords      = listOf(`1 true yes y ja oui si sí`)
+	noWords       = listOf(`0 false no n nein non`)
+	noValueWords  = listOf(`nil nan null na n_a none nd tntc ns ` + Slug(unsavedFormula))
+	weekdays      = listOf(`mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday mo di mi do fr sa so
+		montag dienstag mittwoch donnerstag freitag samstag sonntag lunes martes miércoles jueves viernes sábado domingo
+		lundi mardi mercredi jeudi vendredi samedi dimanche`)
+)
+
+var switchWords = map[string]float64{
+	"true": 1, "on": 1, "yes": 1, "running": 1, "run": 1, "open": 1,
+	"false": 0, "off": 0, "no": 0, "stopped": 0, "stop": 0, "closed": 0,
+}
+
+// plainHeader is the Slug of a header without its unit.
+func plainHeader(text string) string {
+	name, _ := notation.CutUnit(text)
+	return Slug(name)
+}
+
+func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
+
+// isNumber also takes a number with a bound before it or a unit behind it.
+func isNumber(text string) bool {
+	_, rest := notation.CutBound(text)
+	if rest == "" || isLetter(rest[0]) {
+		return false
+	}
+	rest, _ = cutUnit(rest)
+	_, ok := parseNumber(rest)
+	return ok
+}
+
+func isLetter(b byte) bool { return b|0x20-'a' < 26 }
+
+var codePattern = regexp.MustCompile(`^-?(\d{1,10}(\.0)?|0[xX][[:xdigit:]]+)$`)
+
+func isCode(text string) bool { return codePattern.MatchString(text) }
+
+func isFlag(text string) bool { return yesWords.has(fold(text)) || noWords.has(fold(text)) }
+
+func isPlace(text string) bool {
+	words := strings.Split(Slug(text), "_")
+	return len(words) <= 3 && !hasDigit(text) && slices.ContainsFunc(words, placeWords.has)
+}
+
+// isPlainlyUnit leaves out the units that are also words or codes, such as min and F.
+func isPlainlyUnit(text string) bool {
+	return notation.IsUnit(text) && notation.StatesUnit(text) && (strings.ContainsAny(text, "/%°º") || listOf(`ppm ppb ntu fnu mgd gpm degc deg_c degf deg_f`).has(Slug(text)))
+}
+
+// standsForValue reports whether text is what a sensor's or a lab's column holds in place of a number.
+func standsForValue(text string) bool {
+	_, isSwitch := switchWords[fold(text)]
+	bound, _ := notation.CutBound(text)
+	return isSwitch || noValueWords.has(Slug(text)) || Slug(text) == "" && bound == sensor.Exact || isFault(text) && !notation.Withdraws(text)
+}
+
+func isFault(text string) bool {
+	return text != "" && isLetter(text[0]) && new(notation.QualityCodes).Judge(text) == notation.BadQuality
+}
+
+// meaning is what a cell says of the value that it goes with.
+type meaning uint8
+
+const (
+	unknown meaning = iota
+	sound
+	faulty  // a bad quality, or a result that was withdrawn
+	control // a blank, a spike or a duplicate
+	below
+	above
+)
+
+// meaningOf reads a word or sign in a column that qualifies values. Numbers and flags need their column: see qualifier.
+func meaningOf(text string) meaning {
+	slug := Slug(text)
+	bound, _ := notation.CutBound(text)
+	switch {
+	case bound == sensor.Below || undetectedWords.within(slug) || slug == "u" || slug == "uj":
+		return below
+	case bound == sensor.Above || exceededWords.within(slug):
+		return above
+	case slug == "" && (text == "" || text == "=" || text == "-"):
+		return sound
+	case isFlag(text) || isCode(text):
+		return unknown
+	case isFault(text):
+		return faulty
+	case new(notation.QualityCodes).Judge(text) == notation.GoodQuality:
+		return sound
+	case controlWords.within(slug):
+		return control
+	case sampleWords.within(slug) || measuredCodes.has(slug):
+		return sound
+	}
+	return unknown
+}
