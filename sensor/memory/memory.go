@@ -36,4 +36,7 @@ func Tune(w Work) (undo func()) {
 }
 
 // Release hands freed pages back before a peak. Left to itself the runtime does that too slowly.
-func Release() { debug.FreeOSMemory() }
+func Release() {
+	debug.FreeOSMemory()
+	releaseBinary()
+}
