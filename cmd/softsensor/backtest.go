@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"softsensor/config"
 	"softsensor/sensor"
+	"softsensor/sensor/alarm"
 	"softsensor/sensor/replay"
 	"softsensor/sensor/report"
 	"softsensor/sensor/status"
@@ -25,15 +25,16 @@ import (
 func init() { register(newBacktestCommand) }
 
 type backtesting struct {
-	files  fileFlags
-	report string
+	configs []string
+	files   fileFlags
+	report  string
 	// csvs holds the path for each of backtestCSVs, or none.
 	csvs [len(backtestCSVs)]string
 }
 
 func newBacktestCommand() *cobra.Command {
 	var b backtesting
-	cmd := withConfig(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "backtest",
 		GroupID: groupSetUp,
 		Short:   "Replay history to see how good the estimates would have been",
@@ -41,11 +42,17 @@ func newBacktestCommand() *cobra.Command {
 uses only what was known at its time, and is compared with the lab sampled then.
 The yardstick is what a plant has without it: holding the last lab result.
 
+Given two configs, it replays both and compares them on the labs that both score.
+
 It needs no broker, database or store, and changes none.`,
 		Example: `  softsensor backtest --config plant.yaml --readings history.csv --labs labs.xlsx
   softsensor backtest --config plant.yaml --readings 2025.csv --readings 2026.csv \
-      --labs labs.xlsx#effluent --out estimates.csv --report report.html`,
-	}, b.run)
+      --labs labs.xlsx#effluent --out estimates.csv --report report.html
+  softsensor backtest --config plant.yaml --config trial.yaml --readings history.csv --labs labs.xlsx`,
+		RunE: b.run,
+	}
+	cmd.Flags().StringArrayVarP(&b.configs, "config", "c", []string{config.DefaultPath}, "the plant's config `file`; give it twice to compare two")
+	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml"))
 	b.files.addTo(cmd)
 	for i, c := range backtestCSVs {
 		cmd.Flags().StringVar(&b.csvs[i], c.flag, "", "write "+c.what+" to this CSV `file`")
@@ -55,41 +62,69 @@ It needs no broker, database or store, and changes none.`,
 		if len(b.files.readings) == 0 || len(b.files.labs) == 0 {
 			return usagef("a backtest needs both --readings and --labs; they may name the same file")
 		}
+		if len(b.configs) > 2 {
+			return usagef("a backtest compares at most two configs")
+		}
+		if len(b.configs) == 2 && (b.report != "" || b.csvs != [len(backtestCSVs)]string{}) {
+			return usagef("with two configs a backtest writes no files; backtest each alone for those")
+		}
 		return nil
 	}
 	return cmd
 }
 
-func (b *backtesting) run(cmd *cobra.Command, _ []string, cfg *config.Config) error {
-	if err := b.checkOutputs(cfg); err != nil {
+func (b *backtesting) run(cmd *cobra.Command, _ []string) (err error) {
+	configs, results := make([]*config.Config, len(b.configs)), make([]*replay.Backtest, len(b.configs))
+	for i, path := range b.configs {
+		if configs[i], err = loadConfig(path); err != nil {
+			return err
+		}
+	}
+	if len(configs) == 1 {
+		_, err = b.replay(cmd, configs[0])
 		return err
+	}
+	for i, cfg := range configs {
+		fmt.Fprintf(cmd.OutOrStdout(), "With %s:\n", b.configs[i])
+		if results[i], err = b.replay(cmd, cfg); err != nil {
+			return err
+		}
+		fmt.Fprintln(cmd.OutOrStdout())
+	}
+	return printVersus(cmd.OutOrStdout(), b.configs, results[0], results[1])
+}
+
+// replay backtests one config, prints its scores and writes its files.
+func (b *backtesting) replay(cmd *cobra.Command, cfg *config.Config) (*replay.Backtest, error) {
+	if err := b.checkOutputs(cfg); err != nil {
+		return nil, err
 	}
 	h, err := b.files.read(cmd, cfg)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := checkOverlap(h, cfg.Sensor.Step); err != nil {
-		return err
+		return nil, err
 	}
-	result, err := replayWith(cmd, cfg.Sensor, h)
+	result, err := replayWith(cmd, cfg.Sensor, cfg.Alarms, h)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := printScores(cmd.OutOrStdout(), result); err != nil {
-		return err
+		return nil, err
 	}
 	for i, c := range backtestCSVs {
 		if b.csvs[i] == "" {
 			continue
 		}
 		if err := c.save(b.csvs[i], result); err != nil {
-			return fmt.Errorf("write the file for --%s: %w", c.flag, err)
+			return nil, fmt.Errorf("write the file for --%s: %w", c.flag, err)
 		}
 	}
 	if b.report != "" {
-		return b.writeReport(cmd, cfg, h, result)
+		return result, b.writeReport(cmd, cfg, h, result)
 	}
-	return nil
+	return result, nil
 }
 
 // checkOutputs fails before the work, and keeps a slip from overwriting the history.
@@ -138,19 +173,10 @@ func checkOverlap(h history, step time.Duration) error {
 	return errors.New("no lab was sampled during the period of the readings: export both for the same period, and check the dates printed above")
 }
 
-func replayWith(cmd *cobra.Command, s sensor.Settings, h history) (*replay.Backtest, error) {
-	progress := func(float64) {}
-	if screen, ok := cmd.ErrOrStderr().(*os.File); ok && term.IsTerminal(int(screen.Fd())) {
-		shown := -1
-		progress = func(done float64) {
-			if percent := int(100 * done); percent != shown {
-				shown = percent
-				fmt.Fprintf(screen, "\rReplaying with %s: %d%%", s.Model.Method, percent)
-			}
-		}
-		defer fmt.Fprint(screen, "\r\x1b[K")
-	}
-	return replay.Run(cmd.Context(), s, h.series, h.labs, replay.Options{Progress: progress})
+func replayWith(cmd *cobra.Command, s sensor.Settings, alarms alarm.Settings, h history) (*replay.Backtest, error) {
+	shown := showProgress(cmd.ErrOrStderr(), "Replaying with "+string(s.Model.Method))
+	defer shown.end()
+	return replay.Run(cmd.Context(), s, h.series, h.labs, replay.Options{Alarms: alarms, Progress: shown.set})
 }
 
 func printScores(out io.Writer, b *replay.Backtest) error {
@@ -183,6 +209,13 @@ func accuracyCells(a sensor.Accuracy) string {
 	return figure(a.RMSE) + "\t" + figure(a.MAE) + "\t" + r
 }
 
+func coverageCell(share float64) string {
+	if math.IsNaN(share) {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", 100*share)
+}
+
 // qualityShares describes the estimates from the first that has a number.
 func qualityShares(estimates []sensor.Estimate) string {
 	first := slices.IndexFunc(estimates, func(e sensor.Estimate) bool { return e.Quality != sensor.Bad })
@@ -211,12 +244,8 @@ func printForecastScores(w io.Writer, scores []sensor.ForecastScore) {
 	}
 	fmt.Fprintln(w, "  forecasts\tRMSE\tholding the estimate\tcoverage\tverdict")
 	for i, shown := range status.ForecastScoresOf(scores) {
-		s, coverage := scores[i], "-"
-		if shown.Coverage != nil {
-			coverage = fmt.Sprintf("%.1f%%", 100*s.Coverage)
-		}
-		if s.Labs > 0 {
-			fmt.Fprintf(w, "  %s ahead\t%s\t%s\t%s\t%s\n", shown.Horizon, figure(s.RMSE), figure(s.HeldRMSE), coverage, shown.Summary)
+		if s := scores[i]; s.Labs > 0 {
+			fmt.Fprintf(w, "  %s ahead\t%s\t%s\t%s\t%s\n", shown.Horizon, figure(s.RMSE), figure(s.HeldRMSE), coverageCell(s.Coverage), shown.Summary)
 		}
 	}
 }
@@ -229,7 +258,7 @@ func (b *backtesting) writeReport(cmd *cobra.Command, cfg *config.Config, h hist
 			continue
 		}
 		s.Model.Method, s.Horizons = method, nil
-		other, err := replayWith(cmd, s, h)
+		other, err := replayWith(cmd, s, cfg.Alarms, h)
 		if err != nil {
 			return err
 		}

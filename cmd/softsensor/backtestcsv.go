@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
 
 	"softsensor/sensor/replay"
 	"softsensor/sensor/table"
@@ -25,6 +26,9 @@ var backtestCSVs = [...]backtestCSV{
 	}},
 	{"outlook", "every outlook for a limit's period", func(w io.Writer, b *replay.Backtest) error {
 		return writeRows(table.NewOutlookWriter(w), b.Outlooks())
+	}},
+	{"alarms", "every raise and clear of an alarm", func(w io.Writer, b *replay.Backtest) error {
+		return writeRows(table.NewAlarmWriter(w), slices.Values(b.Alarms))
 	}},
 }
 

@@ -40,6 +40,7 @@ func newExportCommand() *cobra.Command {
 		newExportOf("frames", "each input's value at each step", exporting.frames),
 		newExportOf("labs", "the lab results as corrected, with their status", exporting.labs),
 		newExportOf("estimates", "the estimates as they were published", exporting.estimates),
+		newExportOf("alarms", "each raise and clear of an alarm", exporting.alarms),
 		newExportOf("refused", "the latest points that InfluxDB refused for good", exporting.refused),
 	)
 	return cmd
@@ -86,6 +87,14 @@ func (x exporting) labs() error {
 func (x exporting) estimates() error {
 	w := table.NewEstimateWriter(x.out)
 	return errors.Join(x.admin.Estimates.Scan(x.ctx, x.after, x.until, w.Write), w.Flush())
+}
+
+func (x exporting) alarms() error {
+	changes, err := x.admin.Estimates.AlarmChanges(x.after, x.until)
+	if err != nil {
+		return err
+	}
+	return writeRows(table.NewAlarmWriter(x.out), slices.Values(changes))
 }
 
 func (x exporting) refused() error {

@@ -16,16 +16,21 @@ func withConfig(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, 
 	path := cmd.Flags().StringP("config", "c", config.DefaultPath, "the plant's config `file`")
 	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cfg, err := config.Load(*path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("there is no config at %s; name yours with --config, or write one with 'softsensor init'", *path)
-		}
+		cfg, err := loadConfig(*path)
 		if err != nil {
 			return err
 		}
 		return run(cmd, args, cfg)
 	}
 	return cmd
+}
+
+func loadConfig(path string) (*config.Config, error) {
+	cfg, err := config.Load(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no config at %s; name yours with --config, or write one with 'softsensor init'", path)
+	}
+	return cfg, err
 }
 
 // newLogger writes structured lines to the command's standard error.
