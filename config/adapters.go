@@ -20,6 +20,7 @@ func readStore(top *section, plant string) store.Settings {
 		dir = "/var/lib/softsensor" // the service's config means the service's store, whoever reads it
 	}
 	return store.Settings{
+		Plant:    plant,
 		Dir:      top.key("state_dir").file(dir),
 		MaxBytes: top.key("max_store_size").size(store.DefaultMaxBytes, store.MinMaxBytes, 1<<40),
 	}

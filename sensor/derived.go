@@ -19,7 +19,7 @@ func (s Settings) Analytes() []Target {
 	analytes := s.Targets[:len(s.Targets):len(s.Targets)]
 	for _, in := range s.Inputs {
 		if in.LabDelay > 0 {
-			analytes = append(analytes, Target{Name: in.Name, Unit: in.Unit, LabDelay: in.LabDelay})
+			analytes = append(analytes, Target{Name: in.Name, Was: in.Was, Unit: in.Unit, LabDelay: in.LabDelay})
 		}
 	}
 	return analytes

@@ -44,6 +44,12 @@ func commandOrigin() string {
 	return "command line " + cmp.Or(name, "user "+strconv.Itoa(os.Getuid()))
 }
 
+// byCommand completes a request that the flags have begun.
+func byCommand(r admin.Request) admin.Request {
+	r.Door, r.Origin = sensor.ByCommand, commandOrigin()
+	return r
+}
+
 // takes accepts from least to most arguments, and otherwise shows the command's form.
 func takes(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {

@@ -35,7 +35,8 @@ The daemon may be running. It replaces an earlier backup of that name, and no ot
 }
 
 func newRestoreCommand() *cobra.Command {
-	return withConfig(&cobra.Command{
+	var force bool
+	cmd := withConfig(&cobra.Command{
 		Use:     "restore FILE",
 		GroupID: groupOperate,
 		Short:   "Replace the store with a backup",
@@ -44,7 +45,9 @@ The store that it replaces is kept in the state folder, so a restore can be undo
 		Example: "  softsensor restore /media/usb/mill1.db",
 		Args:    takes(1, 1),
 	}, func(cmd *cobra.Command, args []string, cfg *config.Config) error {
-		former, err := store.Restore(cmd.Context(), cfg.Store, args[0], cfg.InfluxDB != nil, store.Author{Time: time.Now(), Origin: commandOrigin()})
+		former, err := store.Restore(cmd.Context(), cfg.Store, cfg.Sensor, store.Restoring{
+			Backup: args[0], Exporting: cfg.InfluxDB != nil, Force: force, By: store.Author{Time: time.Now(), Origin: commandOrigin()},
+		})
 		if err != nil {
 			return err
 		}
@@ -54,4 +57,6 @@ The store that it replaces is kept in the state folder, so a restore can be undo
 		}
 		return nil
 	})
+	cmd.Flags().BoolVar(&force, "force", false, "restore a backup of another plant")
+	return cmd
 }

@@ -96,7 +96,7 @@ func noteIfEmpty(name, value, note string) string {
 }
 
 func describeModels(out io.Writer, cfg *config.Config) error {
-	db, err := store.OpenExisting(cfg.Store, cfg.Sensor)
+	db, err := store.OpenExisting(cfg.Store, sensor.Settings{}) // without the names, so that a check renames nothing
 	switch {
 	case errors.Is(err, store.ErrNoStore):
 		fmt.Fprintln(out, "Nothing is stored yet, so no model is affected.")
@@ -108,6 +108,17 @@ func describeModels(out io.Writer, cfg *config.Config) error {
 		return err
 	}
 	defer db.Close()
+	coverage, err := db.Coverage(cfg.Sensor)
+	if err != nil {
+		return err
+	}
+	for _, name := range coverage.Without {
+		fmt.Fprintf(out, "%s has no history in the store.\n", name)
+	}
+	if len(coverage.Without) > 0 && len(coverage.Unclaimed) > 0 {
+		fmt.Fprintf(out, "The store has history under names that the config lacks: %s. If you renamed one, keep its history with \"was: %s\".\n",
+			strings.Join(coverage.Unclaimed, ", "), coverage.Unclaimed[0])
+	}
 	for _, target := range cfg.Sensor.Targets {
 		model, pinned, err := db.Models.Serving(target.Name)
 		if err != nil {

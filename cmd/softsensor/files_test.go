@@ -73,9 +73,9 @@ func TestImportAndBacktestNameTheLabsThatDoNotCount(t *testing.T) {
 	s.write("typo.csv", "time,cod\n2024-03-19 23:00,61200\n")
 	const files = " -c plant.yaml --readings readings.csv --labs labs.csv --labs typo.csv"
 	contains(t, s.run("backtest"+files), "likely typos: 1, the first 61200 sampled at 2024-03-19T23:00:00Z", "of them: still learning.")
-	contains(t, s.run("import"+files), "cod: held as likely typos: 1.")
+	contains(t, s.run("import"+files), "120 new, 0 already stored, 1 held")
 	s.run("lab add cod 61.2 -c plant.yaml --sampled-at 2024-03-19T23:00")
-	contains(t, s.run("import"+files), "Nothing changed", "cod: corrected or voided in the store, and left so: 1, the first sampled at 2024-03-19T23:00:00Z")
+	contains(t, s.run("import"+files), "Nothing changed", "overruled  cod     2024-03-19 23:00  61.2  61200")
 }
 
 func TestSampleNumbersMayStartAgainEachYear(t *testing.T) {

@@ -45,7 +45,7 @@ is pinned. The daemon refits by itself, so this is seldom needed.`,
 }
 
 func fitTarget(cmd *cobra.Command, a *admin.Admin, t sensor.Target) error {
-	r, err := a.Fit(cmd.Context(), t, commandOrigin())
+	r, err := a.Fits.Make(cmd.Context(), t, commandOrigin())
 	if err != nil {
 		return err
 	}

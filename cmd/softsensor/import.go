@@ -3,28 +3,23 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
-	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"softsensor/config"
-	"softsensor/sensor"
 	"softsensor/sensor/admin"
-	"softsensor/sensor/align"
 	"softsensor/sensor/lab"
 	"softsensor/sensor/memory"
-	"softsensor/sensor/notation"
 )
 
 func init() { register(newImportCommand) }
 
 type importing struct {
-	files  fileFlags
-	influx influxImport
+	files   fileFlags
+	influx  influxImport
+	request admin.Request
 }
 
 func newImportCommand() *cobra.Command {
@@ -38,13 +33,18 @@ model need not wait for new labs. It prints what it read and what it left out.
 
 Files with other inputs or periods add to what is stored. Importing the same data
 again changes nothing, and neither does an import that fails. It works while the
-daemon runs.`,
+daemon runs.
+
+An import that would replace more than five stored labs or frames, or whose values
+are unlike the history, is refused until you add --replace.`,
 		Example: `  softsensor import --config plant.yaml --readings history.csv --labs labs.xlsx
   softsensor import --config plant.yaml --readings 'exports/*.csv' --date-order dmy
   softsensor import --config plant.yaml --from-influxdb --bucket scada --from 2025-01-01`,
 	}, im.run)
 	im.files.addTo(cmd)
 	im.influx.addTo(cmd)
+	cmd.Flags().BoolVar(&im.request.DryRun, "dry-run", false, "show what would change, and store nothing")
+	cmd.Flags().BoolVar(&im.request.Replace, "replace", false, "allow many stored values to be replaced, and values unlike the history")
 	cmd.PreRunE = im.check
 	return cmd
 }
@@ -68,83 +68,40 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 		read, source = im.influx.read, "InfluxDB"
 	}
 	h, err := read(cmd, cfg)
-	if err == nil && !cfg.DataClock {
-		err = refuseFuture(cfg.Sensor, h, time.Now())
-	}
 	if err != nil {
 		return fmt.Errorf("nothing was imported: %w", err)
 	}
 	defer memory.Tune(memory.Import)()
-	plant, err := admin.Open(cfg.Admin())
+	open := admin.Open
+	if im.request.DryRun {
+		open = admin.OpenToTry
+	}
+	a, err := open(cfg.Admin())
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, plant.Close()) }()
-	done, err := plant.ImportHistory(cmd.Context(), h.series, h.labs, source, commandOrigin())
-	if err != nil {
+	defer func() { err = errors.Join(err, a.Close()) }()
+	o, err := a.Edits.Import(cmd.Context(), admin.History{Series: h.series, Labs: admin.Offers(cfg.Sensor, h.labs), Source: source}, byCommand(im.request))
+	out := planPrinter{cmd.OutOrStdout(), cfg.Sensor, im.request.DryRun}
+	if err == nil || errors.Is(err, admin.ErrNeedsReplace) || errors.As(err, new(*lab.RefusedError)) {
+		if err != nil || im.request.DryRun {
+			fmt.Fprintln(out, "What the import would do:")
+		}
+		out.frames(o.Frames)
+		out.labs(o.Labs)
+	}
+	if im.request.DryRun && err == nil {
+		err = o.Labs.Err()
+	}
+	switch {
+	case errors.Is(err, admin.ErrNeedsReplace):
+		return fmt.Errorf("nothing was imported: %w: check the file, its sheet and its units, and if they are right, add --replace", err)
+	case err != nil:
 		return fmt.Errorf("nothing was imported: %w", err)
-	}
-	out := cmd.OutOrStdout()
-	if h.series != nil {
-		fmt.Fprintf(out, "Frames of %s: %d new, %d changed, %d already stored.\n",
-			notation.FormatDuration(cfg.Sensor.Step), done.NewFrames, done.ChangedFrames, done.KnownFrames)
-	}
-	if len(h.labs) > 0 {
-		fmt.Fprintf(out, "Labs: %d new, %d already stored.\n", done.NewLabs, done.KnownLabs)
-	}
-	if done.NewFrames+done.ChangedFrames+done.NewLabs == 0 {
-		fmt.Fprintln(out, "Nothing changed.")
-	}
-	return reviewLabs(out, plant, cfg.Sensor.Targets, h.labs)
-}
-
-// reviewLabs names the imported results that do not count as the file has them.
-func reviewLabs(out io.Writer, plant *admin.Admin, targets []sensor.Target, labs []sensor.Lab) error {
-	for _, t := range targets {
-		results, err := plant.Results(t.Name)
-		if err != nil {
-			return err
-		}
-		stored := map[int64][]sensor.Result{}
-		for _, r := range results {
-			stored[r.SampledAt.UnixNano()] = append(stored[r.SampledAt.UnixNano()], r)
-		}
-		var overruled, held []sensor.Result
-		for _, r := range lab.Results(labs, t.Name) {
-			same := lab.Revised(stored[r.SampledAt.UnixNano()], r.Lab)
-			if held = append(held, heldResults(same)...); r.Status != sensor.LabVoid && !stands(same, r.Lab) {
-				overruled = append(overruled, r)
-			}
-		}
-		if len(overruled) > 0 {
-			fmt.Fprintf(out, "%s: corrected or voided in the store, and left so: %d, the first sampled at %s. 'softsensor lab add' overrules that.\n",
-				t.Name, len(overruled), utc(overruled[0].SampledAt))
-		}
-		if len(held) > 0 {
-			fmt.Fprintf(out, "%s: held as likely typos: %d. 'softsensor lab list --held' shows them.\n", t.Name, len(held))
-		}
-	}
-	return nil
-}
-
-// refuseFuture catches a wrong zone, date order or year before it is stored.
-func refuseFuture(plant sensor.Settings, h history, now time.Time) error {
-	latest := now.Add(align.MaxAhead)
-	refuse := func(what string, at time.Time) error {
-		return fmt.Errorf("%s %s, which is in the future: check that date, the time zone (--timezone) and this machine's clock, now %s",
-			what, utc(at), utc(now))
-	}
-	for i, s := range h.series {
-		for at := len(s.Times) - 1; at >= 0 && s.Times[at] > latest.UnixNano(); at-- {
-			if !math.IsNaN(s.Values[at]) {
-				return refuse(plant.Inputs[i].Name+" has a reading at", time.Unix(0, s.Times[at]))
-			}
-		}
-	}
-	for _, lab := range h.labs {
-		if lab.SampledAt.After(latest) {
-			return refuse("a "+lab.Target+" lab was sampled at", lab.SampledAt)
-		}
+	case im.request.DryRun && o.NeedsReplace() && !im.request.Replace:
+		fmt.Fprintf(out, "Nothing was stored. The import needs --replace, because %v.\n", admin.ErrNeedsReplace)
+	default:
+		out.stored(o)
 	}
 	return nil
 }

@@ -85,7 +85,7 @@ func modelState(fit store.StoredFit, serving string, pinned bool) string {
 func namedFits(args []string, cfg *config.Config, a *admin.Admin) (fits []store.StoredFit, err error) {
 	targets, err := namedTargets(cfg, args)
 	if err != nil {
-		fit, err := a.FindFit(args[0])
+		fit, err := a.Fits.Find(args[0])
 		return []store.StoredFit{fit}, err
 	}
 	for _, t := range targets {
@@ -96,7 +96,7 @@ func namedFits(args []string, cfg *config.Config, a *admin.Admin) (fits []store.
 		if id == "" {
 			continue
 		}
-		fit, err := a.FindFit(id)
+		fit, err := a.Fits.Find(id)
 		if err != nil {
 			return nil, err
 		}
@@ -132,7 +132,7 @@ func showModels(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.
 			fmt.Fprintf(w, "Dropped\t%s\n", strings.Join(fit.Dropped, "; "))
 		}
 		if fit.Kept {
-			inside, err := a.Inspect(fit)
+			inside, err := a.Fits.Inspect(fit)
 			if err != nil {
 				return err
 			}
@@ -165,7 +165,7 @@ func pinModel(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Ad
 	}
 	fits, err := namedFits(args, cfg, a)
 	if err == nil {
-		err = a.PinModel(cmd.Context(), fits[0], commandOrigin())
+		err = a.Fits.Pin(cmd.Context(), fits[0], commandOrigin())
 	}
 	if err == nil {
 		printPinned(cmd, fits[0])
@@ -186,7 +186,7 @@ func unpinModels(cmd *cobra.Command, args []string, cfg *config.Config, a *admin
 		serving, pinned, err := a.Models.ServingID(t.Name)
 		outcome := "no model is pinned"
 		if err == nil && pinned {
-			if err = a.UnpinModel(cmd.Context(), t.Name, commandOrigin()); err == nil {
+			if err = a.Fits.Unpin(cmd.Context(), t.Name, commandOrigin()); err == nil {
 				serving, _, err = a.Models.ServingID(t.Name)
 			}
 			outcome = "unpinned; model " + serving + " serves"
@@ -204,7 +204,7 @@ func rollBackModel(cmd *cobra.Command, args []string, cfg *config.Config, a *adm
 	if err != nil {
 		return err
 	}
-	fit, err := a.RollBack(cmd.Context(), target.Name, commandOrigin())
+	fit, err := a.Fits.RollBack(cmd.Context(), target.Name, commandOrigin())
 	if err == nil {
 		printPinned(cmd, fit)
 	}

@@ -5,12 +5,10 @@ package admin
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"softsensor/sensor"
 	"softsensor/sensor/alarm"
-	"softsensor/sensor/align"
 	"softsensor/sensor/store"
 	"softsensor/sensor/table"
 )
@@ -39,12 +37,11 @@ type Admin struct {
 	// Absent is store.ErrNoStore, with its advice, if OpenToRead found no store.
 	Absent error
 
-	// known holds each target's results as of a revision. Screening years of labs takes a while.
-	known struct {
-		sync.Mutex
-		revision store.Revision
-		results  map[string][]sensor.Result
-	}
+	// Edits changes the labs and the history, and Fits the models.
+	Edits Edits
+	Fits  Fits
+
+	known knownLabs
 }
 
 // Open prepares to change a plant, and creates its store if need be.
@@ -64,6 +61,18 @@ func OpenToRead(s Settings) (*Admin, error) {
 	return a, err
 }
 
+// OpenToTry is Open for a dry run, which leaves no store where there was none.
+func OpenToTry(s Settings) (*Admin, error) {
+	a, err := OpenToRead(s)
+	if err != nil || a.Absent != nil {
+		return a, err
+	}
+	if err := a.Close(); err != nil {
+		return nil, err
+	}
+	return Open(s)
+}
+
 func openWith(open func(store.Settings, sensor.Settings) (*store.Store, error), s Settings) (*Admin, error) {
 	db, err := open(s.Store, s.Sensor)
 	if err != nil {
@@ -74,42 +83,23 @@ func openWith(open func(store.Settings, sensor.Settings) (*store.Store, error), 
 
 // New works on a store that is open already.
 func New(db *store.Store, s Settings) *Admin {
-	return &Admin{Store: db, settings: s, Clock: func() time.Time { return time.Now().Round(0) }}
+	a := &Admin{Store: db, settings: s, Clock: func() time.Time { return time.Now().Round(0) }}
+	a.Edits, a.Fits = Edits{a}, Fits{a}
+	return a
 }
 
 func (a *Admin) author(origin string) store.Author {
 	return store.Author{Time: a.Clock(), Origin: origin}
 }
 
-// ImportHistory merges a file's readings and labs into the store, all of them
-// or none. Series has one entry for each input, or is nil. The source names
-// the files in the audit trail.
-func (a *Admin) ImportHistory(ctx context.Context, series []sensor.Series, labs []sensor.Lab, source, origin string) (store.Imported, error) {
-	h := store.History{Source: source, Labs: a.dateFiled(labs)}
-	if series != nil {
-		h.Frames = func(visit func(sensor.Frame)) *align.Aligner {
-			return align.History(a.settings.Sensor, series, visit)
+// now is the time on the plant's clock, as far as the store shows it.
+func (a *Admin) now() (time.Time, error) {
+	if a.settings.DataClock {
+		if last, err := a.Frames.Last(store.Forever); err != nil || !last.IsZero() {
+			return last, err
 		}
 	}
-	done, err := a.Import(ctx, h, a.author(origin))
-	return done, a.backUpAfter(ctx, err)
-}
-
-// dateFiled tells the labs whose file gave no report time. Such a result is
-// known from now on, even if the usual lab delay has not passed.
-func (a *Admin) dateFiled(labs []sensor.Lab) []store.DatedLab {
-	now, plant := a.Clock(), a.settings.Sensor
-	dated := make([]store.DatedLab, len(labs))
-	for i, l := range labs {
-		dated[i].Lab = l
-		if t := plant.TargetIndex(l.Target); t >= 0 && l.ReportedAt.Sub(l.SampledAt) == plant.Targets[t].LabDelay {
-			dated[i].Dating = store.Assumed
-			if !a.settings.DataClock && l.SampledAt.Before(now) {
-				dated[i].ReportedAt = sensor.Earlier(l.ReportedAt, now)
-			}
-		}
-	}
-	return dated
+	return a.Clock(), nil
 }
 
 // backUpAfter follows a change that succeeded. The change stands even if the

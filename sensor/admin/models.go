@@ -34,10 +34,13 @@ func (a *Admin) loadPlant(from, to int) (_ *plant.Plant, now time.Time, err erro
 	return p, now, p.Restore(p.Targets[from:to], last, labs, func(target string) (plant.Saved, error) { return a.Models.Saved(target, now) })
 }
 
-// Fit refits a target from the store now, and stores the outcome.
-func (a *Admin) Fit(ctx context.Context, target sensor.Target, origin string) (sensor.FitRecord, error) {
-	i := a.settings.Sensor.TargetIndex(target.Name)
-	p, now, err := a.loadPlant(i, i+1)
+// Fits makes, finds and pins models.
+type Fits struct{ admin *Admin }
+
+// Make refits a target from the store now, and stores the outcome.
+func (f Fits) Make(ctx context.Context, target sensor.Target, origin string) (sensor.FitRecord, error) {
+	i := f.admin.settings.Sensor.TargetIndex(target.Name)
+	p, now, err := f.admin.loadPlant(i, i+1)
 	if err != nil {
 		return sensor.FitRecord{}, err
 	}
@@ -49,14 +52,14 @@ func (a *Admin) Fit(ctx context.Context, target sensor.Target, origin string) (s
 	if err := ctx.Err(); err != nil {
 		return sensor.FitRecord{}, err
 	}
-	return fit.Record, a.backUpAfter(ctx, a.Models.AddFit(fit, a.author(origin)))
+	return fit.Record, f.admin.backUpAfter(ctx, f.admin.Models.AddFit(fit, f.admin.author(origin)))
 }
 
-// FindFit returns the newest fit whose model's ID begins with the text given.
-func (a *Admin) FindFit(prefix string) (store.StoredFit, error) {
+// Find returns the newest fit whose model's ID begins with the text given.
+func (f Fits) Find(prefix string) (store.StoredFit, error) {
 	var found []store.StoredFit
-	for _, t := range a.settings.Sensor.Targets {
-		fits, err := a.Models.Fits(t.Name, -1)
+	for _, t := range f.admin.settings.Sensor.Targets {
+		fits, err := f.admin.Models.Fits(t.Name, -1)
 		if err != nil {
 			return store.StoredFit{}, err
 		}
@@ -69,55 +72,55 @@ func (a *Admin) FindFit(prefix string) (store.StoredFit, error) {
 	if len(found) == 0 {
 		return store.StoredFit{}, fmt.Errorf("there is no model %q: 'softsensor model list' shows them", prefix)
 	}
-	if i := slices.IndexFunc(found, func(f store.StoredFit) bool { return f.ID != found[0].ID }); i > 0 {
+	if i := slices.IndexFunc(found, func(fit store.StoredFit) bool { return fit.ID != found[0].ID }); i > 0 {
 		return store.StoredFit{}, fmt.Errorf("%q fits both %s and %s: give more of the id", prefix, found[0].ID, found[i].ID)
 	}
-	return found[max(0, slices.IndexFunc(found, func(f store.StoredFit) bool { return f.Kept }))], nil
+	return found[max(0, slices.IndexFunc(found, func(fit store.StoredFit) bool { return fit.Kept }))], nil
 }
 
-// PinModel makes a model serve, whatever is fitted later, until UnpinModel.
-func (a *Admin) PinModel(ctx context.Context, fit store.StoredFit, origin string) error {
-	if err := a.canServe(fit); err != nil {
+// Pin makes a model serve, whatever is fitted later, until Unpin.
+func (f Fits) Pin(ctx context.Context, fit store.StoredFit, origin string) error {
+	if err := f.canServe(fit); err != nil {
 		return err
 	}
-	return a.backUpAfter(ctx, a.Models.Pin(fit.Target, fit.ID, a.author(origin)))
+	return f.admin.backUpAfter(ctx, f.admin.Models.Pin(fit.Target, fit.ID, f.admin.author(origin)))
 }
 
 var errCannotServe = errors.New("cannot serve")
 
-func (a *Admin) canServe(fit store.StoredFit) error {
-	m, err := a.Models.Load(fit.ID)
+func (f Fits) canServe(fit store.StoredFit) error {
+	m, err := f.admin.Models.Load(fit.ID)
 	if err != nil {
 		return err
 	}
 	if m == nil {
 		return fmt.Errorf("model %s %w: only its record is kept; 'softsensor model list' shows those that are", fit.ID, errCannotServe)
 	}
-	if fits, why := m.Serves(a.settings.Sensor); fits == estimator.Unusable {
+	if fits, why := m.Serves(f.admin.settings.Sensor); fits == estimator.Unusable {
 		return fmt.Errorf("model %s %w under this config: %s", fit.ID, errCannotServe, why)
 	}
 	return nil
 }
 
-// UnpinModel lets the model promoted last serve again.
-func (a *Admin) UnpinModel(ctx context.Context, target, origin string) error {
-	return a.backUpAfter(ctx, a.Models.Unpin(target, a.author(origin)))
+// Unpin lets the model promoted last serve again.
+func (f Fits) Unpin(ctx context.Context, target, origin string) error {
+	return f.admin.backUpAfter(ctx, f.admin.Models.Unpin(target, f.admin.author(origin)))
 }
 
 // RollBack pins the model that was promoted before the serving one, and returns it.
-func (a *Admin) RollBack(ctx context.Context, target, origin string) (store.StoredFit, error) {
-	serving, _, err := a.Models.ServingID(target)
+func (f Fits) RollBack(ctx context.Context, target, origin string) (store.StoredFit, error) {
+	serving, _, err := f.admin.Models.ServingID(target)
 	if err != nil {
 		return store.StoredFit{}, err
 	}
-	fits, err := a.Models.Fits(target, -1)
+	fits, err := f.admin.Models.Fits(target, -1)
 	if err != nil {
 		return store.StoredFit{}, err
 	}
-	at := slices.IndexFunc(fits, func(f store.StoredFit) bool { return f.ID == serving })
+	at := slices.IndexFunc(fits, func(fit store.StoredFit) bool { return fit.ID == serving })
 	for _, fit := range fits[at+1:] {
 		if fit.Outcome == sensor.Promoted && fit.Kept && fit.ID != serving {
-			if err := a.PinModel(ctx, fit, origin); !errors.Is(err, errCannotServe) {
+			if err := f.Pin(ctx, fit, origin); !errors.Is(err, errCannotServe) {
 				return fit, err
 			}
 		}
@@ -134,15 +137,15 @@ type Inspection struct {
 }
 
 // Inspect loads a kept model.
-func (a *Admin) Inspect(fit store.StoredFit) (inside Inspection, err error) {
-	m, modelErr := a.Models.Load(fit.ID)
-	labs, labsErr := a.Labs.All()
-	last, frameErr := a.Frames.Last(store.Forever)
+func (f Fits) Inspect(fit store.StoredFit) (inside Inspection, err error) {
+	m, modelErr := f.admin.Models.Load(fit.ID)
+	labs, labsErr := f.admin.Labs.All()
+	last, frameErr := f.admin.Frames.Last(store.Forever)
 	if err := errors.Join(modelErr, labsErr, frameErr); err != nil || m == nil {
 		return inside, err
 	}
-	_, inside.Change = m.Serves(a.settings.Sensor)
-	e := estimator.New(a.settings.Sensor, fit.Target, a.History())
+	_, inside.Change = m.Serves(f.admin.settings.Sensor)
+	e := estimator.New(f.admin.settings.Sensor, fit.Target, f.admin.History())
 	err = e.Restore(estimator.Recovery{LastFrame: last, Labs: labs, Model: m})
 	inside.Members, inside.Influences = e.Members(), e.Influences()
 	return inside, err

@@ -67,12 +67,12 @@ func (a *Admin) AddStored(s *status.Snapshot, sent store.Cursor) error {
 	if usage.Used > usage.Cap {
 		s.Problems = append(s.Problems, "the store is larger than max_store_size: raise that, or if it was lowered, see the limits in the operations guide")
 	}
-	results, err := a.allResults()
-	if err != nil {
-		return err
-	}
 	for i := range s.Targets {
-		s.Targets[i].SetResults(results[s.Targets[i].Name])
+		results, err := a.Results(s.Targets[i].Name)
+		if err != nil {
+			return err
+		}
+		s.Targets[i].SetResults(results)
 		fits, err := a.Models.Fits(s.Targets[i].Name, shownFits)
 		if err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"softsensor/sensor/estimator"
 	"softsensor/sensor/export"
 	"softsensor/sensor/influx"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/plant"
@@ -58,10 +59,10 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 				k.changed.Raise()
 			}
 		}}
-	e.loader = &loader{shared: common, framer: e.framer, learn: e.learn,
+	e.loader = &loader{labs: lab.NewLedger(common.settings.Sensor), shared: common, framer: e.framer, learn: e.learn,
 		changed: func() { k.changed.Raise(); e.exporter.Wake() },
 		loaded:  func() { e.publisher.outdated = true; e.fitter.ask() }}
-	e.intake = &intake{shared: common, broker: broker, decoder: decoder, framer: e.framer, labs: &e.loader.labs, learn: e.learn}
+	e.intake = &intake{shared: common, broker: broker, decoder: decoder, framer: e.framer, labs: e.loader.labs, learn: e.learn}
 
 	exporting := export.Options{Store: db, Journal: journal, Targets: s.Sensor.Targets, Log: p.Log, Clock: p.clock.Now}
 	if s.DataClock { // a replay waits for its fits and for the disk

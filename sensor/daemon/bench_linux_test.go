@@ -17,6 +17,7 @@ import (
 	"softsensor/sensor/admin"
 	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/memory"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
@@ -89,7 +90,7 @@ func (r *rig) storeWaves(length, labEvery time.Duration, estimates bool) {
 				j.AddEstimate(sensor.Estimate{Time: at, Target: t.Name, Value: value, Lower: value - 5, Upper: value + 5, Spread: 3, Quality: sensor.Good, Model: "0123456789"})
 			}
 			if n%int(labEvery/plant.Step) == 1 {
-				j.AddLab(sensor.Lab{Target: t.Name, SampledAt: at, ReportedAt: at.Add(plant.Step), Value: value + math.Sin(float64(n*n))})
+				j.AddLabs(lab.Plan{Revisions: []sensor.Lab{{Target: t.Name, SampledAt: at, ReportedAt: at.Add(plant.Step), Value: value + math.Sin(float64(n*n))}}}, store.Author{})
 			}
 		}
 		if n%10_000 == 0 || at.Equal(end) {
@@ -98,7 +99,7 @@ func (r *rig) storeWaves(length, labEvery time.Duration, estimates bool) {
 		}
 	}
 	for _, t := range plant.Targets {
-		_, err := a.Fit(r.t.Context(), t, "benchmark")
+		_, err := a.Fits.Make(r.t.Context(), t, "benchmark")
 		must(r.t, err)
 	}
 	must(r.t, a.Close())

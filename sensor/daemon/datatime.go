@@ -45,12 +45,3 @@ func (d *dataTime) arrive(m payload.Message, _ bool) arrival {
 	}
 	return a
 }
-
-// reportTime has a lab that is sent ahead of its sample wait out the lab delay, as it does in a backtest.
-func (d *dataTime) reportTime(l sensor.Lab) time.Time {
-	if now := d.now(); !l.SampledAt.After(now) {
-		return now
-	}
-	s := d.plant.Settings
-	return l.SampledAt.Add(s.Targets[s.TargetIndex(l.Target)].LabDelay)
-}

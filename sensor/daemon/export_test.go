@@ -14,7 +14,9 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/influx"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/status"
 	"softsensor/sensor/testbed"
 )
@@ -152,7 +154,7 @@ func TestLabRevisionsReachInfluxDB(t *testing.T) {
 		{sensor.Lab{Action: sensor.Void}, ""},
 	} {
 		c.lab.Target, c.lab.ID = "cod", "A1"
-		_, err := a.SubmitLabs(t.Context(), []sensor.Lab{c.lab}, "test")
+		_, err := a.Edits.Enter(t.Context(), lab.Offer{Lab: c.lab}, admin.Request{Door: sensor.ByCommand, Replace: true})
 		must(t, err)
 		testbed.Eventually(t, "the row "+c.want, func() bool {
 			var got []string

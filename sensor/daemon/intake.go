@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/plant"
@@ -22,7 +23,7 @@ type intake struct {
 	broker  *mqtt.Client
 	decoder *payload.Decoder
 	framer  *framer
-	labs    *store.LabBook
+	labs    *lab.Ledger
 	// learn is given each lab that is news.
 	learn func(sensor.Lab)
 
@@ -77,10 +78,8 @@ func (in *intake) take(m payload.Message, tapped bool) {
 	for _, command := range decoded.Commands {
 		in.broker.Send(command)
 	}
-	for _, l := range decoded.Labs {
-		if !tapped { // it also waits in the session, and one copy is enough
-			in.takeLab(l, m, arrived)
-		}
+	if len(decoded.Offers) > 0 && !tapped { // it also waits in the session, and one copy is enough
+		in.takeLabs(decoded.Offers, m.Topic, arrived)
 	}
 	for _, r := range decoded.Readings {
 		if err := in.framer.take(r, arrived); err != nil {
@@ -89,28 +88,22 @@ func (in *intake) take(m payload.Message, tapped bool) {
 	}
 }
 
-func (in *intake) takeLab(l sensor.Lab, m payload.Message, arrived arrival) {
-	dating, repeated := store.Stated, m.Repeats(in.labs.All(), l)
-	if m.Dates(l) {
-		if dating = store.Typed; m.Redelivered || m.Retained {
-			dating = store.Assumed
-		}
-		if l.SampledAt.Equal(m.Arrived) {
-			if l.SampledAt = arrived.undated; l.SampledAt.IsZero() {
-				in.refuse(fmt.Errorf("topic %q: the lab %v has no sampled_at and the clock is in doubt: send it again with its sample time", m.Topic, l.Value))
-				return
-			}
-		}
-		l.ReportedAt = in.time.reportTime(l)
+func (in *intake) takeLabs(offers []lab.Offer, topic string, arrived arrival) {
+	plan := in.labs.Take(offers, lab.Terms{Door: sensor.ByMessage, Now: in.time.now(), Arrived: arrived.undated, Replay: in.settings.DataClock})
+	in.journal.AddLabs(plan, store.Author{Time: in.time.shown(), Origin: "message on " + topic})
+	for _, l := range plan.Revisions {
+		in.learn(l)
 	}
-	if !repeated {
-		if l, news := in.labs.Admit(l, dating); news {
-			in.journal.AddLab(l)
-			in.learn(l)
-			return
+	for _, row := range plan.Rows {
+		switch why := row.Explain(in.settings.Sensor.Location); {
+		case row.Outcome == lab.Refused:
+			in.refuse(fmt.Errorf("topic %q: %s", topic, why))
+		case row.Why == lab.Outdated || row.Why == lab.Ambiguous || row.Why == lab.ReusedID:
+			in.complaints.warn("a lab needs a look", "topic", topic, "reason", why)
+		case !row.Changes():
+			in.counters.Duplicates++
 		}
 	}
-	in.counters.Duplicates++
 }
 
 func (in *intake) refuse(cause error) {

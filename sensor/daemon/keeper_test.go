@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/simulate"
 	"softsensor/sensor/store"
 	"softsensor/sensor/wait"
@@ -27,7 +28,7 @@ func TestKeeperBacksUpAndChecksOnTime(t *testing.T) {
 		must(t, err)
 		addLab := func(n int) {
 			at := epoch.Add(time.Duration(n) * time.Hour)
-			journal.AddLab(sensor.Lab{Target: "cod", SampledAt: at, ReportedAt: at, Value: 61})
+			journal.AddLabs(lab.Plan{Revisions: []sensor.Lab{{Target: "cod", SampledAt: at, ReportedAt: at, Value: 61}}}, store.Author{})
 			journal.Seal()
 			must(t, journal.Commit())
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/plant"
 	"softsensor/sensor/store"
 )
@@ -18,7 +19,7 @@ const loadTime = 10 * time.Second
 type loader struct {
 	*shared
 	framer *framer
-	labs   store.LabBook
+	labs   *lab.Ledger
 	// seen is the store's revision that the targets reflect, last compared at looked.
 	seen   store.Revision
 	looked time.Time
@@ -67,12 +68,7 @@ func (l *loader) readLabs() (news []sensor.Lab, err error) {
 		return nil, err
 	}
 	l.seen.Labs = position
-	for _, stored := range labs {
-		if _, ok := l.labs.Admit(stored, store.Stated); ok {
-			news = append(news, stored)
-		}
-	}
-	return news, nil
+	return l.labs.Add(labs...), nil
 }
 
 // watch is follow, unless that has just been done.

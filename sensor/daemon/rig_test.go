@@ -20,6 +20,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/admin"
 	"softsensor/sensor/influx"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/simulate"
 	"softsensor/sensor/status"
@@ -154,10 +155,10 @@ func (r *rig) month() simulate.History {
 // importMonth imports the plant's next month, and fits every target.
 func (r *rig) importMonth() {
 	h, a := r.month(), r.admin()
-	_, err := a.ImportHistory(r.t.Context(), h.Series, h.Labs, "simulation", "test")
+	_, err := a.Edits.Import(r.t.Context(), admin.History{Series: h.Series, Labs: lab.Offers(h.Labs...), Source: "simulation"}, admin.Request{})
 	must(r.t, err)
 	for _, target := range r.settings.Sensor.Targets {
-		_, err := a.Fit(r.t.Context(), target, "test")
+		_, err := a.Fits.Make(r.t.Context(), target, "test")
 		must(r.t, err)
 	}
 	must(r.t, a.Close())

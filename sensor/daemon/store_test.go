@@ -13,6 +13,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/admin"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
 	"softsensor/sensor/testbed"
@@ -151,12 +152,12 @@ func TestBackupAndRestoreWhileRunning(t *testing.T) {
 	for range 20 {
 		last = r.tick()
 	}
-	_, err := a.SubmitLabs(t.Context(), []sensor.Lab{{Target: "cod", SampledAt: last.Time, Value: 61}}, "test")
+	_, err := a.Edits.Enter(t.Context(), lab.Offer{Lab: sensor.Lab{Target: "cod", SampledAt: last.Time, Value: 61}}, admin.Request{Door: sensor.ByCommand, Replace: true})
 	must(t, err)
 	awaitCount(t, db, `SELECT count(value) FROM effluent_estimate`, 2*21)
 	const made = `SELECT * FROM effluent_estimate LIMIT 42`
 	before := fmt.Sprint(db.Query(made))
-	_, err = store.Restore(t.Context(), r.settings.Store, file, true, store.Author{Time: r.clock.Now()})
+	_, err = store.Restore(t.Context(), r.settings.Store, r.settings.Sensor, store.Restoring{Backup: file, Exporting: true, By: store.Author{Time: r.clock.Now()}})
 	must(t, err)
 
 	testbed.Eventually(t, "the reload", func() bool { return strings.Contains(r.log.String(), "reloading") })
@@ -183,7 +184,7 @@ func TestRestoreKeepsTheEstimatesThatWaitForInfluxDB(t *testing.T) {
 	r.start().tick()
 	r.tick()
 	r.stop()
-	_, err := store.Restore(t.Context(), r.settings.Store, file, true, store.Author{})
+	_, err := store.Restore(t.Context(), r.settings.Store, r.settings.Sensor, store.Restoring{Backup: file, Exporting: true, By: store.Author{}})
 	must(t, err)
 	db.Start()
 	r.start()
@@ -217,12 +218,12 @@ func TestRunningDaemonFollowsTheCommands(t *testing.T) {
 	r.wantNumber(first)
 
 	a, cod := r.admin(), r.settings.Sensor.Targets[0]
-	_, err := a.SubmitLabs(t.Context(), []sensor.Lab{{Target: "cod", SampledAt: first.Time, Value: 61}}, "test")
+	_, err := a.Edits.Enter(t.Context(), lab.Offer{Lab: sensor.Lab{Target: "cod", SampledAt: first.Time, Value: 61}}, admin.Request{Door: sensor.ByCommand, Replace: true})
 	must(t, err)
 	if last := r.status().Targets[0].LastLab; last.Value != 61 {
 		t.Errorf("the last lab is %+v", last)
 	}
-	second, err := a.Fit(t.Context(), cod, "test")
+	second, err := a.Fits.Make(t.Context(), cod, "test")
 	must(t, err)
 	serves := func(id string, pinned bool) {
 		t.Helper()
@@ -231,13 +232,13 @@ func TestRunningDaemonFollowsTheCommands(t *testing.T) {
 		}
 	}
 	serves(second.ID, false)
-	_, err = a.RollBack(t.Context(), "cod", "test")
+	_, err = a.Fits.RollBack(t.Context(), "cod", "test")
 	must(t, err)
 	serves(first.Model, true)
-	third, err := a.Fit(t.Context(), cod, "test")
+	third, err := a.Fits.Make(t.Context(), cod, "test")
 	must(t, err)
 	serves(first.Model, true)
-	must(t, a.UnpinModel(t.Context(), "cod", "test"))
+	must(t, a.Fits.Unpin(t.Context(), "cod", "test"))
 	serves(third.ID, false)
 }
 

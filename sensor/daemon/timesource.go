@@ -3,7 +3,6 @@ package daemon
 import (
 	"time"
 
-	"softsensor/sensor"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
 )
@@ -37,8 +36,6 @@ type timeSource interface {
 
 	// arrive dates a message, which may be of the broker's backlog.
 	arrive(m payload.Message, backlog bool) arrival
-	// reportTime is the report time of a lab that brought none.
-	reportTime(l sensor.Lab) time.Time
 	// heard notes the stamp of a reading that was taken, and stepped that a frame was estimated.
 	heard(stamp time.Time)
 	stepped()

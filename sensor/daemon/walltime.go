@@ -119,10 +119,6 @@ func (w *wallTime) arrive(m payload.Message, backlog bool) arrival {
 	return a
 }
 
-func (w *wallTime) reportTime(l sensor.Lab) time.Time {
-	return sensor.Later(w.now(), l.SampledAt)
-}
-
 func (w *wallTime) heard(stamp time.Time) {
 	if stamp.After(w.newest) {
 		w.newest, w.newestAt = stamp, time.Now()

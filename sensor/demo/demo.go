@@ -18,6 +18,7 @@ import (
 	"softsensor/sensor/daemon"
 	"softsensor/sensor/demo/broker"
 	"softsensor/sensor/influx"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/simulate"
 	"softsensor/sensor/store"
 )
@@ -137,6 +138,6 @@ func importSimulated(ctx context.Context, settings daemon.Settings, history simu
 	if err != nil {
 		return err
 	}
-	_, err = a.ImportHistory(ctx, history.Series, history.Labs, "simulated history", "demo")
+	_, err = a.Edits.Import(ctx, admin.History{Series: history.Series, Labs: lab.Offers(history.Labs...), Source: "simulated history"}, admin.Request{Origin: "demo"})
 	return errors.Join(err, a.Close())
 }

@@ -23,6 +23,8 @@ type Book struct {
 	entries  []*Entry
 	unsorted bool
 	screened int
+	// results is by sample time, and reflects the first so many entries.
+	results []sensor.Result
 
 	bySample map[int64]*Entry
 	// These also list an entry under the IDs and times that it once had.
@@ -137,6 +139,8 @@ func (b *Book) apply(position int32) {
 		b.screened, b.unsorted = 0, true
 	} else if e.revise(l) {
 		b.screened, e.told = 0, standing{}
+	} else {
+		b.results = nil // only its Revision has changed
 	}
 	b.index(e)
 }
@@ -188,21 +192,31 @@ func (b *Book) screen() (changed int) {
 			judges++
 		}
 	}
+	if changed < len(b.results) {
+		b.results = nil
+	}
 	return changed
 }
 
 // Entries returns the samples in order of first report. The caller must not change them.
 func (b *Book) Entries() []*Entry { return b.entries }
 
-// Results returns the results by sample time.
+// Results returns the results by sample time. The caller must not change them, and the Book never does.
 func (b *Book) Results() []sensor.Result {
 	b.screen()
-	results := make([]sensor.Result, len(b.entries))
-	for i, e := range b.entries {
-		results[i] = e.Result
+	bySample := func(x, y sensor.Result) int { return x.SampledAt.Compare(y.SampledAt) }
+	known := len(b.results)
+	b.results = slices.Grow(b.results, len(b.entries)-known)
+	for _, e := range b.entries[known:] {
+		b.results = append(b.results, e.Result)
 	}
-	slices.SortStableFunc(results, func(a, b sensor.Result) int { return a.SampledAt.Compare(b.SampledAt) })
-	return results
+	if !slices.IsSortedFunc(b.results[max(known-1, 0):], bySample) {
+		if known > 0 {
+			b.results = slices.Clone(b.results)
+		}
+		slices.SortStableFunc(b.results, bySample)
+	}
+	return slices.Clip(b.results)
 }
 
 // Results resolves the target's revisions, given in order of arrival, and returns its results by sample time.

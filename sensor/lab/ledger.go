@@ -14,7 +14,6 @@ import (
 // It is not safe for concurrent use.
 type Ledger struct {
 	plant    sensor.Settings
-	all      []sensor.Lab
 	keys     map[int64]bool
 	accounts map[string]*account
 }
@@ -25,14 +24,12 @@ type account struct {
 	target sensor.Target
 	// bare holds the positions of the values that came alone.
 	bare []int
-	// results is nil while it is out of date.
-	results []sensor.Result
 }
 
 // NewLedger returns a ledger that holds the stored revisions, given in order of arrival.
 func NewLedger(plant sensor.Settings, stored ...sensor.Lab) *Ledger {
 	g := &Ledger{plant: plant, keys: make(map[int64]bool, len(stored)), accounts: map[string]*account{}}
-	for _, t := range plant.Targets {
+	for _, t := range plant.Analytes() {
 		g.accounts[t.Name] = &account{target: t}
 	}
 	g.Add(stored...)
@@ -41,26 +38,20 @@ func NewLedger(plant sensor.Settings, stored ...sensor.Lab) *Ledger {
 
 // Add takes stored revisions in order of arrival, and returns those that it did not have.
 func (g *Ledger) Add(stored ...sensor.Lab) (news []sensor.Lab) {
-	first := len(g.all)
-	g.all = slices.Grow(g.all, len(stored))
-	for _, l := range stored {
-		if l.Key = KeyOf(l); !g.keys[l.Key] {
-			g.all, g.keys[l.Key] = append(g.all, l), true
-		}
-	}
-	news = slices.Clip(g.all[first:])
+	news = make([]sensor.Lab, 0, len(stored))
 	byTarget := map[*account][]sensor.Lab{}
-	for _, l := range news {
-		if a := g.accounts[l.Target]; a != nil {
-			if l.SampledAs == sensor.OnArrival && l.Action == sensor.Report && l.By == sensor.ByMessage {
-				a.bare = append(a.bare, len(a.revisions)+len(byTarget[a]))
-			}
-			byTarget[a] = append(byTarget[a], l)
+	for _, l := range stored {
+		a := g.accounts[l.Target]
+		if l.Key = KeyOf(l); a == nil || g.keys[l.Key] {
+			continue
 		}
+		if l.SampledAs == sensor.OnArrival && l.Action == sensor.Report && l.By == sensor.ByMessage {
+			a.bare = append(a.bare, len(a.revisions)+len(byTarget[a]))
+		}
+		news, byTarget[a], g.keys[l.Key] = append(news, l), append(byTarget[a], l), true
 	}
 	for a, labs := range byTarget {
 		a.put(labs...)
-		a.results = nil
 	}
 	return news
 }
@@ -89,19 +80,20 @@ func (g *Ledger) keyed(l sensor.Lab) sensor.Lab {
 	return l
 }
 
-// All returns the revisions in order of arrival.
-func (g *Ledger) All() []sensor.Lab { return slices.Clip(g.all) }
+// All returns the revisions, each target's in order of arrival.
+func (g *Ledger) All() (all []sensor.Lab) {
+	for _, t := range g.plant.Analytes() {
+		all = append(all, g.accounts[t.Name].revisions...)
+	}
+	return all
+}
 
 // Results returns a target's results by sample time. The caller must not change them.
 func (g *Ledger) Results(target string) []sensor.Result {
-	a := g.accounts[target]
-	if a == nil {
-		return nil
+	if a := g.accounts[target]; a != nil {
+		return a.Results()
 	}
-	if a.results == nil {
-		a.results = a.Results()
-	}
-	return a.results
+	return nil
 }
 
 // Take decides what each offer does, enters the revisions for that, and returns the plan.
@@ -128,7 +120,7 @@ func FromFiles(plant sensor.Settings, offers []Offer) ([]sensor.Lab, error) {
 func (g *Ledger) Undo(revisions []sensor.Lab, door sensor.Door) Plan {
 	before, plan := g.review(), Plan{zone: g.plant.Location}
 	old := map[int64]sensor.Result{}
-	for _, t := range g.plant.Targets {
+	for _, t := range g.plant.Analytes() {
 		for _, r := range g.Results(t.Name) {
 			old[r.Sample] = r
 		}
@@ -140,7 +132,7 @@ func (g *Ledger) Undo(revisions []sensor.Lab, door sensor.Door) Plan {
 		}
 	}
 	g.Add(plan.Revisions...)
-	for _, t := range g.plant.Targets {
+	for _, t := range g.plant.Analytes() {
 		for _, e := range g.accounts[t.Name].entries {
 			if was, known := old[e.Sample]; !known {
 				plan.Rows = append(plan.Rows, Row{Outcome: New, Offered: e.Lab, New: &e.Result})

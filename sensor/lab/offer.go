@@ -31,6 +31,15 @@ type Offer struct {
 	Place string
 }
 
+// Offers returns an offer for each revision, as it is.
+func Offers(labs ...sensor.Lab) []Offer {
+	offers := make([]Offer, len(labs))
+	for i, l := range labs {
+		offers[i].Lab = l
+	}
+	return offers
+}
+
 // Terms are what holds for all the offers that come together.
 type Terms struct {
 	Door sensor.Door

@@ -1,7 +1,10 @@
 package lab
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"softsensor/sensor"
@@ -96,4 +99,24 @@ func (p Plan) Err() error {
 		return &RefusedError{p.Rows[i], p.zone}
 	}
 	return nil
+}
+
+// String sums up what the plan changes, in a sentence for the audit trail.
+func (p Plan) String() string {
+	var changed []*Row
+	for i := range p.Rows {
+		if p.Rows[i].Changes() {
+			changed = append(changed, &p.Rows[i])
+		}
+	}
+	if len(changed) == 1 {
+		return changed[0].Tell(p.zone)
+	}
+	var counts []string
+	for _, outcome := range Outcomes {
+		if n := p.Count(outcome); n > 0 && outcome != Unchanged {
+			counts = append(counts, fmt.Sprint(n, " ", outcome))
+		}
+	}
+	return "labs: " + cmp.Or(strings.Join(counts, ", "), "none changed")
 }

@@ -42,7 +42,7 @@ func (r review) finish(g *Ledger, plan *Plan) {
 			}
 		}
 	}
-	for _, t := range g.plant.Targets {
+	for _, t := range g.plant.Analytes() {
 		for _, e := range g.accounts[t.Name].entries {
 			switch was, known := r.held[e.Sample]; {
 			case was && e.Usable():
@@ -61,7 +61,7 @@ func (r review) unlike(plant sensor.Settings, rows []Row) (all []Unlike) {
 			batches[row.New.Target] = append(batches[row.New.Target], row.New.Working())
 		}
 	}
-	for _, t := range plant.Targets {
+	for _, t := range plant.Analytes() {
 		if u, unlike := Compare(t.Name, batches[t.Name], r.usual[t.Name]); unlike {
 			all = append(all, u)
 		}

@@ -45,7 +45,6 @@ func (g *Ledger) take(offers []Offer, terms Terms) Plan {
 			times[id] = o.SampledAt
 		}
 	}
-	first := len(g.all)
 	for _, o := range offers {
 		t.place(o)
 	}
@@ -57,7 +56,6 @@ func (g *Ledger) take(offers []Offer, terms Terms) Plan {
 			t.plan.Rows[c.row].New = &e.Result
 		}
 	}
-	t.plan.Revisions = g.All()[first:]
 	return t.plan
 }
 
@@ -165,7 +163,11 @@ func (t *taking) claim(m *matcher, o Offer, found match) *claim {
 	return c
 }
 
-func (t *taking) enter(l sensor.Lab) sensor.Lab { return t.ledger.Add(t.ledger.keyed(l))[0] }
+func (t *taking) enter(l sensor.Lab) sensor.Lab {
+	l = t.ledger.keyed(l)
+	t.plan.Revisions = append(t.plan.Revisions, t.ledger.Add(l)...)
+	return l
+}
 
 // decide enters what a claim says, unless it is a repeat, and settles its row.
 func (t *taking) decide(c *claim) {

@@ -64,11 +64,11 @@ func (r Row) Explain(zone *time.Location) string {
 	case ClockInDoubt:
 		return "the lab " + Value(o) + " has no sampled_at and the clock is in doubt: send it again with its sample time"
 	case InTheFuture:
-		return "the sample time " + clock(o.SampledAt, zone) + " is in the future: check the date, the time zone and this machine's clock"
+		return "the sample time " + Clock(o.SampledAt, zone) + " is in the future: check the date, the time zone and this machine's clock"
 	case BadYear:
 		return fmt.Sprintf("a year is outside %d to %d: correct the date", firstYear, lastYear)
 	case ReportedEarly:
-		return fmt.Sprintf("the result is reported at %s, before its sample was taken at %s: check both times and their time zone", clock(o.ReportedAt, zone), clock(o.SampledAt, zone))
+		return fmt.Sprintf("the result is reported at %s, before its sample was taken at %s: check both times and their time zone", Clock(o.ReportedAt, zone), Clock(o.SampledAt, zone))
 	case BadStart:
 		return "a composite must start before it ends, by at most 31 days: check its start and its end"
 	case BadValue:
@@ -87,7 +87,14 @@ func (r Row) Explain(zone *time.Location) string {
 		}
 		return "this result has changed since you opened it, and nothing was saved: it is now " + stored
 	case NoSuchSample:
-		return "there is no such " + o.Target + " result: check the sample's time and ID against the list"
+		sample := o.Target + " sample"
+		if o.ID != "" {
+			sample += fmt.Sprintf(" %q", o.ID)
+		}
+		if at := o.SampledAt; !at.IsZero() {
+			sample += " of " + Clock(at, zone)
+		}
+		return "there is no " + sample + ": check its time and ID against the list"
 	case Ambiguous:
 		return "more than one " + o.Target + " sample fits: give its exact time, and its ID if it has one"
 	case ReusedID:
@@ -110,19 +117,42 @@ func (r Row) Explain(zone *time.Location) string {
 	return ""
 }
 
+// Tell says what a row that changes a result does, with times in the plant's zone.
+func (r Row) Tell(zone *time.Location) string {
+	switch {
+	case r.New == nil:
+		return "removed " + Describe(*r.Old, zone)
+	case r.Old == nil:
+		return "entered " + Describe(*r.New, zone)
+	case !sameWord(r.Old.Lab, r.New.Lab) || r.Old.ID != r.New.ID:
+		return "changed " + Describe(*r.Old, zone) + " to " + Describe(*r.New, zone)
+	case r.New.Status == sensor.LabVoid:
+		return "voided " + Describe(*r.Old, zone)
+	case r.Old.Status == sensor.LabVoid:
+		return "brought back " + Describe(*r.New, zone)
+	case r.New.Status == sensor.LabHeld:
+		return "put back in review " + Describe(*r.New, zone)
+	}
+	return "accepted " + Describe(*r.New, zone)
+}
+
 // Value spells a result as a laboratory does.
 func Value(l sensor.Lab) string { return string(l.Bound) + strconv.FormatFloat(l.Value, 'f', -1, 64) }
 
 // Describe names a result in a sentence.
 func Describe(r sensor.Result, zone *time.Location) string {
-	text := r.Target + " " + Value(r.Lab) + " sampled " + clock(r.SampledAt, zone)
+	text := r.Target + " " + Value(r.Lab) + " sampled " + Clock(r.SampledAt, zone)
+	if r.IsComposite() {
+		text = r.Target + " " + Value(r.Lab) + " sampled " + Clock(r.SampledFrom, zone) + " until " + Clock(r.SampledAt, zone)
+	}
 	if r.Status == sensor.LabVoid {
 		text += " (void)"
 	}
 	return text
 }
 
-func clock(t time.Time, zone *time.Location) string {
+// Clock spells a time for an operator.
+func Clock(t time.Time, zone *time.Location) string {
 	return t.In(cmp.Or(zone, time.UTC)).Format("2 Jan 2006 15:04")
 }
 

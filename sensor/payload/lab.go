@@ -124,7 +124,6 @@ func (r *labReader) readEntry(d *decoding, entry gjson.Result) error {
 		d.note("the sample time is still to come, so the lab waits for it: check its time zone")
 	}
 	d.Offers = append(d.Offers, o)
-	d.addLab(o)
 	return nil
 }
 

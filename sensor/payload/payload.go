@@ -29,8 +29,6 @@ type Decoded struct {
 	Readings []sensor.Reading
 	// Offers are the labs as they were sent, for a lab.Ledger to take.
 	Offers []lab.Offer
-	// Labs is Offers with every time filled in: see Message.Dates and Message.Repeats.
-	Labs []sensor.Lab
 	// Notes say why a sound message gave less than might be expected.
 	Notes []string
 	// NamesChanged asks for Decoder.Names to be stored with this message.

@@ -113,14 +113,6 @@ type Counters struct {
 	Exported int64 `json:"exported"`
 }
 
-// Change records one thing that a person did.
-type Change struct {
-	Time time.Time `json:"time"`
-	// Origin says where it came from, such as "page 192.168.1.20".
-	Origin string `json:"origin"`
-	What   string `json:"what"`
-}
-
 // Number returns v, or nil when it is NaN or infinite.
 func Number(v float64) *float64 {
 	if math.IsNaN(v) || math.IsInf(v, 0) {

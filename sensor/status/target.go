@@ -135,6 +135,8 @@ type Lab struct {
 	Bound       sensor.Bound     `json:"bound,omitempty"`
 	Status      sensor.LabStatus `json:"status"`
 	Note        string           `json:"note,omitempty"`
+	// Revision changes whenever the result is revised.
+	Revision int64 `json:"revision,omitempty"`
 }
 
 // LabOf shows a result.
@@ -142,6 +144,6 @@ func LabOf(r sensor.Result) Lab {
 	return Lab{
 		Target: r.Target, ID: r.ID,
 		SampledFrom: r.SampledFrom.UTC(), SampledAt: r.SampledAt.UTC(), ReportedAt: r.ReportedAt.UTC(),
-		Value: r.Value, Bound: r.Bound, Status: r.Status, Note: r.Note,
+		Value: r.Value, Bound: r.Bound, Status: r.Status, Note: r.Note, Revision: r.Revision,
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 // filled returns a store with ten days of history, a model and a fresh automatic backup.
@@ -42,7 +43,7 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	if _, err := Open(db.settings, plantOf(time.Hour, "new")); !errors.Is(err, ErrNewer) || errors.Is(err, ErrCorrupt) {
 		t.Errorf("opening it gives: %v", err)
 	}
-	if _, err := Restore(t.Context(), Settings{Dir: t.TempDir()}, db.path, false, Author{}); !errors.Is(err, ErrNewer) {
+	if _, err := Restore(t.Context(), Settings{Dir: t.TempDir()}, db.plant, Restoring{Backup: db.path}); !errors.Is(err, ErrNewer) {
 		t.Errorf("restoring it gives: %v", err)
 	}
 	if logs, _ := filepath.Glob(db.path + "-*"); len(logs) > 0 || !bytes.Equal(read(t, db.path), before) {
@@ -67,11 +68,11 @@ func TestRestoreReplacesAnOpenStoreAndCanBeUndone(t *testing.T) {
 	live(t, j, 10, 2, always, func(int) {})
 	must(t, db.Backups.Refresh(t.Context()))
 
-	former, err := Restore(t.Context(), db.settings, file, false, Author{})
+	former, err := Restore(t.Context(), db.settings, db.plant, Restoring{Backup: file})
 	must(t, err)
 	equal(t, "frames", framesOf(t, db.History()), frames)
 	equal(t, "estimates", estimatesOf(t, db.History()), estimates)
-	j.AddLab(labOf(20*day, 1))
+	j.AddLabs(lab.Plan{Revisions: []sensor.Lab{labOf(20*day, 1)}}, Author{})
 	if j.Seal(); !errors.Is(j.Commit(), ErrReplaced) {
 		t.Error("a journal of the former store could commit")
 	}
@@ -81,7 +82,7 @@ func TestRestoreReplacesAnOpenStoreAndCanBeUndone(t *testing.T) {
 	defer automatic.Close()
 	equal(t, "labs in the automatic backup", len(labsOf(t, automatic)), 10)
 
-	_, err = Restore(t.Context(), db.settings, former, false, Author{})
+	_, err = Restore(t.Context(), db.settings, db.plant, Restoring{Backup: former})
 	must(t, err)
 	equal(t, "labs after undoing it", len(labsOf(t, db)), 12)
 }
@@ -92,7 +93,7 @@ func TestRestoreOntoANewOrRuinedBox(t *testing.T) {
 	fresh, ruined := Settings{Dir: filepath.Join(t.TempDir(), "new")}, Settings{Dir: t.TempDir()}
 	must(t, os.WriteFile(filepath.Join(ruined.Dir, databaseFile), bytes.Repeat([]byte("junk"), 5000), 0o600))
 	for _, s := range []Settings{fresh, ruined} {
-		_, err := Restore(t.Context(), s, file, false, Author{})
+		_, err := Restore(t.Context(), s, db.plant, Restoring{Backup: file})
 		must(t, err)
 		equal(t, "labs", labsOf(t, openIn(t, s, db.plant)), labsOf(t, db))
 	}
@@ -108,7 +109,7 @@ func TestBadFilesAreNeitherRestoredNorOverwritten(t *testing.T) {
 	for name, content := range map[string][]byte{"config.yaml": []byte("step: 15m\n"), "empty": {}, "half": good[:len(good)/2], "scribbled": scribbled} {
 		path := filepath.Join(dir, name)
 		must(t, os.WriteFile(path, content, 0o600))
-		if _, err := Restore(t.Context(), db.settings, path, false, Author{}); err == nil || !strings.Contains(err.Error(), path) {
+		if _, err := Restore(t.Context(), db.settings, db.plant, Restoring{Backup: path}); err == nil || !strings.Contains(err.Error(), path) {
 			t.Errorf("restoring %s: %v", name, err)
 		}
 	}
@@ -196,7 +197,7 @@ func TestRootLeavesOnlyFilesOfTheFoldersOwner(t *testing.T) {
 	importFrames(t, db, frame(0, 1))
 	unlock, err := Lock(s.Dir)
 	must(t, errors.Join(err, unlock(), db.Backups.Refresh(t.Context()), db.Backups.Write(t.Context(), file)))
-	_, err = Restore(t.Context(), s, file, false, Author{})
+	_, err = Restore(t.Context(), s, db.plant, Restoring{Backup: file})
 	must(t, err)
 	entries, err := os.ReadDir(s.Dir)
 	must(t, err)

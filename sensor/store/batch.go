@@ -16,7 +16,7 @@ type batch struct {
 	readings, late []sensor.Reading
 	frames         []sensor.Frame
 	estimates      []sensor.Estimate
-	labs           []sensor.Lab
+	labs           []change
 	fits           []estimator.Fit
 	alarms         []sensor.Alarm
 	deadLetters    []DeadLetter
@@ -78,7 +78,7 @@ func (b *batch) write(s *Store, tx *sql.Tx, fillings []filling) error {
 		func() error { return s.Frames.writeFrames(tx, b.frames, ahead) },
 		func() error { return s.Frames.repair(tx, b.late, fillings) },
 		func() error { return putEstimates(tx, b.estimates, ahead) },
-		func() error { return putLabs(tx, b.labs) },
+		func() error { return writeChanges(tx, b.labs) },
 		func() error { return recallLabs(tx, b.undone) },
 		func() error { return putAlarms(tx, b.alarms) },
 		func() error { return putDeadLetters(tx, b.deadLetters) },
@@ -132,4 +132,13 @@ func recallLabs(tx *sql.Tx, now time.Time) error {
 	}
 	_, err := tx.Exec(`UPDATE labs SET reported_at = ?1 + seq WHERE reported_at > ?1 AND sampled_at <= ?1`, nanos(now))
 	return err
+}
+
+func writeChanges(tx *sql.Tx, changes []change) error {
+	for _, c := range changes {
+		if _, err := c.write(tx); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -2,8 +2,12 @@ package store
 
 import (
 	"database/sql"
+	"encoding/json"
+	"strings"
 	"time"
 
+	"softsensor/sensor"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/status"
 )
 
@@ -16,98 +20,89 @@ type Author struct {
 	Origin string
 }
 
-// A mark is a stored counter.
-type mark string
+// change is an entry for the audit trail, with the lab revisions that it makes.
+type change struct {
+	by        Author
+	what      string
+	revisions []sensor.Lab
+	results   []status.LabChange
+	undoes    int64
+}
 
 const (
-	// A running daemon watches these three. A restore draws a new generation.
-	markGeneration mark = "generation"
-	markImports    mark = "imports"
-	markModels     mark = "models"
-
-	// markLive is the stamp of the last frame that a daemon closed on this database.
-	markLive mark = "live"
-	// markWallClock is the last time on the wall clock that a daemon trusted.
-	markWallClock mark = "wall clock"
-	// markAhead is the last frame made on a clock whose leap has been undone.
-	markAhead mark = "ahead"
-
-	// The export's cursor.
-	markEstimatesSent mark = "estimates sent"
-	markLabsSent      mark = "labs sent"
-	markAlarmsSent    mark = "alarms sent"
-	// markUnsent counts the estimates that retention took before they were exported.
-	markUnsent mark = "estimates unsent"
+	// listedResults bounds the results that a change lists. All of them can be undone.
+	listedResults = 100
+	longestText   = 1000
 )
 
-func readMarks(q querier) (map[mark]int64, error) {
-	marks := map[mark]int64{}
-	return marks, each(q, func(rows *sql.Rows) error {
-		var name string
-		var value int64
-		err := rows.Scan(&name, &value)
-		marks[mark(name)] = value
-		return err
-	}, `SELECT name, value FROM marks`)
+func changeOf(by Author, what string, plan lab.Plan) change {
+	c := change{by: by, what: what, revisions: plan.Revisions}
+	for _, outcome := range lab.Outcomes {
+		for i := 0; i < len(plan.Rows) && len(c.results) < listedResults; i++ {
+			if row := &plan.Rows[i]; row.Outcome == outcome && row.Changes() {
+				c.results = append(c.results, status.LabChangeOf(row.Old, row.New))
+			}
+		}
+	}
+	return c
 }
 
-func setMark(tx *sql.Tx, m mark, value int64) error {
-	_, err := tx.Exec(`INSERT INTO marks VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2`, string(m), value)
-	return err
-}
-
-func raiseMark(tx *sql.Tx, m mark, by int64) error {
-	_, err := tx.Exec(`INSERT INTO marks VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = value + ?2`, string(m), by)
-	return err
+// write returns the change's number.
+func (c change) write(tx *sql.Tx) (int64, error) {
+	before, err := lastLab(tx)
+	if err == nil {
+		err = putLabs(tx, c.revisions)
+	}
+	var results []byte
+	if err == nil && len(c.results) > 0 {
+		results, err = json.Marshal(c.results)
+	}
+	if err != nil {
+		return 0, err
+	}
+	cut := func(text string) string { return strings.ToValidUTF8(text[:min(len(text), longestText)], "") }
+	return single[int64](tx, `INSERT INTO changes SELECT NULL, ?, ?, ?, ? + 1, coalesce(max(seq), 0), ?, ? FROM labs RETURNING seq`,
+		nanos(c.by.Time), cut(c.by.Origin), cut(c.what), before, string(results), c.undoes)
 }
 
 func recordChange(tx *sql.Tx, by Author, what string) error {
-	_, err := tx.Exec(`INSERT INTO changes (time, origin, what) VALUES (?, ?, ?)`, nanos(by.Time), by.Origin, what)
+	_, err := change{by: by, what: what}.write(tx)
 	return err
 }
 
-// Latest returns the audit trail, newest first.
+// Latest returns the audit trail, newest first. A negative limit means all of it.
 func (s Changes) Latest(limit int) (changes []status.Change, err error) {
 	defer s.explain(&err, "read changes from")
-	return collect(s.readers, scanChange, `SELECT time, origin, what FROM changes ORDER BY seq DESC LIMIT ?`, limit)
+	changes, err = collect(s.readers, scanChange, selectChanges+`ORDER BY seq DESC LIMIT ?`, limit)
+	undone := map[int64]bool{}
+	for i := range changes {
+		c := &changes[i]
+		if c.Undone = undone[c.Number]; c.Undone {
+			c.Undoable = false
+		} else {
+			undone[c.Undoes] = true
+		}
+	}
+	return changes, err
 }
 
+const selectChanges = `SELECT seq, time, origin, what, first_lab > 0 AND last_lab >= first_lab, undoes, results FROM changes `
+
 func scanChange(rows *sql.Rows) (c status.Change, err error) {
-	err = rows.Scan(instant{&c.Time}, &c.Origin, &c.What)
+	var results []byte
+	err = rows.Scan(&c.Number, instant{&c.Time}, &c.Origin, &c.What, &c.Undoable, &c.Undoes, &results)
+	if json.Unmarshal(results, &c.Labs) != nil {
+		c.Labs = nil // the sentence still says what happened
+	}
 	return c, err
 }
 
 // LastRecovery returns the latest report of Recover, or the zero Change.
 func (s Changes) LastRecovery() (_ status.Change, err error) {
 	defer s.explain(&err, "read changes from")
-	found, err := collect(s.readers, scanChange, `SELECT time, origin, what FROM changes WHERE origin = ? ORDER BY seq DESC LIMIT 1`, recoveryOrigin)
+	found, err := collect(s.readers, scanChange, selectChanges+`WHERE origin = '`+recoveryOrigin+`' ORDER BY seq DESC LIMIT 1`)
 	if len(found) == 0 {
 		return status.Change{}, err
 	}
 	return found[0], err
-}
-
-// Revision tells, by comparison with an earlier one, what has been changed.
-type Revision struct {
-	// Generation changes when a backup is restored, Imports when frames are
-	// imported, and Models when a command fits, pins or unpins.
-	Generation, Imports, Models int64
-	// Labs is the position of the last lab revision.
-	Labs int64
-}
-
-// Revision is cheap enough to ask several times a second.
-func (s *Store) Revision() (r Revision, err error) {
-	defer s.explain(&err, "read")
-	return revisionOf(s.readers)
-}
-
-func revisionOf(q querier) (r Revision, err error) {
-	marks, err := readMarks(q)
-	if err != nil {
-		return r, err
-	}
-	r = Revision{Generation: marks[markGeneration], Imports: marks[markImports], Models: marks[markModels]}
-	r.Labs, err = single[int64](q, `SELECT max(seq) FROM labs`)
-	return r, err
 }

@@ -17,6 +17,8 @@ var (
 	ErrCorrupt = errors.New("the database is damaged")
 	// ErrNewer means that a later version of the program wrote the file.
 	ErrNewer = errors.New("it was written by a newer softsensor")
+	// ErrOtherPlant refuses a restore.
+	ErrOtherPlant = errors.New("it is a backup of another plant")
 	// ErrReplaced means that a backup has been restored since the Journal was opened.
 	ErrReplaced = errors.New("a backup has been restored")
 )
@@ -67,6 +69,8 @@ func explained(err error, action, path string) error {
 		e.Mend = "'softsensor run' sets a damaged store aside and recovers from the automatic backup"
 	case errors.Is(err, ErrNewer):
 		e.Mend = "nothing was changed: install that version again, or restore a backup made by this one"
+	case errors.Is(err, ErrOtherPlant):
+		e.Mend = "nothing was changed; to restore it all the same, add --force"
 	case code == codes.SQLITE_FULL || errors.Is(err, syscall.ENOSPC):
 		e.Mend = "the disk is full: free some space"
 	case code == codes.SQLITE_IOERR:

@@ -16,6 +16,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/simulate"
 )
 
@@ -87,7 +88,7 @@ func makeFixture(t *testing.T) {
 		}
 	}
 	for _, l := range h.Labs {
-		j.AddLab(l)
+		j.AddLabs(lab.Plan{Revisions: []sensor.Lab{l}}, Author{})
 	}
 	aligner := align.History(plant, h.Series, func(f sensor.Frame) {
 		j.AddFrame(f.Clone())

@@ -8,20 +8,22 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 )
 
 // The files in the state folder.
 const (
-	databaseFile = "softsensor.db"
-	backupFile   = "automatic-backup.db"
-	replacedFile = "before-restore.db"
-	damagedFile  = "damaged.db"
-	stagedFile   = "staged.db"
-	reserveFile  = "reserve"
-	unsavedFile  = "unsaved"
-	lockFile     = "daemon.lock"
+	databaseFile    = "softsensor.db"
+	backupFile      = "automatic-backup.db"
+	replacedFile    = "before-restore.db"
+	damagedFile     = "damaged.db"
+	stagedFile      = "staged.db"
+	reserveFile     = "reserve"
+	unsavedFile     = "unsaved"
+	lockFile        = "daemon.lock"
+	restoreLockFile = "restore.lock"
 )
 
 const systemDir = "/var/lib/softsensor"
@@ -72,17 +74,21 @@ func Lock(dir string) (unlock func() error, err error) {
 	if err := makeDir(dir); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(dir, lockFile)
+	return lock(dir, lockFile, fmt.Errorf("%w with the state folder %s: stop it first, or give this plant its own state_dir", ErrLocked, dir))
+}
+
+func lock(dir, name string, taken error) (unlock func() error, err error) {
+	path := filepath.Join(dir, name)
 	if err := createOwned(path); err != nil {
 		return nil, explained(err, "create", path)
 	}
-	lock := flock.New(path)
-	if ok, err := lock.TryLock(); err != nil {
+	file := flock.New(path)
+	if ok, err := file.TryLock(); err != nil {
 		return nil, explained(err, "lock", path)
 	} else if !ok {
-		return nil, fmt.Errorf("%w with the state folder %s: stop it first, or give this plant its own state_dir", ErrLocked, dir)
+		return nil, taken
 	}
-	return lock.Unlock, nil
+	return file.Unlock, nil
 }
 
 // Not even a read is possible without the index of the log, which SQLite deletes
@@ -116,6 +122,20 @@ func removeDatabase(path string) error {
 		}
 	}
 	return nil
+}
+
+// temporary returns a name that no other process uses, and clears away those that killed ones left a day ago.
+func temporary(path string) string {
+	dir, prefix := filepath.Dir(path), filepath.Base(path)+"-"
+	entries, _ := os.ReadDir(dir) // writing there will report the fault
+	for _, entry := range entries {
+		if rest, ours := strings.CutPrefix(entry.Name(), prefix); ours && len(rest) >= len(rand.Text()) {
+			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+				_ = os.Remove(filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+	return filepath.Join(dir, prefix+rand.Text())
 }
 
 // moveDatabase replaces one closed database with another, durably.

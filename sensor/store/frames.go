@@ -72,8 +72,7 @@ type frameWriter struct {
 	store     *database
 	tx        *sql.Tx
 	overwrite bool
-	// added and changed count the frames that were new, and those that were stored but differed.
-	added, changed int
+	plan      FramePlan
 
 	// The first n frames of run are waiting; the buffers are reused.
 	run, wide, dirty []sensor.Frame
@@ -120,11 +119,17 @@ func (w *frameWriter) flush() error {
 		wide := &w.wide[i]
 		isNew := wide.Time.IsZero()
 		wide.Time = f.Time
+		replaces := w.plan.replaces(w.store, *wide, f)
 		changed := w.store.merge(wide, f, w.overwrite)
-		if isNew {
-			w.added++
-		} else if changed {
-			w.changed++
+		switch {
+		case isNew:
+			w.plan.New++
+		case replaces:
+			w.plan.Replaced++
+		case changed:
+			w.plan.Filled++
+		default:
+			w.plan.Unchanged++
 		}
 		if isNew || changed || foreign {
 			w.dirty = append(w.dirty, *wide)

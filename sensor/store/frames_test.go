@@ -65,43 +65,37 @@ func TestImportMergesAndTwiceChangesNothing(t *testing.T) {
 	importFrames(t, db, frame(time.Hour, 1, 2, 3))
 	held := frame(time.Hour, 10, none, 30)
 	held.States[2] = sensor.Held
-	h := historyOf(held, frame(2*time.Hour, 4, 5, 6))
-	h.Labs = []DatedLab{{labOf(time.Hour, 61), Stated}, {labOf(2*time.Hour, 62), Assumed}}
-	done, err := db.Import(t.Context(), h, Author{})
-	must(t, err)
-	equal(t, "the first import", done, Imported{NewFrames: 1, ChangedFrames: 1, NewLabs: 2})
+	first := importFrames(t, db, held, frame(2*time.Hour, 4, 5, 6))
+	equal(t, "the first import", first, FramePlan{New: 1, Replaced: 1, Examples: []Replacement{{epoch.Add(time.Hour), "a", 1, 10}}})
 	equal(t, "the frames", framesOf(t, db.History()), []sensor.Frame{frame(time.Hour, 10, 2, 3), frame(2*time.Hour, 4, 5, 6)})
 
 	before, _ := db.Revision()
-	done, err = db.Import(t.Context(), h, Author{})
-	must(t, err)
+	equal(t, "the second", importFrames(t, db, held, frame(2*time.Hour, 4, 5, 6)), FramePlan{Unchanged: 2})
 	after, _ := db.Revision()
-	equal(t, "the second", done, Imported{KnownFrames: 2, KnownLabs: 2})
 	equal(t, "the revision", after, before)
 }
 
-func manyFrames(plant sensor.Settings, n int) History {
-	return History{Frames: func(visit func(sensor.Frame)) *align.Aligner {
+func manyFrames(plant sensor.Settings, n int) FrameSource {
+	return func(visit func(sensor.Frame)) *align.Aligner {
 		f := frame(0, make([]float64, len(plant.Inputs))...)
 		for i := range n {
 			f.Time, f.Values[0] = f.Time.Add(plant.Step), float64(i)
 			visit(f)
 		}
 		return nil
-	}}
+	}
 }
 
 func TestFailedImportChangesNothing(t *testing.T) {
 	plant := widePlant(time.Minute, 50)
 	db := openIn(t, Settings{Dir: t.TempDir(), MaxBytes: MinMaxBytes}, plant)
 	h := manyFrames(plant, 40_000)
-	h.Labs = []DatedLab{{Lab: labOf(0, 61)}}
-	if _, err := db.Import(t.Context(), h, Author{}); err == nil || !strings.Contains(err.Error(), "max_store_size") {
+	if _, err := load(t.Context(), db, h, labOf(0, 61)); err == nil || !strings.Contains(err.Error(), "max_store_size") {
 		t.Errorf("past the cap: %v", err)
 	}
 	interrupted, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := db.Import(interrupted, h, Author{}); !errors.Is(err, context.Canceled) {
+	if _, err := load(interrupted, db, h, labOf(0, 61)); !errors.Is(err, context.Canceled) {
 		t.Errorf("interrupted: %v", err)
 	}
 	equal(t, "what is stored", len(framesOf(t, db.History()))+len(labsOf(t, db)), 0)
@@ -122,7 +116,7 @@ func FuzzDecodeFrame(f *testing.F) {
 func BenchmarkImportAYearOfFiftyInputs(b *testing.B) {
 	plant := widePlant(time.Minute, 50)
 	for b.Loop() {
-		_, err := newStore(b, plant).Import(b.Context(), manyFrames(plant, 525_600), Author{})
+		_, err := load(b.Context(), newStore(b, plant), manyFrames(plant, 525_600))
 		must(b, err)
 	}
 }
@@ -130,18 +124,16 @@ func BenchmarkImportAYearOfFiftyInputs(b *testing.B) {
 func TestImportCannotFillTheStoreWithLabs(t *testing.T) {
 	db := newStore(t, plantOf(time.Hour, "a"))
 	// Positions are given out in order, so one lab at a late position stands for a full store.
-	_, err := db.writer.Exec(`INSERT INTO labs VALUES (?, 'cod', '', 0, 0, 0, 1, '', '')`, mostLabs-1)
+	_, err := db.writer.Exec(`INSERT INTO labs (seq, target, id, sampled_from, sampled_at, reported_at, value, bound, action) VALUES (?, 'cod', '', 0, 0, 0, 1, '', '')`, MostLabs-1)
 	must(t, err)
-	one, two := []DatedLab{{Lab: labOf(0, 61)}}, []DatedLab{{Lab: labOf(0, 61)}, {Lab: labOf(day, 62)}}
+	one, two := []sensor.Lab{labOf(0, 61)}, []sensor.Lab{labOf(day, 61), labOf(2*day, 62)}
 	for i, c := range []struct {
-		labs []DatedLab
+		labs []sensor.Lab
 		want error
-	}{{make([]DatedLab, mostLabs+1), ErrTooManyLabs}, {two, ErrTooManyLabs}, {one, nil}, {one, nil}, {two, ErrTooManyLabs}} {
-		if _, err := db.Import(t.Context(), History{Labs: c.labs}, Author{}); !errors.Is(err, c.want) {
+	}{{two, ErrTooManyLabs}, {one, nil}, {nil, nil}, {two[:1], ErrTooManyLabs}} {
+		if _, err := load(t.Context(), db, sourceOf(), c.labs...); !errors.Is(err, c.want) {
 			t.Errorf("import %d gives %v, want %v", i, err, c.want)
 		}
 	}
-	_, err = db.Labs.Add(two, Author{}, func(sensor.Lab) string { return "" })
-	must(t, err)
-	equal(t, "labs", len(labsOf(t, db)), 3)
+	equal(t, "labs", len(labsOf(t, db)), 2)
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/lab"
 )
 
 const day = 24 * time.Hour
@@ -89,20 +91,34 @@ func fitOf(id string, outcome sensor.Outcome, parent string) estimator.Fit {
 	return estimator.Fit{Record: record, Model: &estimator.Model{Record: record, Parent: parent}}
 }
 
-func historyOf(frames ...sensor.Frame) History {
-	return History{Frames: func(visit func(sensor.Frame)) *align.Aligner {
+func sourceOf(frames ...sensor.Frame) FrameSource {
+	return func(visit func(sensor.Frame)) *align.Aligner {
 		for _, f := range frames {
 			visit(f)
 		}
 		return nil
-	}}
+	}
 }
 
-func importFrames(t testing.TB, db *Store, frames ...sensor.Frame) Imported {
+// load imports frames and labs, asking nobody.
+func load(ctx context.Context, db *Store, source FrameSource, labs ...sensor.Lab) (plan FramePlan, err error) {
+	err = db.Edit(ctx, Author{}, func(e *Edit) error {
+		if plan, err = e.MergeFrames(source); err == nil {
+			err = e.Room(len(labs))
+		}
+		if err == nil && (plan.Changes() || len(labs) > 0) {
+			_, err = e.Record("a test", lab.Plan{Revisions: labs}, 0)
+		}
+		return err
+	})
+	return plan, err
+}
+
+func importFrames(t testing.TB, db *Store, frames ...sensor.Frame) FramePlan {
 	t.Helper()
-	done, err := db.Import(t.Context(), historyOf(frames...), Author{})
+	plan, err := load(t.Context(), db, sourceOf(frames...))
 	must(t, err)
-	return done
+	return plan
 }
 
 func framesOf(t testing.TB, h estimator.History) (all []sensor.Frame) {

@@ -15,6 +15,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/lab"
 )
 
 // Journal gathers what a daemon produces and commits it in groups. Adding never
@@ -81,8 +82,13 @@ func (j *Journal) AddEstimate(e sensor.Estimate) {
 	j.add(func(b *batch) { b.estimates = append(b.estimates, e) })
 }
 
-// AddLab keeps a revision that a LabBook has admitted.
-func (j *Journal) AddLab(l sensor.Lab) { j.add(func(b *batch) { b.labs = append(b.labs, l) }) }
+// AddLabs keeps the revisions of a plan, as a change that can be undone.
+func (j *Journal) AddLabs(plan lab.Plan, by Author) {
+	if len(plan.Revisions) > 0 {
+		c := changeOf(by, plan.String(), plan)
+		j.add(func(b *batch) { b.labs = append(b.labs, c) })
+	}
+}
 
 // AddFit keeps a fit's record and its model.
 func (j *Journal) AddFit(f estimator.Fit) { j.add(func(b *batch) { b.fits = append(b.fits, f) }) }

@@ -10,7 +10,6 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
-	"softsensor/sensor/lab"
 )
 
 func TestJournalShowsEachItemOnceWhileCommitsGoOn(t *testing.T) {
@@ -124,36 +123,6 @@ func TestUnsavedFramesAreBoundedAndCounted(t *testing.T) {
 	}
 	if kept, shed := len(j.sealed.frames), j.Pending().Shed; kept*9*200 > 2*unsavedBytes || shed == 0 || kept+shed != added {
 		t.Errorf("%d kept and %d shed of %d", kept, shed, added)
-	}
-}
-
-func TestLabBookTellsNewsFromRepeats(t *testing.T) {
-	at := func(l sensor.Lab, reported time.Duration) sensor.Lab { l.ReportedAt = epoch.Add(reported); return l }
-	typo, right, void := labOf(0, 450), labOf(0, 45), sensor.Lab{Target: "cod", SampledAt: epoch, Action: sensor.Void}
-	for name, c := range map[string]struct {
-		revisions []DatedLab
-		stored    int
-		want      string
-	}{
-		"stated, sent twice":           {[]DatedLab{{typo, Stated}, {typo, Stated}}, 1, "450 ok"},
-		"stated, again after its fix":  {[]DatedLab{{typo, Stated}, {at(right, day), Stated}, {typo, Stated}}, 2, "45 ok"},
-		"redelivered after its fix":    {[]DatedLab{{typo, Typed}, {at(right, day), Typed}, {at(typo, 2*day), Assumed}}, 2, "45 ok"},
-		"redelivered after its void":   {[]DatedLab{{typo, Typed}, {at(void, day), Typed}, {at(typo, 2*day), Assumed}}, 2, "450 void"},
-		"typed twice":                  {[]DatedLab{{typo, Typed}, {at(typo, day), Typed}}, 1, "450 ok"},
-		"corrected back":               {[]DatedLab{{right, Typed}, {at(typo, day), Typed}, {at(right, 2*day), Typed}}, 3, "45 ok"},
-		"fixed before its report time": {[]DatedLab{{at(typo, day), Assumed}, {right, Typed}}, 2, "45 ok"},
-		"fixed in the same file":       {[]DatedLab{{typo, Assumed}, {right, Assumed}, {typo, Assumed}}, 2, "45 ok"},
-	} {
-		db := newStore(t, plantOf(time.Hour, "a"))
-		for _, l := range c.revisions {
-			_, err := db.Labs.Add([]DatedLab{l}, Author{epoch, "test"}, func(sensor.Lab) string { return "a lab" })
-			must(t, err)
-		}
-		labs := labsOf(t, db)
-		changes, err := db.Changes.Latest(10)
-		must(t, err)
-		results := lab.Results(labs, "cod")
-		equal(t, name, fmt.Sprintln(len(labs), len(changes), len(results), results[0].Value, results[0].Status), fmt.Sprintln(c.stored, c.stored, 1, c.want))
 	}
 }
 

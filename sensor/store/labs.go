@@ -1,20 +1,46 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
+	"slices"
+	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 // Labs is every revision of every lab result. None is ever deleted.
 type Labs struct{ *database }
 
-const labColumns = `target, id, sampled_from, sampled_at, reported_at, value, bound, action`
+const selectLabs = `SELECT seq, target, id, sampled_from, sampled_at, reported_at, value, bound, action,
+	sampled_as, reported_as, door, coalesce(key, seq), sample, undoes FROM labs `
 
-func scanLab(rows *sql.Rows, leading ...any) (l sensor.Lab, err error) {
-	err = rows.Scan(append(leading, &l.Target, &l.ID, instant{&l.SampledFrom}, instant{&l.SampledAt}, instant{&l.ReportedAt},
-		&l.Value, (*string)(&l.Bound), (*string)(&l.Action))...)
-	return l, err
+// each visits the revisions that a clause selects. The start of a composite that only
+// the config declares is added here and never stored, so that it follows the config.
+func (s Labs) each(q querier, visit func(position int64, l sensor.Lab), clause string, args ...any) error {
+	analytes := s.plant.Analytes()
+	var l sensor.Lab
+	var position int64
+	into := []any{&position, &l.Target, &l.ID, instant{&l.SampledFrom}, instant{&l.SampledAt}, instant{&l.ReportedAt}, &l.Value,
+		(*string)(&l.Bound), (*string)(&l.Action), &l.SampledAs, &l.ReportedAs, &l.By, &l.Key, &l.Sample, &l.Undoes}
+	return each(q, func(rows *sql.Rows) error {
+		if err := rows.Scan(into...); err != nil {
+			return err
+		}
+		read := l
+		if i := slices.IndexFunc(analytes, func(t sensor.Target) bool { return t.Name == l.Target }); i >= 0 {
+			read = analytes[i].Complete(l)
+			read.Target = analytes[i].Name // one string serves all
+		}
+		visit(position, read)
+		return nil
+	}, selectLabs+clause, args...)
+}
+
+func (s Labs) list(q querier, clause string, args ...any) (labs []sensor.Lab, last int64, err error) {
+	err = s.each(q, func(position int64, l sensor.Lab) { labs, last = append(labs, l), position }, clause+` ORDER BY seq`, args...)
+	return labs, last, err
 }
 
 // All returns every revision in order of arrival.
@@ -26,68 +52,78 @@ func (s Labs) All() ([]sensor.Lab, error) {
 // After returns the revisions that arrived after a position, and the position of the last.
 func (s Labs) After(position int64) (labs []sensor.Lab, last int64, err error) {
 	defer s.explain(&err, "read labs from")
-	return labsAfter(s.readers, position)
+	labs, last, err = s.list(s.readers, `WHERE seq > ?`, position)
+	return labs, max(last, position), err
 }
 
 // UpTo returns the revisions that After leaves out.
 func (s Labs) UpTo(position int64) (labs []sensor.Lab, err error) {
 	defer s.explain(&err, "read labs from")
-	return collect(s.readers, func(rows *sql.Rows) (sensor.Lab, error) { return scanLab(rows) },
-		`SELECT `+labColumns+` FROM labs WHERE seq <= ? ORDER BY seq`, position)
+	labs, _, err = s.list(s.readers, `WHERE seq <= ?`, position)
+	return labs, err
 }
 
-func labsAfter(q querier, position int64) (labs []sensor.Lab, last int64, err error) {
-	last = position
-	labs, err = collect(q, func(rows *sql.Rows) (sensor.Lab, error) { return scanLab(rows, &last) },
-		`SELECT seq, `+labColumns+` FROM labs WHERE seq > ? ORDER BY seq`, position)
-	return labs, last, err
+// neighbours is how many revisions around some samples, and how many of the newest, stand in for all when those are screened.
+const neighbours = 300
+
+// near returns, in order of arrival, the revisions that bear on some samples:
+// all that could be for the same ones, and enough others to screen them by.
+func (s Labs) near(q querier, samples []sensor.Lab) ([]sensor.Lab, error) {
+	spans := map[string]span{}
+	widen := func(target string, at time.Time) {
+		if known, ok := spans[target]; ok {
+			spans[target] = span{min(known.after, nanos(at)), max(known.until, nanos(at))}
+		} else {
+			spans[target] = span{nanos(at), nanos(at)}
+		}
+	}
+	for _, l := range samples {
+		if !l.SampledAt.IsZero() {
+			widen(l.Target, l.SampledAt)
+		} else if err := s.each(q, func(_ int64, named sensor.Lab) { widen(l.Target, named.SampledAt) },
+			`WHERE target = ? AND id = ? AND id != '' AND action = ''`, l.Target, l.ID); err != nil {
+			return nil, err
+		}
+	}
+	type placed struct {
+		position int64
+		sensor.Lab
+	}
+	var found []placed
+	for target, times := range spans {
+		const reach = int64(sensor.IDSpan + 24*time.Hour)
+		err := s.each(q, func(position int64, l sensor.Lab) { found = append(found, placed{position, l}) }, `WHERE seq IN (
+			WITH own AS NOT MATERIALIZED (SELECT seq, sample, sampled_at FROM labs WHERE target = ?1),
+			near AS MATERIALIZED (
+				SELECT * FROM own WHERE sampled_at BETWEEN ?2 AND ?3
+				UNION ALL SELECT * FROM own WHERE sampled_at = ?5
+				UNION ALL SELECT * FROM (SELECT * FROM own WHERE sampled_at < ?2 ORDER BY sampled_at DESC LIMIT ?4)
+				UNION ALL SELECT * FROM (SELECT * FROM own ORDER BY sampled_at DESC LIMIT ?4))
+			SELECT seq FROM near
+			UNION SELECT seq FROM labs WHERE sample IN (SELECT iif(sample, sample, seq) FROM near)
+			UNION SELECT seq FROM labs WHERE key IN (SELECT sample FROM near) OR seq IN (SELECT sample FROM near))`,
+			target, times.after-reach, times.until+reach, neighbours, int64(earliest))
+		if err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(found, func(a, b placed) int { return cmp.Compare(a.position, b.position) })
+	labs := make([]sensor.Lab, len(found))
+	for i, p := range found {
+		labs[i] = p.Lab
+	}
+	return labs, nil
 }
 
 func putLabs(tx *sql.Tx, labs []sensor.Lab) error {
-	return execEach(tx, `INSERT OR IGNORE INTO labs (`+labColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, labs, func(l sensor.Lab) []any {
-		return []any{l.Target, l.ID, nanos(l.SampledFrom), nanos(l.SampledAt), nanos(l.ReportedAt), l.Value, string(l.Bound), string(l.Action)}
-	})
-}
-
-// DatedLab is a revision on its way into the store.
-type DatedLab struct {
-	sensor.Lab
-	Dating Dating
-}
-
-// admitLabs stores the revisions that are news, and returns them.
-func admitLabs(tx *sql.Tx, labs []DatedLab) ([]sensor.Lab, error) {
-	if len(labs) == 0 {
-		return nil, nil
-	}
-	stored, _, err := labsAfter(tx, 0)
-	if err != nil {
-		return nil, err
-	}
-	var book LabBook
-	for _, l := range stored {
-		book.add(l)
-	}
-	for _, l := range labs {
-		book.Admit(l.Lab, l.Dating)
-	}
-	news := book.all[len(stored):]
-	return news, putLabs(tx, news)
-}
-
-// Add stores the revisions that are not repeats, all or none, and records
-// each under the description given. It returns how many it stored.
-func (s Labs) Add(labs []DatedLab, by Author, describe func(sensor.Lab) string) (added int, err error) {
-	defer s.explain(&err, "store labs in")
-	err = s.transact(func(tx *sql.Tx) error {
-		news, err := admitLabs(tx, labs)
-		for _, l := range news {
-			if err == nil {
-				err = recordChange(tx, by, describe(l))
-			}
+	return execEach(tx, `INSERT OR IGNORE INTO labs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, labs, func(l sensor.Lab) []any {
+		if l.FromAs == sensor.Assumed {
+			l.SampledFrom = time.Time{}
 		}
-		added = len(news)
-		return err
+		return []any{l.Target, l.ID, nanos(l.SampledFrom), nanos(l.SampledAt), nanos(l.ReportedAt), l.Value, string(l.Bound), string(l.Action),
+			int64(l.SampledAs), int64(l.ReportedAs), int64(l.By), lab.KeyOf(l), l.Sample, l.Undoes}
 	})
-	return added, err
 }
+
+// lastLab returns the position of the last revision.
+func lastLab(q querier) (int64, error) { return single[int64](q, `SELECT max(seq) FROM labs`) }

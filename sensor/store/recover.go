@@ -127,12 +127,17 @@ func (s salvager) salvageTable(ctx context.Context, source *sql.DB, table, confl
 	if err != nil {
 		return false, err
 	}
+	// A file of an earlier format lacks the columns that have been added since.
+	if has, _ := collect(source, scanOne[string], `SELECT name FROM pragma_table_info(?)`, table); len(has) > 0 {
+		columns = slices.DeleteFunc(columns, func(name string) bool { return !slices.Contains(has, name) })
+	}
 	values, pointers := make([]any, len(columns)), make([]any, len(columns))
 	for i := range values {
 		pointers[i] = &values[i]
 	}
 	err = s.transact(func(tx *sql.Tx) error {
-		insert, err := tx.Prepare(fmt.Sprintf(`INSERT OR %s INTO %s VALUES (%s)`, conflict, table, strings.Join(slices.Repeat([]string{"?"}, len(columns)), ",")))
+		insert, err := tx.Prepare(fmt.Sprintf(`INSERT OR %s INTO %s (%s) VALUES (%s)`, conflict, table, strings.Join(columns, ","),
+			strings.Join(slices.Repeat([]string{"?"}, len(columns)), ",")))
 		if err != nil {
 			return err
 		}

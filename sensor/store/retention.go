@@ -11,6 +11,9 @@ import (
 // retention keeps the store under its cap.
 type retention struct{ *database }
 
+// labBytes is about what a revision takes, with its indexes.
+const labBytes = 200
+
 // labMemory is how long before its sample a lab needs the frames.
 const labMemory = 14 * 24 * time.Hour
 
@@ -44,7 +47,7 @@ func (s retention) trim(tx *sql.Tx, exporting bool) error {
 		return err
 	}
 	// A cap too small for the labs and models alone must not cost all the history.
-	untouchable, err := single[int64](tx, `SELECT (SELECT 200 * count(*) FROM labs) + (SELECT coalesce(sum(length(data)), 0) FROM models AS m WHERE `+inService+`) * 4`)
+	untouchable, err := single[int64](tx, `SELECT ? * ((SELECT count(*) FROM labs) + 2 * (SELECT count(*) FROM changes)) + (SELECT coalesce(sum(length(data)), 0) FROM models AS m WHERE `+inService+`) * 4`, labBytes)
 	if err != nil {
 		return err
 	}
@@ -85,7 +88,8 @@ func (s retention) trim(tx *sql.Tx, exporting bool) error {
 			return err
 		}
 	}
-	_, err = tx.Exec(`DELETE FROM alarms WHERE seq < min(?, (SELECT max(seq) FROM alarms))`, alarmsSent)
+	_, err = tx.Exec(`DELETE FROM alarms WHERE seq < min(?, (SELECT max(seq) FROM alarms))
+		AND since < coalesce((SELECT min(time) FROM estimates), since + 1)`, alarmsSent)
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 // live plays a daemon for some days, with a commit every five days and a lab whenever labDay says so.
@@ -18,7 +19,7 @@ func live(t testing.TB, j *Journal, from, days int, labDay func(int) bool, each 
 			j.AddEstimate(estimate(epoch.Add(at), 50+float64(at/plant.Step%37)))
 		}
 		if labDay(d) {
-			j.AddLab(labOf(time.Duration(d)*day+8*time.Hour, 61))
+			j.AddLabs(lab.Plan{Revisions: []sensor.Lab{labOf(time.Duration(d)*day+8*time.Hour, 61)}}, Author{})
 		}
 		if d%5 == 4 || d == from+days-1 {
 			commit(t, j)

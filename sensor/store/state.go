@@ -17,6 +17,7 @@ const (
 	AlarmState    StateName = "alarms"
 	Aliases       StateName = "aliases"
 	Subscriptions StateName = "subscriptions"
+	plantName     StateName = "plant"
 )
 
 // Get returns a stored blob, or nil.

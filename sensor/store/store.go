@@ -13,7 +13,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	_ "modernc.org/sqlite" // the driver
@@ -30,6 +29,8 @@ const (
 
 // Settings says where the store lies and how large it may grow.
 type Settings struct {
+	// Plant is the plant's name, by which a backup of another is known.
+	Plant string
 	// Dir is the state folder.
 	Dir string
 	// MaxBytes caps the database with its log and its automatic backup; zero means DefaultMaxBytes.
@@ -105,7 +106,7 @@ func OpenExisting(s Settings, plant sensor.Settings) (*Store, error) {
 func Empty(s Settings, plant sensor.Settings) (*Store, error) {
 	name := "/" + rand.Text()
 	empty := partsOf(&database{settings: s.withDefaults(), plant: plant, readers: &prepared{DB: connect(name, "vfs=memdb")}, writer: connect(name, "vfs=memdb")})
-	if err := errors.Join(empty.migrate(), empty.placeInputs(false)); err != nil {
+	if err := errors.Join(empty.migrate(), names{empty.database}.settle(true)); err != nil {
 		return nil, errors.Join(err, empty.Close())
 	}
 	return empty, nil
@@ -148,7 +149,7 @@ func open(path string, settings Settings, plant sensor.Settings, register bool) 
 		err = fmt.Errorf("%w: it has lost labs that the automatic backup has", ErrCorrupt)
 	}
 	if err == nil {
-		err = s.placeInputs(register)
+		err = names{s.database}.settle(register)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -182,35 +183,3 @@ func (s *Store) Close() error {
 
 // isMain tells the store from the copies beside it.
 func (s *database) isMain() bool { return filepath.Base(s.path) == databaseFile }
-
-// placeInputs finds each input's column. Columns belong to names for good, so
-// inputs can be added, removed and reordered without touching the history.
-func (s *database) placeInputs(register bool) error {
-	names, err := inputNames(s.readers)
-	if err != nil {
-		return err
-	}
-	s.columns = s.columns[:0]
-	for _, in := range s.plant.Inputs {
-		s.columns = append(s.columns, slices.Index(names, in.Name))
-	}
-	if !register || !slices.Contains(s.columns, -1) {
-		return nil
-	}
-	err = s.transact(func(tx *sql.Tx) error {
-		for _, in := range s.plant.Inputs {
-			if _, err := tx.Exec(`INSERT OR IGNORE INTO inputs SELECT count(*), ? FROM inputs`, in.Name); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return s.placeInputs(false)
-}
-
-func inputNames(q querier) ([]string, error) {
-	return collect(q, scanOne[string], `SELECT name FROM inputs ORDER BY place`)
-}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
 	"softsensor/sensor/testbed"
@@ -28,7 +29,7 @@ func startWithHistory(b *testing.B, step, length time.Duration) site {
 		journal.AddFrame(sensor.Frame{Time: at, Values: []float64{value}, States: []sensor.InputState{sensor.Fresh}})
 		journal.AddEstimate(sensor.Estimate{Time: at, Target: "cod", Value: value, Lower: value - 5, Upper: value + 5, Spread: 1, Quality: sensor.Good})
 		if at.Unix()%(8*3600) == 0 {
-			journal.AddLab(sensor.Lab{Target: "cod", SampledAt: at, ReportedAt: at, Value: math.Round(value)})
+			journal.AddLabs(lab.Plan{Revisions: []sensor.Lab{{Target: "cod", SampledAt: at, ReportedAt: at, Value: math.Round(value)}}}, store.Author{})
 		}
 		if at.Unix()%(10*24*3600) == 0 || !at.Add(step).Before(now) {
 			journal.Seal()
