@@ -65,12 +65,12 @@ func (c *csvWriter) endRow() {
 // Flush writes what is buffered and returns the first error of any write.
 func (c *csvWriter) Flush() error { return c.out.Flush() }
 
-// EstimateWriter writes time,target,value,lower,upper,quality,reason,model.
+// EstimateWriter writes time,target,value,lower,upper,quality,reason,model,exceedance.
 type EstimateWriter struct{ csvWriter }
 
 // NewEstimateWriter writes the header.
 func NewEstimateWriter(w io.Writer) *EstimateWriter {
-	return &EstimateWriter{newCSVWriter(w, "time", "target", "value", "lower", "upper", "quality", "reason", "model")}
+	return &EstimateWriter{newCSVWriter(w, "time", "target", "value", "lower", "upper", "quality", "reason", "model", "exceedance")}
 }
 
 // Write adds a row.
@@ -83,6 +83,7 @@ func (w *EstimateWriter) Write(e sensor.Estimate) {
 	w.text(string(e.Quality))
 	w.text(e.Reasons.String())
 	w.text(e.Model)
+	w.number(e.Exceedance)
 	w.endRow()
 }
 

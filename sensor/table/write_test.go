@@ -17,14 +17,14 @@ var march = time.Date(2024, time.March, 1, 8, 0, 0, 0, time.UTC)
 func TestEstimateRows(t *testing.T) {
 	var out strings.Builder
 	w, nan := NewEstimateWriter(&out), math.NaN()
-	w.Write(sensor.Estimate{Time: march.In(time.FixedZone("", 3600)), Target: "cod", Value: 1.0 / 3, Lower: -2, Upper: 1e6, Quality: sensor.Good, Model: "a1"})
-	w.Write(sensor.Estimate{Time: march, Target: "cod", Value: nan, Lower: nan, Upper: math.Inf(1), Quality: sensor.Bad, Reasons: sensor.RecordedReasons(`=1+1, "x"`)})
+	w.Write(sensor.Estimate{Time: march.In(time.FixedZone("", 3600)), Target: "cod", Value: 1.0 / 3, Lower: -2, Upper: 1e6, Exceedance: 0.25, Quality: sensor.Good, Model: "a1"})
+	w.Write(sensor.Estimate{Time: march, Target: "cod", Value: nan, Lower: nan, Upper: math.Inf(1), Exceedance: nan, Quality: sensor.Bad, Reasons: sensor.RecordedReasons(`=1+1, "x"`)})
 	if err := w.Flush(); err != nil {
 		t.Fatal(err)
 	}
-	wantEqual(t, out.String(), `time,target,value,lower,upper,quality,reason,model
-2024-03-01T08:00:00Z,cod,0.3333333333333333,-2,1000000,good,,a1
-2024-03-01T08:00:00Z,cod,,,,bad,"'=1+1, ""x""",
+	wantEqual(t, out.String(), `time,target,value,lower,upper,quality,reason,model,exceedance
+2024-03-01T08:00:00Z,cod,0.3333333333333333,-2,1000000,good,,a1,0.25
+2024-03-01T08:00:00Z,cod,,,,bad,"'=1+1, ""x""",,
 `)
 }
 
