@@ -12,7 +12,7 @@ export VERSION ?= $(if $(TAG),$(subst -,+,$(TAG:v%=%)),0.0.0+$(or $(COMMITTED),s
 BUILD := go build -ldflags '-s -w -X main.release=$(VERSION)'
 ARCHITECTURES := amd64 arm64
 
-.PHONY: build test soak bench lint deb completions copyright clean
+.PHONY: build test soak bench lint deb vmtest completions copyright clean
 
 build:
 	$(BUILD) -o softsensor ./cmd/softsensor
@@ -36,6 +36,10 @@ deb-%: $(TOOLS)/nfpm completions copyright
 	GOOS=linux GOARCH=$* $(BUILD) -trimpath -o dist/$*/softsensor ./cmd/softsensor
 	rm -f dist/*_$*.deb
 	GOARCH=$* $(TOOLS)/nfpm package --config deploy/nfpm.yaml --packager deb --target dist/
+
+# Not part of CI: it needs root, debootstrap and qemu-system-x86, and takes some minutes.
+vmtest: deb-amd64
+	deploy/vmtest/run dist/softsensor_*_amd64.deb
 
 completions: build
 	mkdir -p dist/completions

@@ -16,14 +16,22 @@ import (
 
 func readStore(top *section, plant string) store.Settings {
 	dir := store.DefaultDir(plant)
-	if top.doc.folder == filepath.Dir(DefaultPath) {
-		dir = "/var/lib/softsensor" // the service's config means the service's store, whoever reads it
+	if instance, packaged := instanceOf(top.doc.folder); packaged { // a service's config means its store, whoever reads it
+		dir = strings.TrimSuffix("/var/lib/softsensor-"+instance, "-")
 	}
 	return store.Settings{
 		Plant:    plant,
 		Dir:      top.key("state_dir").file(dir),
 		MaxBytes: top.key("max_store_size").size(store.DefaultMaxBytes, store.MinMaxBytes, 1<<40),
 	}
+}
+
+// instanceOf reports whether a config's folder is that of softsensor.service, or of softsensor@instance.
+func instanceOf(folder string) (instance string, packaged bool) {
+	if home := filepath.Dir(DefaultPath); filepath.Dir(folder) != home {
+		return "", folder == home
+	}
+	return filepath.Base(folder), true
 }
 
 func readMQTT(s *section, stateDir string) mqtt.Settings {
@@ -105,10 +113,13 @@ func (f field) file(fallback string) string {
 	return filepath.Join(f.doc.folder, path)
 }
 
-// secretFile is file, except that it prefers systemd's copy of the file if there
-// is one. Systemd names its copy of secrets/token secrets_token.
+// secretFile is file, except that it prefers systemd's copy of the file if a unit
+// loads credentials. Systemd names its copy of secrets/token secrets_token.
 func (f field) secretFile() string {
 	path, credentials := f.file(""), os.Getenv("CREDENTIALS_DIRECTORY")
+	if path != "" {
+		f.doc.secrets = append(f.doc.secrets, Secret{Key: f.path, Path: path})
+	}
 	if path == "" || credentials == "" {
 		return path
 	}

@@ -38,7 +38,14 @@ type Config struct {
 	daemon.Settings
 	// InputHistory and TargetHistory say, by position, where InfluxDB keeps past values.
 	InputHistory, TargetHistory []influx.Source
+	// Secrets lists the passwords, tokens and certificates that it names.
+	Secrets []Secret
+	// Packaged tells that it lies where the package's services find their configs.
+	Packaged bool
 }
+
+// Secret is a file that a key names.
+type Secret struct{ Key, Path string }
 
 // Load reads and checks the config at path. It opens no other file, so that
 // commands which need no secret work for users who may not read one.
@@ -70,6 +77,8 @@ func Parse(path string, data []byte) (*Config, error) {
 		cfg.read(root.section())
 	}
 	doc.finish()
+	cfg.Secrets = doc.secrets
+	_, cfg.Packaged = instanceOf(folder)
 	if err := doc.err(); err != nil {
 		return nil, err
 	}

@@ -23,6 +23,7 @@ type document struct {
 	lines    []string
 	problems []Problem
 	sections []*section
+	secrets  []Secret
 }
 
 // parse returns the file's top level, or false if it is not one YAML document of sane size.

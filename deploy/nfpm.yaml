@@ -11,8 +11,8 @@ description: |
   Effluent quality soft sensor for wastewater plants
   Reads a plant's sensors from MQTT, estimates effluent quality between lab
   results, and publishes the estimates to MQTT and InfluxDB.
-# An earlier systemd cannot load a folder of credentials.
-depends: [passwd, "systemd (>= 251)"]
+# An earlier systemd lacks part of the unit's sandbox.
+depends: [passwd, "systemd (>= 247)"]
 recommends: [ca-certificates]
 suggests: [mosquitto, influxdb]
 umask: 0o022
@@ -32,6 +32,8 @@ contents:
     file_info: {mode: 0o700}
   - src: deploy/softsensor.service
     dst: /lib/systemd/system/softsensor.service
+  - src: deploy/softsensor@.service
+    dst: /lib/systemd/system/softsensor@.service
   - src: dist/completions/bash
     dst: /usr/share/bash-completion/completions/softsensor
   - src: dist/completions/zsh
@@ -46,6 +48,8 @@ contents:
     dst: /usr/share/softsensor/alerts.yml
   - src: deploy/grafana-dashboard.json
     dst: /usr/share/softsensor/grafana-dashboard.json
+  - src: deploy/grafana-overview.json
+    dst: /usr/share/softsensor/grafana-overview.json
   - src: docs/*
     dst: /usr/share/doc/softsensor/
   - src: dist/copyright

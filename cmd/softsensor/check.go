@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"softsensor/config"
+	"softsensor/config/service"
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
 	"softsensor/sensor/notation"
@@ -25,14 +27,23 @@ func newCheckCommand() *cobra.Command {
 		Short:   "Check a config, and say what it does to the stored models",
 		Long: `Check lists every mistake in a config with its line and its mend, reads the
 secrets and certificates that it names, and says whether each stored model goes
-on serving under it. It connects to no broker or database and changes nothing.`,
+on serving under it. For a config under /etc/softsensor it also checks that the
+service may read those files, and that no other plant there has the same name,
+port or store. It connects to no broker or database and changes nothing.`,
 		Example: `  softsensor check --config plant.yaml
   sudo softsensor check && sudo systemctl restart softsensor`,
 	}, func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
 		if err := checkSecrets(cfg); err != nil {
 			return err
 		}
+		asService, err := service.Check(cmd.Context(), cfg)
+		if err != nil {
+			return err
+		}
 		describeConfig(cmd.OutOrStdout(), cfg)
+		if cfg.Packaged && !asService && os.Geteuid() != 0 {
+			fmt.Fprintln(cmd.OutOrStdout(), "Use sudo to check that the service may read it too.")
+		}
 		return describeModels(cmd.OutOrStdout(), cfg)
 	})
 }
