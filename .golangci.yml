@@ -56,31 +56,71 @@ linters:
           files: ["${base-path}/model/**"]
           list-mode: strict
           allow: [$gostd, softsensor/model, gonum.org/v1/gonum, golang.org/x/sys/cpu]
-        sensor:
-          files: ["${base-path}/sensor/*.go", "!$test"]
-          list-mode: strict
-          allow: [$gostd, softsensor/model, gonum.org/v1/gonum]
+        words:
+          files: ["${base-path}/sensor/*.go", "${base-path}/sensor/notation/**", "!$test"]
+          list-mode: lax
+          allow: [softsensor/model, softsensor/sensor$, softsensor/sensor/notation]
           deny:
-            - {pkg: os, desc: the sensor does no I/O}
-            - {pkg: net, desc: the sensor does no I/O}
-            - {pkg: database, desc: the sensor does no I/O}
-        pure-packages-and-adapters:
-          files: ["${base-path}/sensor/*/**", "!${base-path}/sensor/daemon/**", "!${base-path}/sensor/testbed/**", "!$test"]
+            - {pkg: softsensor, desc: the vocabulary depends on nothing that uses it}
+            - {pkg: os, desc: the core does no I/O}
+            - {pkg: net, desc: the core does no I/O}
+            - {pkg: database, desc: the core does no I/O}
+        core:
+          files: ["${base-path}/sensor/{align,lab,feature,estimator,forecast,score,permit,alarm,plant,replay,simulate}/**", "!$test"]
+          list-mode: lax
+          allow: [softsensor/model, softsensor/sensor$, softsensor/sensor/notation, softsensor/sensor/align, softsensor/sensor/lab, softsensor/sensor/feature, softsensor/sensor/estimator, softsensor/sensor/forecast, softsensor/sensor/score, softsensor/sensor/permit, softsensor/sensor/alarm, softsensor/sensor/plant, softsensor/sensor/replay, softsensor/sensor/simulate]
+          deny:
+            - {pkg: softsensor, desc: the core knows no view or adapter}
+            - {pkg: os, desc: the core does no I/O}
+            - {pkg: net, desc: the core does no I/O}
+            - {pkg: database, desc: the core does no I/O}
+        views-and-adapters:
+          files: ["${base-path}/sensor/{status,chart,payload,endpoint,wait,memory,discover,mqtt,table,csvout,store,influx,notify,report}/**", "!$test"]
           list-mode: lax
           allow:
-            - softsensor/model$
+            - softsensor/model
             - softsensor/sensor$
-            - softsensor/sensor/endpoint
-            - softsensor/sensor/payload
+            - softsensor/sensor/notation
+            - softsensor/sensor/align
+            - softsensor/sensor/lab
+            - softsensor/sensor/feature
+            - softsensor/sensor/estimator
+            - softsensor/sensor/forecast
+            - softsensor/sensor/score
+            - softsensor/sensor/permit
+            - softsensor/sensor/alarm
+            - softsensor/sensor/plant
             - softsensor/sensor/replay
             - softsensor/sensor/simulate
             - softsensor/sensor/status
-            - softsensor/sensor/timestamp
+            - softsensor/sensor/chart
+            - softsensor/sensor/payload
+            - softsensor/sensor/endpoint
             - softsensor/sensor/wait
+            - softsensor/sensor/memory
           deny:
-            - {pkg: softsensor, desc: only the daemon and the commands join adapters together}
+            - {pkg: softsensor, desc: no adapter imports another}
+        actions:
+          files: ["${base-path}/sensor/{admin,export,web}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: softsensor/sensor/daemon, desc: an action works without the daemon}
+            - {pkg: softsensor/sensor/demo, desc: an action works without the daemon}
+        admin:
+          files: ["${base-path}/sensor/admin/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: softsensor/sensor/web, desc: the page calls the admin and not the other way}
+            - {pkg: net/http, desc: the page calls the admin and not the other way}
+        web:
+          files: ["${base-path}/sensor/web/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: softsensor/sensor/store, desc: the page goes through the admin}
+            - {pkg: softsensor/sensor/mqtt, desc: the page goes through the admin}
+            - {pkg: softsensor/sensor/influx, desc: the page goes through the admin}
         config:
-          files: ["${base-path}/sensor/**"]
+          files: ["${base-path}/sensor/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: softsensor/config, desc: only the commands read the config}

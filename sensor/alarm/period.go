@@ -21,7 +21,7 @@ func (r rules) periodAtRisk(was sensor.Alarm, now time.Time, outlooks []sensor.O
 			c.raise, c.clear, lines = c.raise || likely, false, append(lines, r.describeOutlook(o, now))
 		}
 	}
-	c.message = strings.Join(lines, ". ")
+	c.message = strings.Join(lines, ". Also, ")
 	return c
 }
 

@@ -55,8 +55,10 @@ func LastLabWarnings(occasions []Occasion) (w Warnings) {
 type Occasion struct {
 	// From and To are when it was sampled, and Known when its last result came.
 	From, To, Known time.Time
-	Figure          float64
-	Broken          bool
+	// Previous is when the occasion before it ended. An alarm from before then was about that one.
+	Previous time.Time
+	Figure   float64
+	Broken   bool
 	// Held is set if a result in it is held for review.
 	Held bool
 }
@@ -65,7 +67,10 @@ type Occasion struct {
 // One such as <5 breaks a limit only if every value that it allows does.
 func SampleOccasions(t sensor.Target, results []sensor.Result) (occasions []Occasion) {
 	for _, r := range results {
-		o := Occasion{r.SampledAt, r.SampledAt, r.FirstReported, r.Value, t.BrokenBy(r.Lab), r.Status == sensor.LabHeld}
+		o := Occasion{From: r.SampledAt, To: r.SampledAt, Known: r.FirstReported, Figure: r.Value, Broken: t.BrokenBy(r.Lab), Held: r.Status == sensor.LabHeld}
+		if n := len(occasions); n > 0 {
+			o.Previous = occasions[n-1].To
+		}
 		if !r.SampledFrom.IsZero() {
 			o.From = r.SampledFrom
 		}
@@ -79,7 +84,7 @@ func SampleOccasions(t sensor.Target, results []sensor.Result) (occasions []Occa
 // PeriodOccasions judges each period against its limit.
 func PeriodOccasions(limit sensor.Limit, periods []Period) (occasions []Occasion) {
 	for _, p := range periods {
-		o := Occasion{From: p.From, To: p.To.Add(-1), Figure: p.Figure, Broken: limit.Breaks(p.Figure)}
+		o := Occasion{From: p.From, To: p.To.Add(-1), Previous: p.From, Figure: p.Figure, Broken: limit.Breaks(p.Figure)}
 		for _, day := range p.Days {
 			for _, r := range day.Results {
 				if o.Held = o.Held || r.Status == sensor.LabHeld; r.FirstReported.After(o.Known) {
@@ -93,13 +98,13 @@ func PeriodOccasions(limit sensor.Limit, periods []Period) (occasions []Occasion
 }
 
 // Lead reports whether a warning stood while the occasion was sampled and before it was known,
-// and if so how long before it was known the first such warning began.
+// and if so how long before it was known the first such warning began, at the earliest with the previous occasion.
 func (w Warnings) Lead(o Occasion) (lead time.Duration, warned bool) {
 	i := sort.Search(len(w), func(i int) bool { return w[i].To.After(o.From) })
 	if i == len(w) || w[i].From.After(o.To) || !w[i].From.Before(o.Known) {
 		return 0, false
 	}
-	return o.Known.Sub(w[i].From), true
+	return min(o.Known.Sub(w[i].From), o.Known.Sub(o.Previous)), true
 }
 
 // Record is how a set of warnings did.

@@ -21,7 +21,7 @@ func TestWarningsAreJudgedAtTheSampleTime(t *testing.T) {
 	// It stands over the samples of days 1 to 3, and comes an hour too late for day 5.
 	warnings := AlarmWarnings([]sensor.Alarm{change(20, true), change(80, false), change(121, true), change(130, false)}, "cod", sensor.LikelyExceedance)
 	j := Judgement{Each: "sample", Occasions: occasions, Trials: []Trial{{Record: warnings.Judge(occasions)}}, LastLab: LastLabWarnings(occasions).Judge(occasions)}
-	if want := (Record{Caught: 2, Missed: 1, False: 1, Lead: 48 * time.Hour}); j.Trials[0].Record != want {
+	if want := (Record{Caught: 2, Missed: 1, False: 1, Lead: 44 * time.Hour}); j.Trials[0].Record != want {
 		t.Errorf("the alarm has %+v", j.Trials[0].Record)
 	}
 	if want := (Record{Caught: 1, Missed: 2, False: 2, Lead: 24 * time.Hour}); j.LastLab != want {

@@ -15,6 +15,7 @@ import (
 	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
 	"softsensor/sensor/lab"
+	"softsensor/sensor/permit"
 	"softsensor/sensor/plant"
 	"softsensor/sensor/score"
 )
@@ -36,6 +37,10 @@ type Target struct {
 	Results     []sensor.Result
 	Comparisons []sensor.Comparison
 	Score       sensor.Score
+	// RestsOn is the one stretch that carries the score's verdict, or nil.
+	RestsOn *sensor.Period
+	// Judgements says how each limit's exceedances were warned of.
+	Judgements []permit.Judgement
 	// ForecastScores has one score for each horizon.
 	ForecastScores []sensor.ForecastScore
 	Outlooks       []sensor.Outlook
@@ -115,7 +120,7 @@ func RunFrames(ctx context.Context, s sensor.Settings, frames []sensor.Frame, la
 			o.Progress(float64(len(b.Targets[0].Estimates)) / float64(len(frames)))
 		}
 	}
-	return b, b.score(p, h, labs)
+	return b, b.score(p, h, labs, o.Alarms)
 }
 
 // longestRun bounds the frames between two looks at the context and the progress.
@@ -144,15 +149,18 @@ func runs(s sensor.Settings, frames []sensor.Frame, labs []sensor.Lab) iter.Seq[
 	}
 }
 
-func (b *Backtest) score(p *plant.Plant, h *history, labs []sensor.Lab) error {
+func (b *Backtest) score(p *plant.Plant, h *history, labs []sensor.Lab, alarms alarm.Settings) error {
 	var group errgroup.Group
 	for i := range b.Targets {
 		t, e := &b.Targets[i], p.Targets[i].Estimator
 		group.Go(func() (err error) {
 			t.Results, t.Members, t.Influences = lab.Results(labs, t.Name), e.Members(), e.Influences()
-			t.Comparisons, err = score.Compare(b.Settings, h, t.Results)
-			t.Score = score.Summarise(t.Comparisons)
+			if t.Comparisons, err = score.Compare(b.Settings, h, t.Results); err != nil {
+				return err
+			}
+			t.Score, t.RestsOn = score.Summarise(t.Comparisons), score.RestsOn(t.Comparisons)
 			b.scoreForecasts(t)
+			t.Judgements, err = judge(b.Settings, h, t, alarms)
 			return err
 		})
 	}
