@@ -23,8 +23,20 @@ groups:
         annotations:
           summary: "{{ $labels.plant }}: the lab has measured {{ $labels.target }} beyond its limit"
 
+      - alert: SoftsensorExceedanceAhead
+        expr: softsensor_alarm_active{alarm="exceedance_ahead"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.plant }}: {{ $labels.target }} is forecast to go beyond its limit; the status page says when and why"
+
+      - alert: SoftsensorPeriodAtRisk
+        expr: softsensor_alarm_active{alarm="period_at_risk"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.plant }}: {{ $labels.target }} is likely to end a permit period beyond its limit"
+
       - alert: SoftsensorAlarm
-        expr: softsensor_alarm_active{alarm!~"likely_exceedance|lab_exceeded"} == 1
+        expr: softsensor_alarm_active{alarm!~"likely_exceedance|lab_exceeded|exceedance_ahead|period_at_risk|sample_advised"} == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.plant }}: {{ $labels.alarm }} {{ $labels.target }}"

@@ -34,11 +34,14 @@ type ForecastScore struct {
 	Verdict  Verdict
 }
 
-// NoForecasts returns a Bad forecast for each horizon, if the frame that ends at t has forecasts. Each has, up to one a minute.
+// ForecastsAt reports whether the frame that ends at t has forecasts. Each has, up to one a minute.
+func (s Settings) ForecastsAt(t time.Time) bool {
+	steps := (time.Minute + s.Step - 1) / s.Step
+	return t.UnixNano()%int64(steps*s.Step) == 0
+}
+
+// NoForecasts returns a Bad forecast for each horizon.
 func (s Settings) NoForecasts(t time.Time, target string) []Forecast {
-	if steps := (time.Minute + s.Step - 1) / s.Step; t.UnixNano()%int64(steps*s.Step) != 0 {
-		return nil
-	}
 	forecasts, nan := make([]Forecast, len(s.Horizons)), math.NaN()
 	for k, horizon := range s.Horizons {
 		forecasts[k] = Forecast{MadeAt: t, Time: t.Add(horizon), Target: target,
@@ -46,3 +49,9 @@ func (s Settings) NoForecasts(t time.Time, target string) []Forecast {
 	}
 	return forecasts
 }
+
+// Qualities and Verdicts give each a number, by its place, where forecasts are kept in bulk. The numbers are stored.
+var (
+	Qualities = [...]Quality{Good, Uncertain, Bad}
+	Verdicts  = [...]Verdict{Skilled, NoSkill, TooFewLabs, Losing}
+)

@@ -41,6 +41,8 @@ func newExportCommand() *cobra.Command {
 		newExportOf("labs", "the lab results as corrected, with their status", exporting.labs),
 		newExportOf("estimates", "the estimates as they were published", exporting.estimates),
 		newExportOf("alarms", "each raise and clear of an alarm", exporting.alarms),
+		newExportOf("forecasts", "the forecasts as they were published, by the time they were made", exporting.forecasts),
+		newExportOf("outlook", "the outlooks for each limit's period, as they were published", exporting.outlooks),
 		newExportOf("refused", "the latest points that InfluxDB refused for good", exporting.refused),
 	)
 	return cmd
@@ -95,6 +97,16 @@ func (x exporting) alarms() error {
 		return err
 	}
 	return writeRows(table.NewAlarmWriter(x.out), slices.Values(changes))
+}
+
+func (x exporting) forecasts() error {
+	w := table.NewForecastWriter(x.out)
+	return errors.Join(x.admin.Forecasts.Scan(x.ctx, x.after, x.until, w.Write), w.Flush())
+}
+
+func (x exporting) outlooks() error {
+	w := table.NewOutlookWriter(x.out)
+	return errors.Join(x.admin.Outlooks.Scan(x.ctx, x.after, x.until, w.Write), w.Flush())
 }
 
 func (x exporting) refused() error {

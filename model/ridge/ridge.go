@@ -155,15 +155,6 @@ func (r *Regression) Add(x, y, trials []float64) {
 	}
 }
 
-// Amend adds to one output of a row that has been, or will be, added.
-func (r *Regression) Amend(x []float64, output int, by float64) {
-	if r.origin != nil {
-		o := &r.outputs[output]
-		o.sum += by
-		simd.Axpy(by, r.shifted(x), o.products)
-	}
-}
-
 func (r *Regression) fade(factor float64) {
 	r.weight *= factor
 	floats.Scale(factor, r.sums)

@@ -28,6 +28,10 @@ func (s Settings) Snapshot(p *plant.Plant, now time.Time) status.Snapshot {
 		shown := status.Target{
 			Name: t.Name, Unit: t.Unit, Limit: t.Limit, Floor: t.Floor, Pinned: t.Pinned, Estimate: status.EstimateOf(t.Latest.Estimate, now),
 		}
+		shown.Forecasts, shown.Outlooks = status.ForecastsOf(t.Forecasts), status.OutlooksOf(t.Outlooks)
+		if shown.ForecastScores = status.ForecastScoresOf(p.ForecastScores(t)); t.ForecastError != nil {
+			snapshot.Problems = append(snapshot.Problems, fmt.Sprintf("%s cannot be forecast: %v", t.Name, t.ForecastError))
+		}
 		err := plant.Guarded(func() error {
 			shown.Score, shown.Members = status.ScoreOf(t.Estimator.Score()), status.MembersOf(t.Estimator.Members())
 			shown.Drivers = status.DriversOf(t.Estimator.Drivers())

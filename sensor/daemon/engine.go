@@ -152,6 +152,7 @@ func (e *engine) step(f sensor.Frame) {
 			e.complaints.warn("an estimate failed", "target", t.Estimate.Target, "error", t.Crash)
 		}
 		e.journal.AddEstimate(t.Estimate)
+		e.journal.AddAhead(t.Forecasts, t.Outlooks)
 		if e.Estimated != nil {
 			e.Estimated(t.Estimate)
 		}

@@ -8,9 +8,10 @@ import (
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/plant"
 	"softsensor/sensor/status"
+	"softsensor/sensor/store"
 )
 
-// publisher gives the broker what is true now: the current estimates, and the alarms.
+// publisher gives the broker what is true now: the current estimates, forecasts and outlooks, and the alarms.
 type publisher struct {
 	*shared
 	broker *mqtt.Client
@@ -26,16 +27,38 @@ func (p *publisher) current(t *plant.Target) sensor.Estimate {
 	return t.Latest.Estimate
 }
 
-// publish sends the estimates that are still valid.
+// forecasts is the same for the target's forecasts.
+func (p *publisher) forecasts(t *plant.Target) []sensor.Forecast {
+	if doubt := p.time.doubt(); doubt.why != "" && len(t.Forecasts) > 0 {
+		return p.settings.Sensor.NoForecasts(doubt.frame, t.Name)
+	}
+	return t.Forecasts
+}
+
+// validUntil is when something made at a frame, and then every so often, is out of date. One more turn allows for a delay.
+func (p *publisher) validUntil(made time.Time, every time.Duration) (until time.Time, valid bool) {
+	s := p.settings.Sensor
+	until = made.Add(2*max(s.Step, every) + s.Lateness)
+	return until, p.time.doubt().why != "" || until.After(p.time.now())
+}
+
+// publish sends what is still valid.
 func (p *publisher) publish() {
 	p.outdated = false
-	s := p.settings.Sensor
 	for _, t := range p.plant.Targets {
 		estimate := p.current(t)
-		// The next is due a step and the lateness later; one more step allows for a delay.
-		validUntil := estimate.Time.Add(2*s.Step + s.Lateness)
-		if estimate.Target != "" && (p.time.doubt().why != "" || validUntil.After(p.time.now())) {
-			p.broker.PublishEstimate(estimate, validUntil)
+		if until, valid := p.validUntil(estimate.Time, 0); valid && estimate.Target != "" {
+			p.broker.PublishEstimate(estimate, until)
+		}
+		if forecasts := p.forecasts(t); len(forecasts) > 0 {
+			if until, valid := p.validUntil(forecasts[0].MadeAt, time.Minute); valid {
+				p.broker.PublishForecasts(forecasts, until)
+			}
+		}
+		if len(t.Outlooks) > 0 {
+			if until, valid := p.validUntil(t.Outlooks[0].Time, time.Hour); valid {
+				p.broker.PublishOutlooks(t.Outlooks, until)
+			}
 		}
 	}
 }
@@ -76,7 +99,17 @@ func (p *publisher) resume(stored []sensor.Alarm) {
 		}
 		p.broker.WithdrawAlarm(old)
 		if old.Target != "" && p.settings.Sensor.TargetIndex(old.Target) < 0 {
-			p.broker.WithdrawEstimate(old.Target)
+			p.broker.Withdraw(old.Target, mqtt.Estimates, mqtt.Forecasts, mqtt.Outlooks)
+		} else if old.Name == sensor.PeriodAtRisk { // its target has no limit over a period any more
+			p.broker.Withdraw(old.Target, mqtt.Outlooks)
+		}
+	}
+	for _, t := range p.plant.Targets {
+		if len(p.settings.Sensor.Horizons) > 0 {
+			break
+		}
+		if old, _ := p.db.Forecasts.Latest(t.Name, time.Time{}, store.Forever); old != nil {
+			p.broker.Withdraw(t.Name, mqtt.Forecasts)
 		}
 	}
 }
@@ -84,6 +117,7 @@ func (p *publisher) resume(stored []sensor.Alarm) {
 func (p *publisher) show(s *status.Snapshot) {
 	for i, t := range p.plant.Targets {
 		s.Targets[i].Estimate = status.EstimateOf(p.current(t), s.Time)
+		s.Targets[i].Forecasts = status.ForecastsOf(p.forecasts(t))
 	}
 	if why := p.time.doubt().why; why != "" {
 		addProblem(s, "%s", why)

@@ -140,7 +140,7 @@ func (x *Exporter) drain(ctx context.Context) error {
 	for more := true; more; {
 		more = false
 		// Each kind sends one batch, and says whether more may wait.
-		for _, send := range []func(context.Context, store.Cursor) (bool, error){x.sendEstimates, x.sendAlarms, x.sendLabs} {
+		for _, send := range []func(context.Context, store.Cursor) (bool, error){x.sendEstimates, x.sendAlarms, x.sendLabs, x.sendOutlooks, x.sendForecasts} {
 			full, err := send(ctx, x.Progress().Sent)
 			if err != nil {
 				return err
@@ -179,7 +179,26 @@ func (x *Exporter) sendAlarms(ctx context.Context, sent store.Cursor) (more bool
 	return len(queued) == influx.BatchSize, sendQueued(ctx, x, queued, influx.AlarmPoint, func(c *store.Cursor) *int64 { return &c.Alarms })
 }
 
-func sendQueued[T sensor.Estimate | sensor.Alarm](ctx context.Context, x *Exporter, queued []store.Queued[T], point func(T) influx.Point, position func(*store.Cursor) *int64) error {
+// aheadSets is how many sets of forecasts or outlooks make a batch.
+const aheadSets = influx.BatchSize / 10
+
+func (x *Exporter) sendForecasts(ctx context.Context, sent store.Cursor) (more bool, err error) {
+	queued, err := x.Store.Forecasts.After(sent.Forecasts, aheadSets)
+	if err != nil {
+		return false, err
+	}
+	return len(queued) >= aheadSets, sendQueued(ctx, x, queued, influx.ForecastPoint, func(c *store.Cursor) *int64 { return &c.Forecasts })
+}
+
+func (x *Exporter) sendOutlooks(ctx context.Context, sent store.Cursor) (more bool, err error) {
+	queued, err := x.Store.Outlooks.After(sent.Outlooks, aheadSets)
+	if err != nil {
+		return false, err
+	}
+	return len(queued) >= aheadSets, sendQueued(ctx, x, queued, influx.OutlookPoint, func(c *store.Cursor) *int64 { return &c.Outlooks })
+}
+
+func sendQueued[T any](ctx context.Context, x *Exporter, queued []store.Queued[T], point func(T) influx.Point, position func(*store.Cursor) *int64) error {
 	points := pointsOf(queued, func(q store.Queued[T]) influx.Point { return point(q.Item) })
 	return x.write(ctx, points, func(c *store.Cursor, settled int) { *position(c) = queued[settled-1].Position })
 }

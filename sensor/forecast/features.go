@@ -12,7 +12,7 @@ import (
 const (
 	changePenalty   = 1
 	levelPenalty    = 10
-	ownPenalty      = 0.3
+	ownPenalty      = 1
 	calendarPenalty = 0.1
 	productPenalty  = 3
 )

@@ -25,6 +25,14 @@ type History interface {
 	Estimates(target string, after, until time.Time, visit func(sensor.Estimate)) error
 }
 
+// Labs is a target's results that count by now.
+type Labs struct {
+	// Entries is in order of first report.
+	Entries []*lab.Entry
+	// Revision changes whenever they do, other than by growing.
+	Revision int
+}
+
 // Forecaster forecasts one target. It is not safe for concurrent use.
 type Forecaster struct {
 	settings sensor.Settings
@@ -46,17 +54,19 @@ func New(s sensor.Settings, target sensor.Target, h History) *Forecaster {
 
 // Step takes every frame with its estimate. It returns a forecast for each
 // horizon, or none between two minutes. The history must show every earlier
-// frame and estimate. Labs holds those that count by now, in order of first
-// report; revision must change whenever they do other than by growing.
-func (f *Forecaster) Step(frame sensor.Frame, estimate sensor.Estimate, labs []*lab.Entry, revision int) ([]sensor.Forecast, error) {
+// frame and estimate.
+func (f *Forecaster) Step(frame sensor.Frame, estimate sensor.Estimate, labs Labs) ([]sensor.Forecast, error) {
 	tick, onTick := f.grid.floor(frame.Time)
-	err := f.catchUp(f.grid.ceil(frame.Time)-1, labs, revision)
+	err := f.catchUp(f.grid.ceil(frame.Time)-1, labs)
 	fresh := false
 	if err == nil && onTick {
 		fresh, f.seen = f.take(tick, frame, estimate.Value), tick
 	}
+	if !f.settings.ForecastsAt(frame.Time) {
+		return nil, err
+	}
 	forecasts := f.settings.NoForecasts(frame.Time, f.target.Name)
-	if err != nil || forecasts == nil || estimate.Quality == sensor.Bad {
+	if err != nil || estimate.Quality == sensor.Bad {
 		return forecasts, err
 	}
 	if !fresh {
@@ -99,7 +109,8 @@ func (f *Forecaster) take(tick int64, frame sensor.Frame, estimate float64) bool
 }
 
 // catchUp takes in the labs, and brings the learner up to a tick from the history.
-func (f *Forecaster) catchUp(tick int64, labs []*lab.Entry, revision int) error {
+func (f *Forecaster) catchUp(tick int64, known Labs) error {
+	labs, revision := known.Entries, known.Revision
 	origin := f.grid.origin(tick)
 	afresh := f.learner == nil || revision != f.revision || len(labs) < f.labs || origin != f.origin || tick < f.seen ||
 		slices.ContainsFunc(labs[f.labs:], func(e *lab.Entry) bool { return f.teaches(e) && f.sampleOf(e).due <= f.learner.last })
@@ -175,14 +186,18 @@ func (f *Forecaster) replay(until int64, labs []*lab.Entry) error {
 	})
 }
 
-// Scores says how each horizon has done on about the last hundred labs.
-func (f *Forecaster) Scores() (scores []sensor.ForecastScore) {
-	if f.learner != nil {
-		for _, h := range f.learner.horizons {
-			scores = append(scores, h.score)
+// Scores says how each horizon has done on about the last hundred labs, as of the latest frame.
+func (f *Forecaster) Scores(latest time.Time, labs Labs) (scores []sensor.ForecastScore, err error) {
+	if f.learner == nil {
+		tick, _ := f.grid.floor(latest)
+		if err := f.catchUp(tick, labs); err != nil {
+			return nil, err
 		}
 	}
-	return scores
+	for _, h := range f.learner.horizons {
+		scores = append(scores, h.score)
+	}
+	return scores, nil
 }
 
 // Drivers returns how far each input moves the latest forecast at one horizon from the estimate, largest first.

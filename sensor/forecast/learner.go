@@ -11,12 +11,8 @@ import (
 	"softsensor/sensor"
 )
 
-const (
-	// rowMemory is how many training rows the regression remembers.
-	rowMemory = 4000
-	// labShare is how far an outcome moves from the estimate to a lab of the same time. Both are noisy.
-	labShare = 0.5
-)
+// rowMemory is how many training rows the regression remembers.
+const rowMemory = 4000
 
 // sample is a lab on the grid. It covers the ticks from first to last, and is learnt at due.
 type sample struct {
@@ -140,10 +136,6 @@ func (l *learner) learnLab(s sample) {
 	for k, lead := range l.leads {
 		if m, value, spread, ok := l.saidOver(k, s.first-lead, s.last-lead); ok {
 			l.horizons[k].observe(s.Lab, &m, value, spread, l.labs.negative)
-		}
-		// The row whose outcome was the estimate at a grab sample's time learns from the lab too.
-		if e, then := l.past.example(s.last-lead), l.estimateAt(s.last); s.first == s.last && e != nil && len(e.row) > len(row) && !math.IsNaN(then) {
-			l.regression.Amend(e.row, k, labShare*(s.Nearest(then)-then))
 		}
 	}
 	l.standIn.learn(row, s.Working(), &l.labs)

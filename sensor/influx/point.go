@@ -22,14 +22,17 @@ const (
 // Point is one row for InfluxDB. Writing it twice is harmless.
 type Point struct {
 	measurement string
-	// alarm and target are tags, left out when empty.
-	alarm, target string
-	time          time.Time
-	fields        []field
+	// kind tells a target's rows apart; its key sorts before plant. Empty tags are left out.
+	kind   tag
+	target string
+	time   time.Time
+	fields []field
 	// erases asks for the stored row to be deleted first. InfluxDB merges rows
 	// field by field, so an earlier value would outlive its withdrawal.
 	erases bool
 }
+
+type tag struct{ key, value string }
 
 type field struct {
 	key   string
@@ -67,7 +70,7 @@ func LabPoint(r sensor.Result) Point {
 
 // AlarmPoint is the row for an alarm's change, at its Since.
 func AlarmPoint(a sensor.Alarm) Point {
-	p := Point{measurement: alarmMeasurement, alarm: string(a.Name), target: a.Target, time: a.Since}
+	p := Point{measurement: alarmMeasurement, kind: tag{"alarm", string(a.Name)}, target: a.Target, time: a.Since}
 	p.fields = []field{{"active", lineprotocol.BoolValue(a.Active)}}
 	p.text("message", a.Message)
 	return p
@@ -97,14 +100,14 @@ func (p Point) line(encoder *lineprotocol.Encoder, plant string) (string, error)
 	}
 	encoder.Reset()
 	encoder.StartLine(p.measurement)
-	for _, tag := range [...][2]string{{"alarm", p.alarm}, {"plant", plant}, {"target", p.target}} {
-		if tag[1] == "" {
+	for _, tag := range [...]tag{p.kind, {"plant", plant}, {"target", p.target}} {
+		if tag.value == "" {
 			continue
 		}
-		if err := CheckTag(tag[1]); err != nil {
+		if err := CheckTag(tag.value); err != nil {
 			return "", err
 		}
-		encoder.AddTag(tag[0], tag[1])
+		encoder.AddTag(tag.key, tag.value)
 	}
 	for _, f := range p.fields {
 		encoder.AddField(f.key, f.value)

@@ -74,7 +74,7 @@ var ownTopic = regexp.MustCompile(`^(status$|sync$|(estimate|alarm|forecast|outl
 // PublishEstimate makes e the target's retained estimate. Give it the current
 // estimate only; one that has not left yet is replaced.
 func (o *outbox) PublishEstimate(e sensor.Estimate, validUntil time.Time) {
-	o.retain("estimate/"+e.Target, estimateJSON{
+	o.retain(string(Estimates)+e.Target, estimateJSON{
 		Time: e.Time.UTC(), Value: status.Number(e.Value), Lower: status.Number(e.Lower), Upper: status.Number(e.Upper), Exceedance: status.Number(e.Exceedance),
 		Quality: e.Quality, Reason: e.Reasons.String(), Model: e.Model, ValidUntil: validUntil.UTC(),
 	})
@@ -93,11 +93,6 @@ func alarmTopic(a sensor.Alarm) string {
 // WithdrawAlarm has the broker forget an alarm that no longer exists.
 func (o *outbox) WithdrawAlarm(a sensor.Alarm) {
 	o.put(publication{topic: o.topic(alarmTopic(a)), retained: true})
-}
-
-// WithdrawEstimate has the broker forget a target that no longer exists.
-func (o *outbox) WithdrawEstimate(target string) {
-	o.put(publication{topic: o.topic("estimate/" + target), retained: true})
 }
 
 // Send publishes a command once, at QoS 0 and not retained, as Sparkplug prescribes.

@@ -1,6 +1,8 @@
 package plant
 
 import (
+	"slices"
+
 	"softsensor/sensor"
 	"softsensor/sensor/alarm"
 	"softsensor/sensor/forecast"
@@ -8,33 +10,58 @@ import (
 
 // lookAhead adds the forecasts to the latest output. If they fail they are bad, and the estimate stands.
 func (t *Target) lookAhead(p *Plant, f sensor.Frame) {
-	if len(p.Settings.Horizons) == 0 {
-		return
-	}
 	out := &t.Latest
-	t.ForecastError = Guarded(func() (err error) {
-		if t.forecaster == nil {
-			t.forecaster = forecast.New(p.Settings, t.Target, p.history)
-		}
-		labs, revision := t.Estimator.Labs()
-		if out.Forecasts, err = t.forecaster.Step(f, out.Estimate, labs, revision); err == nil {
+	t.withForecaster(p, func(labs forecast.Labs) (err error) {
+		if out.Forecasts, err = t.forecaster.Step(f, out.Estimate, labs); err == nil {
 			if k := p.Alarms.Concern(out.Forecasts); k >= 0 {
 				out.drivers = t.forecaster.Drivers(k)
 			}
 		}
 		return err
 	})
-	if t.ForecastError != nil {
-		t.forecaster, out.Forecasts = nil, p.Settings.NoForecasts(f.Time, t.Name)
+	if t.ForecastError != nil && p.Settings.ForecastsAt(f.Time) {
+		out.Forecasts = p.Settings.NoForecasts(f.Time, t.Name)
 	}
 }
 
-// ForecastScores says how each horizon has lately done. There are none before the first step.
-func (t *Target) ForecastScores() []sensor.ForecastScore {
-	if t.forecaster == nil {
-		return nil
+// ForecastScores says how each of a target's horizons has lately done.
+func (p *Plant) ForecastScores(t *Target) (scores []sensor.ForecastScore) {
+	if !p.Last.Time.IsZero() {
+		t.withForecaster(p, func(labs forecast.Labs) (err error) {
+			scores, err = t.forecaster.Scores(p.Last.Time, labs)
+			return err
+		})
 	}
-	return t.forecaster.Scores()
+	return scores
+}
+
+// withForecaster does nothing without horizons.
+func (t *Target) withForecaster(p *Plant, use func(forecast.Labs) error) {
+	if len(p.Settings.Horizons) == 0 {
+		return
+	}
+	if t.forecaster == nil {
+		t.forecaster = forecast.New(p.Settings, t.Target, p.history)
+	}
+	var labs forecast.Labs
+	labs.Entries, labs.Revision = t.Estimator.Labs()
+	if t.ForecastError = Guarded(func() error { return use(labs) }); t.ForecastError != nil {
+		t.forecaster = nil
+	}
+}
+
+// resumeAhead takes up the stored forecasts and outlooks that the settings still call for.
+func (t *Target) resumeAhead(s sensor.Settings, saved Saved) {
+	for _, f := range saved.Forecasts {
+		if slices.Contains(s.Horizons, f.Horizon()) {
+			t.Forecasts = append(t.Forecasts, f)
+		}
+	}
+	for _, o := range saved.Outlooks {
+		if slices.Contains(t.Limits, o.Limit) {
+			t.Outlooks = append(t.Outlooks, o)
+		}
+	}
 }
 
 func (out *TargetOutput) ahead() alarm.Ahead {

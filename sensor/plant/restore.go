@@ -10,7 +10,7 @@ import (
 	"softsensor/sensor/permit"
 )
 
-// Saved is what the store holds of one target's models.
+// Saved is what the store holds of one target.
 type Saved struct {
 	// Model is the one to serve, or nil. Unreadable says why, if there is one that cannot be loaded.
 	Model      *estimator.Model
@@ -19,6 +19,9 @@ type Saved struct {
 	// LastFit is the record stored last, whatever its outcome, or nil.
 	LastFit *sensor.FitRecord
 	Changes sensor.FrameChanges
+	// Forecasts and Outlooks are those published last.
+	Forecasts []sensor.Forecast
+	Outlooks  []sensor.Outlook
 }
 
 // Restore makes some targets anew as of the last frame, or of the plant's own
@@ -59,13 +62,14 @@ func (p *Plant) restore(t *Target, labs []sensor.Lab, s Saved) error {
 	problem := ""
 	if s.Unreadable != nil || errors.Is(err, errPanic) {
 		problem = fmt.Sprintf("the stored %s model does not serve, and another will be fitted: %v", t.Name, err)
-		s = Saved{Changes: s.Changes}
+		s.Model, s.Pinned, s.LastFit = nil, false, nil
 		err = Guarded(load)
 	}
 	if err != nil {
 		return err
 	}
 	*t = Target{Target: t.Target, Estimator: e, Pinned: s.Pinned, Problem: problem, broken: t.broken, periods: permit.NewWatcher(p.Settings, t.Target, p.history)}
+	t.resumeAhead(p.Settings, s)
 	if s.LastFit != nil && !s.Changes.Outdate(s.LastFit) {
 		t.fitted = s.LastFit.Time
 	}

@@ -17,14 +17,17 @@ type Target struct {
 	Estimator *estimator.Estimator
 	// Latest is its newest output; the estimate is zero before the first frame.
 	Latest TargetOutput
-	Pinned bool
+	// Forecasts and Outlooks are the newest that it has had, since not every frame gives them.
+	Forecasts []sensor.Forecast
+	Outlooks  []sensor.Outlook
+	Pinned    bool
 	// Problem says why its stored model does not serve.
 	Problem string
 	// ForecastError says why the latest forecasts failed.
 	ForecastError error
 
 	periods *permit.Watcher
-	// forecaster is nil until the first step, which reads the history for it.
+	// forecaster is nil until it is first needed, since it has to read the history.
 	forecaster *forecast.Forecaster
 	// fitted is the time of its newest fit.
 	fitted time.Time
@@ -68,6 +71,12 @@ func (t *Target) step(p *Plant, f sensor.Frame) TargetOutput {
 		}
 	}
 	t.lookAhead(p, f)
+	if t.Latest.Forecasts != nil {
+		t.Forecasts = t.Latest.Forecasts
+	}
+	if t.Latest.Outlooks != nil {
+		t.Outlooks = t.Latest.Outlooks
+	}
 	return t.Latest
 }
 

@@ -11,12 +11,6 @@ import (
 	"softsensor/sensor/score"
 )
 
-// A record names its quality and skill by their places here.
-var (
-	qualities = [...]sensor.Quality{sensor.Good, sensor.Uncertain, sensor.Bad}
-	verdicts  = [...]sensor.Verdict{sensor.Skilled, sensor.NoSkill, sensor.TooFewLabs, sensor.Losing}
-)
-
 // record is a forecast in a third of the room, and with no pointer for the collector to follow. A backtest keeps millions.
 type record struct {
 	value, lower, upper, exceedance float64
@@ -30,7 +24,7 @@ func (t *Target) keepForecasts(forecasts []sensor.Forecast) {
 	for i := range forecasts {
 		f := &forecasts[i]
 		t.records = append(t.records, record{f.Value, f.Lower, f.Upper, f.Exceedance, int32(len(t.Estimates) - 1),
-			uint8(slices.Index(qualities[:], f.Quality)), uint8(slices.Index(verdicts[:], f.Skill))})
+			uint8(slices.Index(sensor.Qualities[:], f.Quality)), uint8(slices.Index(sensor.Verdicts[:], f.Skill))})
 	}
 }
 
@@ -44,7 +38,7 @@ func (b *Backtest) Forecasts() iter.Seq[sensor.Forecast] {
 				for k, r := range t.records[first : first+len(horizons)] {
 					at := b.Frames[r.frame].Time
 					if !yield(sensor.Forecast{MadeAt: at, Time: at.Add(horizons[k]), Target: t.Name, Value: r.value, Lower: r.lower, Upper: r.upper,
-						Exceedance: r.exceedance, Quality: qualities[r.quality], Skill: verdicts[r.skill]}) {
+						Exceedance: r.exceedance, Quality: sensor.Qualities[r.quality], Skill: sensor.Verdicts[r.skill]}) {
 						return
 					}
 				}

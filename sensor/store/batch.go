@@ -16,6 +16,8 @@ type batch struct {
 	readings, late []sensor.Reading
 	frames         []sensor.Frame
 	estimates      []sensor.Estimate
+	forecasts      [][]sensor.Forecast
+	outlooks       [][]sensor.Outlook
 	labs           []change
 	fits           []estimator.Fit
 	alarms         []sensor.Alarm
@@ -44,6 +46,7 @@ func (b *batch) absorb(later *batch) {
 	b.readings, b.late = append(b.readings, later.readings...), append(b.late, later.late...)
 	b.frames, b.estimates = append(b.frames, later.frames...), append(b.estimates, later.estimates...)
 	b.labs, b.fits = append(b.labs, later.labs...), append(b.fits, later.fits...)
+	b.forecasts, b.outlooks = append(b.forecasts, later.forecasts...), append(b.outlooks, later.outlooks...)
 	b.alarms, b.deadLetters = append(b.alarms, later.alarms...), append(b.deadLetters, later.deadLetters...)
 	maps.Copy(b.states, later.states)
 	maps.Copy(b.marks, later.marks)
@@ -60,8 +63,11 @@ func (b *batch) shed(limit int) (dropped int) {
 		last := b.frames[dropped-1].Time
 		b.frames = slices.Delete(b.frames, 0, dropped)
 		b.estimates = slices.DeleteFunc(b.estimates, func(e sensor.Estimate) bool { return !e.Time.After(last) })
+		b.outlooks = slices.DeleteFunc(b.outlooks, outlookCodec.upTo(last))
 	}
-	const mostLate, mostFits = 500_000, 2 * keptModels
+	const mostLate, mostFits, mostForecasts = 500_000, 2 * keptModels, 10_000
+	// Old forecasts are worth least and take most room, so they do not count against the frames.
+	b.forecasts = slices.Delete(b.forecasts, 0, max(0, len(b.forecasts)-mostForecasts))
 	b.late = b.late[:min(len(b.late), mostLate)]
 	b.fits = slices.Delete(b.fits, 0, max(0, len(b.fits)-mostFits))
 	return max(dropped, 0)
@@ -78,6 +84,8 @@ func (b *batch) write(s *Store, tx *sql.Tx, fillings []filling) error {
 		func() error { return s.Frames.writeFrames(tx, b.frames, ahead) },
 		func() error { return s.Frames.repair(tx, b.late, fillings) },
 		func() error { return putEstimates(tx, b.estimates, ahead) },
+		func() error { return forecastCodec.put(tx, b.forecasts, ahead) },
+		func() error { return outlookCodec.put(tx, b.outlooks, ahead) },
 		func() error { return writeChanges(tx, b.labs) },
 		func() error { return recallLabs(tx, b.undone) },
 		func() error { return putAlarms(tx, b.alarms) },

@@ -42,8 +42,7 @@ func (s Estimates) Scan(ctx context.Context, after, until time.Time, visit func(
 	for from := nanos(after); ; {
 		// A page ends with a whole frame, and is read before it is visited, since the visit may block.
 		page, err := collect(interruptible{ctx, s.readers}, func(rows *sql.Rows) (sensor.Estimate, error) { return scanEstimate(rows) },
-			`SELECT `+estimateColumns+` FROM estimates WHERE time > ?1 AND time <= min(?2, coalesce(
-				(SELECT time FROM estimates WHERE time > ?1 ORDER BY time LIMIT 1 OFFSET ?3), ?2)) ORDER BY time, seq`,
+			`SELECT `+estimateColumns+` FROM estimates WHERE `+wholeFrames("estimates"),
 			from, nanos(until), pageRows)
 		if err != nil || len(page) == 0 {
 			return err
@@ -53,6 +52,11 @@ func (s Estimates) Scan(ctx context.Context, after, until time.Time, visit func(
 		}
 		from = nanos(page[len(page)-1].Time)
 	}
+}
+
+// wholeFrames picks a table's rows in (?1, ?2] in order, up to the end of the frame that holds row number ?3.
+func wholeFrames(table string) string {
+	return `time > ?1 AND time <= min(?2, coalesce((SELECT time FROM ` + table + ` WHERE time > ?1 ORDER BY time LIMIT 1 OFFSET ?3), ?2)) ORDER BY time, seq`
 }
 
 // Span returns the times of the first and the last estimate, or zero times.

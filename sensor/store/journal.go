@@ -90,6 +90,18 @@ func (j *Journal) AddLabs(plan lab.Plan, by Author) {
 	}
 }
 
+// AddAhead keeps what a target got at a frame beside its estimate, and queues it for export. Either may be empty.
+func (j *Journal) AddAhead(forecasts []sensor.Forecast, outlooks []sensor.Outlook) {
+	j.add(func(b *batch) {
+		if len(forecasts) > 0 {
+			b.forecasts = append(b.forecasts, forecasts)
+		}
+		if len(outlooks) > 0 {
+			b.outlooks = append(b.outlooks, outlooks)
+		}
+	})
+}
+
 // AddFit keeps a fit's record and its model.
 func (j *Journal) AddFit(f estimator.Fit) { j.add(func(b *batch) { b.fits = append(b.fits, f) }) }
 
@@ -100,6 +112,7 @@ func (j *Journal) AddAlarm(a sensor.Alarm) { j.add(func(b *batch) { b.alarms = a
 func (j *Journal) Sent(c Cursor, refused []DeadLetter) {
 	j.add(func(b *batch) {
 		b.marks[markEstimatesSent], b.marks[markLabsSent], b.marks[markAlarmsSent] = c.Estimates, c.Labs, c.Alarms
+		b.marks[markForecastsSent], b.marks[markOutlooksSent] = c.Forecasts, c.Outlooks
 		b.deadLetters = append(b.deadLetters, refused...)
 	})
 }

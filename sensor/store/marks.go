@@ -25,6 +25,8 @@ const (
 	markEstimatesSent mark = "estimates sent"
 	markLabsSent      mark = "labs sent"
 	markAlarmsSent    mark = "alarms sent"
+	markForecastsSent mark = "forecasts sent"
+	markOutlooksSent  mark = "outlooks sent"
 	// markUnsent counts the estimates that retention took before they were exported.
 	markUnsent mark = "estimates unsent"
 )

@@ -73,6 +73,14 @@ func (s Models) Saved(target string, now time.Time) (saved plant.Saved, err erro
 	if err != nil {
 		return saved, err
 	}
+	// Only a bound keeps the search short for a target that has none. Older ones say nothing now.
+	recent := now.Add(-max(7*24*time.Hour, 2*s.plant.Step))
+	if saved.Forecasts, err = forecastsOf(s.database).Latest(target, recent, now); err != nil {
+		return saved, err
+	}
+	if saved.Outlooks, err = outlooksOf(s.database).Latest(target, recent, now); err != nil {
+		return saved, err
+	}
 	// A fit dated by a clock that ran ahead must not put the next one off.
 	if len(fits) > 0 && !fits[0].Time.After(now) {
 		saved.LastFit = &fits[0].FitRecord

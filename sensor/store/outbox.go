@@ -14,10 +14,10 @@ import (
 type Outbox struct{ *database }
 
 // Cursor holds the positions up to which the history has been exported.
-type Cursor struct{ Estimates, Labs, Alarms int64 }
+type Cursor struct{ Estimates, Labs, Alarms, Forecasts, Outlooks int64 }
 
 // Queued is an item that waits for export, at its position.
-type Queued[T sensor.Estimate | sensor.Alarm] struct {
+type Queued[T any] struct {
 	Position int64
 	Item     T
 }
@@ -76,9 +76,10 @@ func (s Outbox) Backlog(sent Cursor) (b Backlog, err error) {
 	waiting := func(table, position string) string {
 		return `coalesce((SELECT max(seq) FROM ` + table + `) - (SELECT min(seq) FROM ` + table + ` WHERE seq > ` + position + `) + 1, 0)`
 	}
-	err = s.readers.QueryRow(`SELECT `+waiting("estimates", "?1")+` + `+waiting("labs", "?2")+` + `+waiting("alarms", "?3")+`,
+	err = s.readers.QueryRow(`SELECT `+waiting("estimates", "?1")+` + `+waiting("labs", "?2")+` + `+waiting("alarms", "?3")+`
+		+ ?7 * `+waiting("forecasts", "?5")+` + `+waiting("outlooks", "?6")+`,
 		coalesce((SELECT max(seq) FROM dead_letters), 0), coalesce((SELECT value FROM marks WHERE name = ?4), 0)`,
-		sent.Estimates, sent.Labs, sent.Alarms, string(markUnsent)).Scan(&b.Waiting, &b.Refused, &b.Discarded)
+		sent.Estimates, sent.Labs, sent.Alarms, string(markUnsent), sent.Forecasts, sent.Outlooks, len(s.plant.Horizons)).Scan(&b.Waiting, &b.Refused, &b.Discarded)
 	return b, err
 }
 

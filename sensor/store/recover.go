@@ -59,7 +59,8 @@ func Recover(ctx context.Context, s Settings, now time.Time) (report string, err
 // rewindCursor keeps the export's cursor from lying past the rows that are
 // left, whose positions will be given out again.
 func rewindCursor(tx *sql.Tx) error {
-	for m, table := range map[mark]string{markEstimatesSent: "estimates", markLabsSent: "labs", markAlarmsSent: "alarms"} {
+	for m, table := range map[mark]string{markEstimatesSent: "estimates", markLabsSent: "labs", markAlarmsSent: "alarms",
+		markForecastsSent: "forecasts", markOutlooksSent: "outlooks"} {
 		if _, err := tx.Exec(`UPDATE marks SET value = min(value, (SELECT coalesce(max(seq), 0) FROM `+table+`)) WHERE name = ?`, string(m)); err != nil {
 			return err
 		}
@@ -93,6 +94,8 @@ var salvaged = []struct{ table, conflict, loss string }{
 	{"readings", "IGNORE", "the readings of the open frame"},
 	{"frames", "REPLACE", "frames after the backup and detail finer than 15 minutes"},
 	{"estimates", "IGNORE", "stored estimates (InfluxDB keeps those it was sent)"},
+	{"outlooks", "IGNORE", ""},
+	{"forecasts", "IGNORE", ""},
 }
 
 // salvager fills a database from a damaged one.
@@ -108,7 +111,7 @@ func (s salvager) salvage(ctx context.Context, damaged string) (gone []string, e
 	}
 	for _, t := range salvaged {
 		whole := false
-		if bulky := t.table == "frames" || t.table == "estimates"; !bulky || room && named {
+		if bulky := slices.Contains([]string{"frames", "estimates", "outlooks", "forecasts"}, t.table); !bulky || room && named {
 			if whole, err = s.salvageTable(ctx, source, t.table, t.conflict); err != nil {
 				return nil, err
 			}

@@ -56,7 +56,9 @@ func (s retention) trim(tx *sql.Tx, exporting bool) error {
 		return err
 	}
 	sent, alarmsSent := marks[markEstimatesSent], marks[markAlarmsSent]
+	forecastsSent, outlooksSent := marks[markForecastsSent], marks[markOutlooksSent]
 	if !exporting {
+		forecastsSent, outlooksSent = math.MaxInt64, math.MaxInt64
 		sent, alarmsSent = math.MaxInt64, math.MaxInt64
 	}
 	samples, err := s.trainingSamples(tx)
@@ -64,18 +66,25 @@ func (s retention) trim(tx *sql.Tx, exporting bool) error {
 		return err
 	}
 	// The newest stretch is what the next labs will need. It may take a quarter of the room.
-	frameBytes := int64(30 + 9*len(s.plant.Inputs) + 150*len(s.plant.Targets))
+	frameBytes := int64(30 + 9*len(s.plant.Inputs) + (150+50*len(s.plant.Horizons))*len(s.plant.Targets))
 	recent := marks[markLive] - int64(min(float64(labMemory), float64(s.share(16)/frameBytes)*float64(s.plant.Step)))
 	step := int64(s.plant.Step)
 
 	t := trimmer{tx: tx, goal: s.share(trimTo)}
+	// Nothing learns from forecasts or outlooks, so they make room for what does.
+	old := []span{{earliest, recent}}
+	t.ahead("forecasts", old, forecastsSent)
 	t.frames(between(samples, int64(labMemory)+step, step, recent))
 	t.estimates(between(samples, step, step, recent), sent)
 	if t.more() {
 		t.err = pruneModels(tx, 2)
 	}
+	t.ahead("outlooks", old, outlooksSent)
+	t.ahead("forecasts", old, math.MaxInt64)
 	t.goal = max(t.goal, untouchable+s.share(16))
-	t.oldest([]span{{earliest, recent}}, sent)
+	t.oldest(old, sent)
+	t.ahead("forecasts", allTime, math.MaxInt64)
+	t.ahead("outlooks", allTime, math.MaxInt64)
 	t.frames(allTime)
 	t.estimates(allTime, sent)
 	t.deleted = 0
@@ -188,6 +197,14 @@ func (t *trimmer) frames(spans []span) { t.bites("frames", spans, t.deleteFrames
 
 func (t *trimmer) estimates(spans []span, sent int64) {
 	t.bites("estimates", spans, func(s span) { t.deleteEstimates(s, sent) })
+}
+
+// ahead deletes forecasts or outlooks up to the position sent. It spares the newest frame's, whose positions must not be given out again.
+func (t *trimmer) ahead(table string, spans []span, sent int64) {
+	t.bites(table, spans, func(s span) {
+		t.exec(`DELETE FROM `+table+` WHERE time > ? AND time <= ? AND +seq <= ? AND time != (SELECT time FROM `+table+` ORDER BY seq DESC LIMIT 1)`,
+			s.after, s.until, sent)
+	})
 }
 
 // oldest deletes frames together with their sent estimates.

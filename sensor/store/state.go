@@ -53,7 +53,8 @@ func (s State) Progress() (p Progress, err error) {
 	if ns, ok := marks[markWallClock]; ok {
 		p.WallClock = timeAt(ns)
 	}
-	p.Sent = Cursor{Estimates: marks[markEstimatesSent], Labs: marks[markLabsSent], Alarms: marks[markAlarmsSent]}
+	p.Sent = Cursor{Estimates: marks[markEstimatesSent], Labs: marks[markLabsSent], Alarms: marks[markAlarmsSent],
+		Forecasts: marks[markForecastsSent], Outlooks: marks[markOutlooksSent]}
 	p.Restored = marks[markGeneration] != 0
 	return p, err
 }

@@ -45,6 +45,8 @@ type Store struct {
 	*database
 	Frames    Frames
 	Estimates Estimates
+	Forecasts Ahead[sensor.Forecast]
+	Outlooks  Ahead[sensor.Outlook]
 	Labs      Labs
 	Models    Models
 	Outbox    Outbox
@@ -54,7 +56,7 @@ type Store struct {
 }
 
 func partsOf(d *database) *Store {
-	return &Store{d, Frames{d}, Estimates{d}, Labs{d}, Models{d}, Outbox{d}, Backups{d}, Changes{d}, State{d}}
+	return &Store{d, Frames{d}, Estimates{d}, forecastsOf(d), outlooksOf(d), Labs{d}, Models{d}, Outbox{d}, Backups{d}, Changes{d}, State{d}}
 }
 
 // History returns the stored past, as an estimator reads it.

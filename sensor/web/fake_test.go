@@ -58,7 +58,10 @@ func newFake(t testing.TB, history time.Duration) *fake {
 		Disk:     status.Disk{StoreBytes: 12 << 20, CapBytes: 1 << 30, FreeBytes: 9 << 30},
 		Counters: status.Counters{Messages: 672, Malformed: 2},
 	}
-	for _, alarm := range alarm.NewPanel(f.plant, alarm.Settings{}, nil).All() {
+	alarmed := f.plant
+	alarmed.Horizons, alarmed.Targets = []time.Duration{time.Hour}, slices.Clone(f.plant.Targets)
+	alarmed.Targets[0].Limits = []sensor.Limit{{Value: 60, Over: sensor.Month}}
+	for _, alarm := range alarm.NewPanel(alarmed, alarm.Settings{}, nil).All() {
 		f.snapshot.Alarms = append(f.snapshot.Alarms, status.Alarm{Name: string(alarm.Name), Target: alarm.Target})
 	}
 	for i, in := range f.plant.Inputs {

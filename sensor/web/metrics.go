@@ -66,6 +66,7 @@ func (m meter) target(t status.Target, now time.Time) {
 	m.optional("last_lab_rmse", "Error of holding the last lab, on the same labs.", t.Score.LastLab.RMSE)
 	m.optional("interval_coverage_ratio", "Share of recent labs inside their interval.", t.Score.Coverage)
 	m.flag("model_pinned", "1 while a pinned model keeps refits from taking over.", t.Pinned)
+	m.ahead(t)
 	e := t.Estimate
 	if e == nil {
 		return
@@ -77,6 +78,32 @@ func (m meter) target(t status.Target, now time.Time) {
 	m.gauge("estimate_age_seconds", "Time since the latest estimate's frame ended.", e.AgeSeconds)
 	for _, quality := range []sensor.Quality{sensor.Good, sensor.Uncertain, sensor.Bad} {
 		m.with("quality", string(quality)).flag("estimate_quality", "1 for the quality of the latest estimate.", e.Quality == quality)
+	}
+}
+
+func (m meter) ahead(t status.Target) {
+	for _, f := range t.Forecasts {
+		m := m.with("horizon", f.Horizon)
+		m.optional("forecast", "Latest forecast, in the target's unit; absent while it is bad.", f.Value)
+		m.optional("forecast_lower", "Lower end of the forecast's interval.", f.Lower)
+		m.optional("forecast_upper", "Upper end of the forecast's interval.", f.Upper)
+		m.optional("forecast_exceedance_probability", "Chance that a sample taken then would break the limit.", f.Exceedance)
+		m.flag("forecast_good", "1 while the forecast's quality is good.", f.Quality == sensor.Good)
+	}
+	for _, s := range t.ForecastScores {
+		m := m.with("horizon", s.Horizon)
+		m.optional("forecast_rmse", "Error of the forecasts on recent labs.", s.RMSE)
+		m.optional("forecast_held_rmse", "Error of holding the estimate, on the same labs.", s.HeldRMSE)
+	}
+	for _, o := range t.Outlooks {
+		m := m.with("limit", o.Name)
+		m.gauge("outlook_limit", "The limit on the period's figure.", o.Limit)
+		m.optional("outlook_so_far", "The period's figure from the labs so far.", o.SoFar)
+		m.optional("outlook", "The period's expected final figure.", o.Value)
+		m.optional("outlook_lower", "Lower end of the final figure's interval.", o.Lower)
+		m.optional("outlook_upper", "Upper end of the final figure's interval.", o.Upper)
+		m.optional("outlook_exceedance_probability", "Chance that the period ends beyond its limit.", o.Exceedance)
+		m.optional("outlook_headroom", "What the period's remaining days may average.", o.Headroom)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
@@ -15,19 +16,34 @@ import (
 
 func scrape(s site) string { return s.expect(http.StatusOK, "", http.MethodGet, "/metrics", "") }
 
+var (
+	someForecast = sensor.Forecast{MadeAt: fakeNow, Time: fakeNow.Add(3 * time.Hour), Target: "cod",
+		Value: 72, Lower: 60, Upper: 91, Exceedance: 0.06, Quality: sensor.Good, Skill: sensor.Skilled}
+	someOutlook = sensor.Outlook{Time: fakeNow, Target: "cod", Limit: sensor.Limit{Value: 60, Over: sensor.Month}, From: fakeNow.Add(-9 * day), To: fakeNow.Add(21 * day),
+		SoFar: 54, Value: 58, Lower: 53, Upper: 64, Exceedance: 0.3, Headroom: 64}
+)
+
+func lookAhead(t *status.Target) {
+	t.Forecasts, t.Outlooks = status.ForecastsOf([]sensor.Forecast{someForecast}), status.OutlooksOf([]sensor.Outlook{someOutlook})
+	t.ForecastScores = status.ForecastScoresOf([]sensor.ForecastScore{{Horizon: 3 * time.Hour, Labs: 30, RMSE: 5, HeldRMSE: 7}})
+}
+
 func TestMetricsFollowTheSnapshot(t *testing.T) {
 	f := newFake(t, 10*day)
 	f.snapshot.Targets[0].Estimate.Value = new(61.5)
 	f.snapshot.Targets[1].Estimate = &status.Estimate{Quality: sensor.Bad}
 	f.snapshot.Inputs[0] = status.Input{Name: `a "b"`, State: sensor.Frozen.String()}
 	f.snapshot.Alarms[0].Active = true
+	lookAhead(&f.snapshot.Targets[0])
 	text := scrape(serve(t, Settings{}, f))
 	for _, want := range []string{
 		`softsensor_estimate{plant="mill1",target="cod"} 61.5`,
 		`softsensor_estimate_quality{plant="mill1",quality="bad",target="ss"} 1`,
 		`softsensor_estimate_quality{plant="mill1",quality="good",target="ss"} 0`,
 		`softsensor_input_sound{input="a \"b\"",plant="mill1"} 0`,
-		`softsensor_alarm_active{alarm="likely_exceedance",plant="mill1",target="cod"} 1`,
+		`softsensor_alarm_active{alarm="lab_exceeded",plant="mill1",target="cod"} 1`,
+		`softsensor_forecast{horizon="3h",plant="mill1",target="cod"} 72`,
+		`softsensor_outlook_headroom{limit="month_max_60",plant="mill1",target="cod"} 64`,
 		`softsensor_influxdb_backlog_points{plant="mill1"} 7`,
 		`softsensor_malformed_messages_total{plant="mill1"} 2`,
 	} {
@@ -72,7 +88,9 @@ func TestAlertRulesNameRealMetrics(t *testing.T) {
 
 func TestEveryMetricIsDocumented(t *testing.T) {
 	page := readFile(t, "../../docs/monitoring.md")
-	for line := range strings.Lines(scrape(serve(t, Settings{}, newFake(t, 10*day)))) {
+	f := newFake(t, 10*day)
+	lookAhead(&f.snapshot.Targets[0])
+	for line := range strings.Lines(scrape(serve(t, Settings{}, f))) {
 		rest, isType := strings.CutPrefix(line, "# TYPE softsensor_")
 		if name, _, _ := strings.Cut(rest, " "); isType && !strings.HasPrefix(name, "process_") && !strings.Contains(page, "`"+name+"`") {
 			t.Errorf("docs/monitoring.md lacks %s", name)
