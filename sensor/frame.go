@@ -65,7 +65,7 @@ func (f Frame) Clone() Frame { return Frame{f.Time, slices.Clone(f.Values), slic
 type Series struct {
 	// Times is in Unix nanoseconds, ascending. Series may share it.
 	Times []int64
-	// Values is NaN where there is no value.
+	// Values is NaN where there is no value, and +Inf where the reading was Faulty.
 	Values []float64
 }
 

@@ -19,15 +19,18 @@ func History(s sensor.Settings, series []sensor.Series, closed func(sensor.Frame
 			times, values := series[i].Times, series[i].Values
 			at, taken := cursors[i], int64(-1)
 			for ; at < len(times); at++ {
-				t := times[at]
-				if t <= taken || t >= endOfStamps || !(math.Abs(values[at]) < sensor.MaxValue) {
+				t, reading := times[at], openReading{time: times[at], value: values[at]}
+				if math.IsInf(reading.value, 1) {
+					reading.kind, reading.value = sensor.Faulty, 0
+				}
+				if t <= taken || t >= endOfStamps || !(math.Abs(reading.value) < sensor.MaxValue) {
 					continue
 				}
 				if t > end {
 					next = min(next, t)
 					break
 				}
-				a.probes[i].take(openReading{time: t, value: values[at]}, end)
+				a.probes[i].take(reading, end)
 				taken = t
 			}
 			cursors[i] = at

@@ -133,3 +133,19 @@ func TestASurveyKeepsARowOfUnits(t *testing.T) {
 		t.Errorf("the survey finds %+v, %v", found, err)
 	}
 }
+
+func TestPlacesThatSoundLikeQualifiers(t *testing.T) {
+	for _, c := range [][3]string{
+		{"x", "Above outfall", "Below outfall"}, {"x", "U", "D"}, {"x", "Final clarifier 1", "Final clarifier 2"}, {"x", "Grab A", "Grab B"},
+		{"x", "001", "002"}, {"Station No", "1", "2"}, {"x", "7", "Weir"}, {"Site operator", "North", "South"},
+	} {
+		content := fmt.Sprintf("Date,%s,COD\n2024-03-01,%s,50\n2024-03-02,%[3]s,600\n2024-03-03,%[2]s,51\n2024-03-04,%[3]s,610\n", c[0], c[1], c[2])
+		_, _, err := Reader{Plant: plant}.Labs(t.Context(), text(content))
+		wantError(t, err, c[1], c[2], "--keep")
+	}
+}
+
+func TestAnotherAnalysisIsNoQualifier(t *testing.T) {
+	got, _ := labResults(t, Settings{}, text("Date,COD,Cyanide,Phenol (mg/L),Oil\n2024-03-01,50,Not detected,,nil\n2024-03-02,51,<DL,BDL,\n"))
+	wantEqual(t, got, "03-01T00:00,03-01T06:00,cod,50,ok\n03-02T00:00,03-02T06:00,cod,51,ok\n")
+}

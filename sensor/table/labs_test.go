@@ -100,6 +100,7 @@ func TestRefusedLabFiles(t *testing.T) {
 		"sampled_at,reported_at,cod\n2024-03-05 08:00,2024-03-01 08:00,50\n":                    {"before its sample", "plant.csv", "line 2"},
 		"Influent\nDate,COD\n2024-03-01,600\n,\nEffluent,\n\nDate,COD\n2024-03-02,60\n":         {`second table, of "Effluent"`, "line 7"},
 		"Date,COD,Päivä,TSS\n2024-03-01,60,2024-03-05,5\n":                                      {`"Päivä" may or may not`, "--role"},
+		"Date,COD\nInfluent,\n2024-03-01,600\nEffluent,\n2024-03-02,60\n":                       {`starts here`, "line 5"},
 		"Fecha informe,Fecha muestra,cod\n2024-03-05,2024-03-01,50\n":                           {"--time-column", `"Fecha muestra"`},
 		"Date,cod\n2024-03-01,50\n2024-03-01,51\n2024-03-01,52\n2024-03-02,53\n2024-03-02,54\n": {"too many to be corrections", "line 3"},
 	} {

@@ -66,7 +66,7 @@ func (q *qualifier) settle() {
 		cell := &q.cells[i]
 		switch {
 		case i == maxQualifierCells:
-		case cell.text == "" || q.isSeries || q.role == RoleUnit || q.maybeSeries && standsForValue(cell.text):
+		case cell.text == "" || q.isSeries || q.role == RoleUnit || q.maybeSeries && standsForValue(cell.text) && !isFault(cell.text):
 			cell.meaning = sound
 		case q.role == RolePlace || q.role == unexplained:
 		case isFlag(cell.text) && q.flagMeaning(cell.text) != unknown:

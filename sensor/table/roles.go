@@ -165,7 +165,7 @@ func isUnit(c *column) bool {
 
 func (f roleFinder) roleOf(c *column) Role {
 	switch {
-	case c.wanted && !f.long() && !(c.numbers == 0 && isUnit(c)) && !(c.numbers == 0 && c.some(isSignOrGood)):
+	case c.wanted && !f.long() && (c.numbers > 0 || !isUnit(c) && !c.some(isSign) && c.counts["Good"] == 0): // a name above a group heads its other columns too
 		return RoleValue
 	case c.header == "review":
 		return roleReview
@@ -177,18 +177,20 @@ func (f roleFinder) roleOf(c *column) Role {
 		return RolePlace
 	case idHeaders.has(c.slug):
 		return f.roleOfID(c)
-	case c.numbers > 0 && !f.long() || c.most(isNumber):
+	case c.most(isNumber) || c.numbers > 0 && !f.long() && !f.mixesNamesAndNumbers(c):
 		return f.roleOfNumbers(c)
 	}
 	return f.roleOfWords(c)
 }
 
+// mixesNamesAndNumbers tells places such as 7 and Weir, which every row has, from measurements with words among them.
+func (f roleFinder) mixesNamesAndNumbers(c *column) bool {
+	return c.filled == len(f.head.data) && c.count(isCode) == c.numbers && !c.some(standsForValue) && !c.some(isKnown)
+}
+
 func isKnown(text string) bool { return meaningOf(text) != unknown }
 
-func isSignOrGood(text string) bool {
-	m := meaningOf(text)
-	return m == below && Slug(text) == "" || m == sound && strings.EqualFold(text, "good")
-}
+func isSign(text string) bool { return Slug(text) == "" && meaningOf(text) >= below }
 
 // isQuality recognises codes and flags. Words are left to roleOfWords.
 func (f roleFinder) isQuality(c *column) bool {
@@ -238,7 +240,8 @@ func (f roleFinder) roleOfNumbers(c *column) Role {
 		return unexplained
 	}
 	switch {
-	case !f.long() && statusHeaders.has(c.slug) && c.slug != "q" && c.all(isCode):
+	case c.all(isCode) && len(c.texts) <= maxCodes && !countsUp(c) && (statusHeaders.has(c.slug) && c.slug != "q" || placeHints.within(c.slug) ||
+		c.all(func(text string) bool { return len(text) > 1 && text[0] == '0' && text[1] != '.' })):
 		return unexplained
 	case !f.long():
 		return RoleValue
@@ -252,24 +255,37 @@ func (f roleFinder) roleOfNumbers(c *column) Role {
 func (f roleFinder) roleOfWords(c *column) Role {
 	var has [above + 1]bool
 	for _, text := range c.texts {
-		has[meaningOf(text)] = true
+		if len(text) == 1 && isLetter(text[0]) {
+			has[unknown] = true // U and D may as well be upstream and downstream
+		} else {
+			has[meaningOf(text)] = true
+		}
 	}
-	remark, hinted := remarkHints.within(c.slug), statusHeaders.has(c.slug) || strings.Contains(c.slug, "status") || qualityHints.within(c.slug)
+	remark := remarkHints.within(c.slug)
+	status := statusHeaders.has(c.slug) || strings.Contains(c.slug, "status") || qualityHints.within(c.slug)
+	bound := boundHints.within(c.slug) && !asideHints.within(c.slug) || f.labs && (c.slug == "flag" || strings.HasSuffix(c.slug, "_flag"))
+	// In a wide table, words such as Bad and "not detected" may be all that another sensor or analysis has to say.
+	ownSeries := !f.long() && !statusHeaders.has(c.slug) && !bound && !remark && !c.some(isSign)
 	switch {
 	case remark && !c.some(func(text string) bool {
 		return notation.Withdraws(text) || len(text) <= len("not detected") && meaningOf(text) >= below
 	}):
 		return RoleIgnore
-	case !f.long() && !statusHeaders.has(c.slug) && !boundHints.within(c.slug) && !remark && c.all(standsForValue):
+	case ownSeries && c.all(isFault) && 2*c.filled < len(f.head.data) && !c.some(notation.Withdraws):
+		return RoleQuality
+	case ownSeries && (c.all(standsForValue) || (has[below] || has[above]) && (f.head.unitOf(c.at) != "" || !has[sound] && !has[unknown] && c.filled == len(f.head.data))):
 		return RoleValue
-	case has[below] || has[above] || boundHints.within(c.slug) && !asideHints.within(c.slug) || c.slug == "flag" && f.labs:
+	case ownSeries && (has[below] || has[above]) && !has[sound] && len(f.columns.where(func(v *column) bool { return v.numbers > 0 && v.role != RoleTime })) > 1:
+		return unexplained
+	case has[below] || has[above] || bound:
 		return RoleBound
-	case c.some(notation.Withdraws) || f.labs && hinted:
+	case c.some(notation.Withdraws) || f.labs && status:
 		return RoleStatus
-	case has[control] && !asideHints.within(c.slug) || c.all(func(text string) bool { return sampleWords.within(Slug(text)) }):
+	case has[control] && !asideHints.within(c.slug) || c.all(isSampleKind):
 		return RoleKind
-	case has[sound] && (has[faulty] || !has[unknown]) || has[faulty] && !has[unknown] || hinted && (f.long() || statusHeaders.has(c.slug) && has[sound]):
+	case has[sound] && (has[faulty] || !has[unknown]) || has[faulty] && !has[unknown] || status && (f.long() || statusHeaders.has(c.slug) && has[sound]):
 		return RoleQuality // one word alone is not enough: Bad Ems is a town
+	case placeHints.within(c.slug) && !f.namesRows(c):
 	case asideHints.within(c.slug) || c.all(func(text string) bool { return weekdays.has(Slug(text)) }) && len(c.texts) > 2 || f.namesRows(c):
 		return RoleIgnore
 	}

@@ -93,6 +93,11 @@ func (sc *scanner) scan(r *row) (timed bool, err error) {
 		}
 		sc.lastTime, sc.lastToken = text, token
 	}
+	if sc.caption != "" {
+		if err := sc.checkCaption(isPlace(sc.caption)); err != nil {
+			return false, err
+		}
+	}
 	switch {
 	case !kept:
 		sc.summary.NotKept++
@@ -165,10 +170,18 @@ func (sc *scanner) checkBreak(r *row) error {
 			return fmt.Errorf("a second header starts here, with %q in place of %q: save each table as its own file", s.value.in(r), s.value.header)
 		}
 	}
+	return sc.checkCaption(isPlace(sc.caption) || sc.head.headerAt > 0 && !namesPeriod(sc.caption, sc.stamps.Recognises))
+}
+
+// checkCaption is done with the caption. It refuses one that names other rows, unless that is also above the first.
+func (sc *scanner) checkCaption(namesRows bool) error {
 	caption := sc.caption
 	sc.caption = ""
+	if !namesRows || sc.summary.Rows == 0 {
+		return nil
+	}
 	repeats := slices.ContainsFunc(sc.head.above, func(above row) bool { return strings.Contains(fold(strings.Join(above.cells, " ")), fold(caption)) })
-	if !repeats && (isPlace(caption) || sc.head.headerAt > 0 && !namesPeriod(caption, sc.stamps.Recognises)) {
+	if !repeats {
 		return fmt.Errorf("a second table, of %.60q, starts here: save each table as its own file", caption)
 	}
 	return nil

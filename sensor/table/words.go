@@ -57,10 +57,12 @@ var (
 	soundHints      = listOf(`_valid _válid _gültig _gueltig _geldig _good_ isgood isvalid _ok_`)
 	faultHints      = listOf(`_invalid _ungültig _questionable _bad_ _rejected _void`)
 	undetectedHints = listOf(`non_detect nondetect not_detect undetect censor`)
-	remarkHints     = listOf(`comment remark _note_ _notes_ bemerk kommentar observa opmerking remarque`)
+	// placeHints mark numbers that are names.
+	placeHints  = listOf(`site station location _point_ _place_ stelle standort _lieu_ _punto_ outfall serial device _id_ _no_ _nr_ _code_`)
+	remarkHints = listOf(`comment remark _note_ _notes_ bemerk kommentar observa opmerking remarque`)
 	// asideHints mark what tells about a value without changing its meaning.
 	asideHints = listOf(`analyst technician _operator_ _by_ initials _user method batch weekday _week_ _row_ _index_ limit _mdl_ _lod_ _loq_ _rl_
-		dilution uncertainty _min_ _max_ minimum maximum _count_ description`)
+		dilution uncertainty _min_ _max_ minimum maximum _count_`)
 )
 
 // Words in cells.
@@ -68,12 +70,17 @@ var (
 	placeWords   = listOf(`influent effluent inf eff inlet outlet inflow outflow raw final zulauf ablauf entrada salida afluente efluente`)
 	controlWords = listOf(`blank _blanc blindw blindp _bianco_ _branco_ spike aufstock _qc_ _qa_ quality_control qualitätskontroll contrôle_qualité
 		control_de_calidad _lcs_ _msd_ duplica replicate calibra kalibr reference_material`)
-	sampleWords     = listOf(`routine regular rutina _grab_ composite stichprobe mischprobe`)
-	undetectedWords = listOf(`not_detect non_detect nondetect undetect no_detect non_détect below less_than _nd_ _n_d_ _bdl_ _bql_ _lt_ _n_n_
-		nicht_nachw nicht_nachg unterhalb inférieur non_rileva niet_aangetoond não_detect`)
-	exceededWords = listOf(`above greater_than _gt_ _tntc_ oberhalb supérieur`)
+	// sampleWords are all the words of an ordinary sample's kind.
+	sampleWords     = listOf(`sample routine regular normal grab composite 24 24h h hr hour field stichprobe mischprobe routineprobe`)
+	undetectedWords = listOf(`not_detect non_detect nondetect undetect no_detect non_détect nicht_nachw nicht_nachg non_rileva niet_aangetoond não_detect`)
+	belowCodes      = listOf(`u uj nd n_d bdl bql lt n_n less_than`)
+	aboveCodes      = listOf(`gt tntc greater_than`)
+	// Alone, below and above may be places on a river: they make a bound with one of limitWords.
+	belowWords = listOf(`below less_than unter inférieur inferior debajo`)
+	aboveWords = listOf(`above greater_than over über oberhalb supérieur superior`)
+	limitWords = listOf(`limit límite range detect quantif grenze _dl_ _mdl_ _lod_ _loq_ _lq_ _ld_ _rl_`)
 	// measuredCodes are laboratories' qualifiers for a value that stands: measured, estimated or diluted.
-	measuredCodes = listOf(`m j e d eq detect detected measured actual estimated sample`)
+	measuredCodes = listOf(`m j e d eq detect detected measured actual estimated`)
 	yesWords      = listOf(`1 true yes y ja oui si sí`)
 	noWords       = listOf(`0 false no n nein non`)
 	noValueWords  = listOf(`nil nan null na n_a none nd tntc ns ` + Slug(unsavedFormula))
@@ -119,6 +126,10 @@ func isPlace(text string) bool {
 	return len(words) <= 3 && !hasDigit(text) && slices.ContainsFunc(words, placeWords.has)
 }
 
+func isSampleKind(text string) bool {
+	return !slices.ContainsFunc(strings.Split(Slug(text), "_"), func(word string) bool { return !sampleWords.has(word) })
+}
+
 // isPlainlyUnit leaves out the units that are also words or codes, such as min and F.
 func isPlainlyUnit(text string) bool {
 	return notation.IsUnit(text) && notation.StatesUnit(text) && (strings.ContainsAny(text, "/%°º") || listOf(`ppm ppb ntu fnu mgd gpm degc deg_c degf deg_f`).has(Slug(text)))
@@ -150,11 +161,14 @@ const (
 // meaningOf reads a word or sign in a column that qualifies values. Numbers and flags need their column: see qualifier.
 func meaningOf(text string) meaning {
 	slug := Slug(text)
-	bound, _ := notation.CutBound(text)
-	switch {
-	case bound == sensor.Below || undetectedWords.within(slug) || slug == "u" || slug == "uj":
+	bound, rest := notation.CutBound(text)
+	if len(rest) > len("reporting limit") || strings.ContainsAny(rest, "<>") {
+		bound = sensor.Exact // markup, or a sentence
+	}
+	switch limit := limitWords.within(slug); {
+	case bound == sensor.Below || belowCodes.has(slug) || undetectedWords.within(slug) || limit && belowWords.within(slug):
 		return below
-	case bound == sensor.Above || exceededWords.within(slug):
+	case bound == sensor.Above || aboveCodes.has(slug) || limit && aboveWords.within(slug) && !strings.Contains(slug, "detect"):
 		return above
 	case slug == "" && (text == "" || text == "=" || text == "-"):
 		return sound
@@ -166,7 +180,7 @@ func meaningOf(text string) meaning {
 		return sound
 	case controlWords.within(slug):
 		return control
-	case sampleWords.within(slug) || measuredCodes.has(slug):
+	case isSampleKind(text) || measuredCodes.has(slug):
 		return sound
 	}
 	return unknown
