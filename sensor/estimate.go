@@ -30,6 +30,8 @@ type Estimate struct {
 	Quality Quality
 	// Reasons is empty for a Good estimate.
 	Reasons Reasons
+	// Verdict is the scoreboard's as it stood. It is not stored.
+	Verdict Verdict
 	// Model is the ID of the model that made it, or empty.
 	Model string
 }

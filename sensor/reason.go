@@ -25,18 +25,22 @@ const (
 
 // Why an estimate is uncertain.
 const (
-	InMaintenance Cause = "maintenance"   // until Time
-	StoppedLow    Cause = "stopped_low"   // Input is not above Value
-	StoppedHigh   Cause = "stopped_high"  // Input is not below Value
-	InputFailed   Cause = "input_failed"  // Input, State
-	InputImputed  Cause = "input_imputed" // Input, State
-	InputSkewed   Cause = "input_skewed"  // Input, Detail
-	InputHigh     Cause = "input_high"    // Input
-	InputLow      Cause = "input_low"     // Input
-	InputUnusual  Cause = "input_unusual" // Input
-	HistoryGap    Cause = "history_gap"
-	LabsOverdue   Cause = "labs_overdue" // none since Time
-	Learning      Cause = "learning"     // from Count labs
+	InMaintenance    Cause = "maintenance"       // until Time
+	StoppedLow       Cause = "stopped_low"       // Input is not above Value
+	StoppedHigh      Cause = "stopped_high"      // Input is not below Value
+	InputFailed      Cause = "input_failed"      // Input, State
+	InputImputed     Cause = "input_imputed"     // Input, State
+	InputSkewed      Cause = "input_skewed"      // Input, Detail
+	InputHigh        Cause = "input_high"        // Input
+	InputLow         Cause = "input_low"         // Input
+	InputUnusual     Cause = "input_unusual"     // Input
+	LevelUnsupported Cause = "level_unsupported" // Input
+	PastUnsupported  Cause = "past_unsupported"  // Input
+	LabInReview      Cause = "lab_held"          // the newest result, of Value
+	ScoreLosing      Cause = "losing"            // over Count labs
+	HistoryGap       Cause = "history_gap"
+	LabsOverdue      Cause = "labs_overdue" // none since Time
+	Learning         Cause = "learning"     // from Count labs
 )
 
 // Recorded is a reason read back from a record, which keeps only its words, as Detail.
@@ -85,6 +89,14 @@ func (r Reason) gist() string {
 		return r.Input + " is lower than the model has seen"
 	case InputUnusual:
 		return r.Input + " is unusual in combination with the other inputs"
+	case LevelUnsupported:
+		return r.Input + " is at a level that too few labs support"
+	case PastUnsupported:
+		return r.Input + " has lately been at a level that too few labs support"
+	case LabInReview:
+		return "the newest lab result is held for review"
+	case ScoreLosing:
+		return "the estimates are losing to the last lab"
 	case HistoryGap:
 		return "the recent history has a gap"
 	case LabsOverdue:
@@ -113,6 +125,10 @@ func (r Reason) String() string {
 		text += " until " + r.Time.UTC().Format(time.RFC3339)
 	case LabsOverdue:
 		text += " since " + r.Time.UTC().Format(time.DateOnly)
+	case LabInReview:
+		text += fmt.Sprintf(": %g is far from the others, and may be real", r.Value)
+	case ScoreLosing:
+		text += fmt.Sprintf(", over %d labs", r.Count)
 	case Learning:
 		text += fmt.Sprintf(", from only %d labs", r.Count)
 	}

@@ -262,6 +262,7 @@ func (a *Aligner) closeFrame(end int64, closed func(sensor.Frame)) {
 		a.frame.Values[i], a.frame.States[i] = a.probes[i].finish(end, plantAlive)
 	}
 	a.frame.Time = time.Unix(0, end).UTC()
+	markStall(a.frame, a.probes)
 	for g := range a.imputers {
 		a.imputers[g].complete(a.frame, a.probes)
 	}

@@ -107,6 +107,8 @@ const (
 	frozenFrames     = 24
 	frozenTime       = int64(3 * time.Hour)
 	livelinessFrames = 500
+	// stillInStall is the Still of an input that has not moved since all were at rest.
+	stillInStall = math.MaxUint16
 )
 
 func (m *motion) note(moved bool, value float64, end int64) {
@@ -116,6 +118,9 @@ func (m *motion) note(moved bool, value float64, end int64) {
 	}
 	// One long freeze must not pass for a habit, or the next would go unseen.
 	frames := min(m.Still, 2*frozenFrames) + 1
+	if m.Still == stillInStall {
+		frames = 1
+	}
 	m.Frames = min(m.Frames+frames, livelinessFrames)
 	m.Liveliness += (1 - float32(frames)*m.Liveliness) / float32(m.Frames)
 	if m.Still >= frozenFrames {
@@ -131,6 +136,7 @@ func (m *motion) frozen(heard, after int64, usual *envelope) bool {
 	}
 	// Pumps stop, valves saturate and oxygen runs out: zero and the ends of the range are places of rest.
 	resting := m.Level == 0 || m.Level == m.Rest || m.Level <= usual.Low || m.Level >= usual.High
-	return !resting && m.Still >= frozenFrames && still >= frozenTime &&
-		m.Frames >= frozenFrames && m.Liveliness >= frozenLiveliness
+	return !resting && m.Still >= frozenFrames && still >= frozenTime && m.lively()
 }
+
+func (m *motion) lively() bool { return m.Frames >= frozenFrames && m.Liveliness >= frozenLiveliness }

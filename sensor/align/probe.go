@@ -15,9 +15,9 @@ const exceptionPatience = int64(time.Hour)
 // then asked to finish the frame.
 type probe struct {
 	probeMemory
-	step, staleAfter, frozenAfter int64
-	min, max                      float64
-	byException, keepSpikes, flow bool
+	step, staleAfter, frozenAfter         int64
+	min, max                              float64
+	byException, keepSpikes, flow, sensed bool
 
 	// The rest describes the frame in progress.
 	heard, measured, moved bool
@@ -47,7 +47,7 @@ type probeMemory struct {
 func newProbe(in sensor.Input, step int64) probe {
 	p := probe{
 		step: step, staleAfter: int64(in.StaleAfter), frozenAfter: int64(in.FrozenAfter),
-		byException: in.ByException, keepSpikes: in.KeepSpikes, flow: in.Flow,
+		byException: in.ByException, keepSpikes: in.KeepSpikes, flow: in.Flow, sensed: in.Sensed(),
 	}
 	p.min, p.max = validRange(in)
 	p.State, p.Range = sensor.Missing, emptyEnvelope()
@@ -157,13 +157,11 @@ func (p *probe) judge(end int64, plantAlive bool) (float64, sensor.InputState) {
 	if p.moved { // an input at rest keeps its range, however long it rests
 		p.Range.age(end, p.step)
 	}
-	if !p.byException {
-		if p.measured {
-			p.Motion.note(p.moved, p.Value, end)
-		}
-		if state.Sound() && p.Motion.frozen(p.Cadence.Last, p.frozenAfter, &p.Range) {
-			state = sensor.Frozen
-		}
+	if p.measured || p.byException && state.Sound() {
+		p.Motion.note(p.moved, p.Value, end)
+	}
+	if !p.byException && state.Sound() && p.Motion.frozen(p.Cadence.Last, p.frozenAfter, &p.Range) {
+		state = sensor.Frozen
 	}
 	if !state.Sound() {
 		value = math.NaN()

@@ -170,7 +170,7 @@ func TestByExceptionHoldsWhileItsSourceIsAlive(t *testing.T) {
 		a := New(s)
 		a.Add(readingAt(0, 0, 1))
 		for minute := range c.plant + 1 {
-			a.Add(readingAt(1, time.Duration(minute)*time.Minute, 1))
+			a.Add(readingAt(1, time.Duration(minute)*time.Minute, float64(minute)))
 			if minute > 0 && minute <= c.sourceHeard {
 				a.Add(newsAt(time.Duration(minute)*time.Minute, sensor.SourceAlive))
 			}

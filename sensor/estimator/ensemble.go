@@ -144,7 +144,7 @@ func (e *ensemble) appendFromHistory(s sample) error {
 	if err != nil {
 		return err
 	}
-	if i, _ := e.model.Experience.Novelty(values, make([]float64, 2*len(values))); i >= 0 {
+	if i, _ := e.model.Experience.Novelty(values, make([]float64, 2*len(values))); i >= 0 || e.model.Support.Unsupported(e.filters, nil) != nil {
 		e.unfamiliar++
 	}
 	e.append(s, row)

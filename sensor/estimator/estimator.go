@@ -100,6 +100,7 @@ func (e *Estimator) Step(f sensor.Frame) sensor.Estimate {
 	if err != nil {
 		estimate = sensor.NoEstimate(f.Time, e.target.Name, sensor.Reason{Cause: sensor.Crashed, Detail: err.Error()})
 	}
+	allowFor(e.labs.newestHeld(), &estimate, e.target)
 	e.serving.estimated = estimate.Quality != sensor.Bad
 	return estimate
 }

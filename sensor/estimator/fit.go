@@ -91,7 +91,7 @@ func (r *FitRequest) run(ctx context.Context) (fit Fit, err error) {
 	if err != nil {
 		return Fit{}, err
 	}
-	m.Recipe, m.X, m.Trail, m.Live, m.Experience = t.Recipe, t.X, t.AtLastLab, t.AtLastFrame, t.Experience
+	m.Recipe, m.X, m.Trail, m.Live, m.Experience, m.Support = t.Recipe, t.X, t.AtLastLab, t.AtLastFrame, t.Experience, t.Support
 	if err := r.fitMembers(ctx, m, newTraining(m, samples), past.model); err != nil {
 		return Fit{}, err
 	}

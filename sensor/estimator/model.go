@@ -38,6 +38,7 @@ type Model struct {
 	// Trail and Live are the filters' memory at the last training lab and at the last frame.
 	Trail, Live feature.FilterState
 	Experience  feature.Experience
+	Support     feature.Support
 }
 
 func (m *Model) row(i int) []float64 {

@@ -13,6 +13,8 @@ const (
 	inputsPerMeasured = 3
 	// learningLabs is the count of labs below which every estimate is uncertain.
 	learningLabs = 30
+	// namedLevels is how many inputs at unsupported levels are named.
+	namedLevels = 3
 	// doubtFactor widens the interval of an estimate made from missing or unfamiliar inputs.
 	doubtFactor = 1.3
 	// overdueLabs is how many usual lab intervals, and minLabPatience how long at least, may pass
@@ -53,6 +55,13 @@ func (e evidence) judge(estimate *sensor.Estimate) {
 	if len(samples) < learningLabs {
 		reasons = append(reasons, sensor.Reason{Cause: sensor.Learning, Count: len(samples)})
 	}
+	if held := e.labs.newestHeld(); len(held) > 0 {
+		reasons = slices.Insert(reasons, 0, sensor.Reason{Cause: sensor.LabInReview, Value: held[len(held)-1].Value})
+	}
+	score := e.labs.scoreboard()
+	if estimate.Verdict = score.Verdict; score.Verdict == sensor.Losing {
+		reasons = append(reasons, sensor.Reason{Cause: sensor.ScoreLosing, Count: score.Labs})
+	}
 	if estimate.Quality, estimate.Reasons = sensor.Good, reasons; len(reasons) > 0 {
 		estimate.Quality = sensor.Uncertain
 	}
@@ -67,9 +76,17 @@ func (e evidence) inputDoubts() (reasons sensor.Reasons) {
 	if s.filters.Unsettled > 0 {
 		reasons = append(reasons, sensor.Reason{Cause: sensor.HistoryGap})
 	}
+	known := len(reasons)
+	reasons = s.model.Support.Unsupported(s.filters, reasons)
+	reasons = reasons[:min(len(reasons), known+namedLevels)]
 	values := s.filters.Current(e.frame, s.scratch)
 	if i, how := s.model.Experience.Novelty(values, s.scratch[len(values):]); i >= 0 {
-		reasons = append(reasons, sensor.Reason{Cause: how, Input: s.model.Recipe.Inputs[i].Name})
+		novel := sensor.Reason{Cause: how, Input: s.model.Recipe.Inputs[i].Name}
+		// Of two doubts about one input, this says more.
+		reasons = slices.DeleteFunc(reasons, func(r sensor.Reason) bool {
+			return r.Input == novel.Input && (r.Cause == sensor.LevelUnsupported || r.Cause == sensor.PastUnsupported)
+		})
+		reasons = append(reasons, novel)
 	}
 	return reasons
 }

@@ -17,6 +17,7 @@ type Training struct {
 	// AtLastLab and AtLastFrame are the filters' memory at those times.
 	AtLastLab, AtLastFrame FilterState
 	Experience             Experience
+	Support                Support
 	// Recent holds the standardised features of some late frames.
 	Recent [][]float64
 }
@@ -38,6 +39,7 @@ func Train(ctx context.Context, s sensor.Settings, h History, windows []Window, 
 	}
 	// surveyed holds the inputs of frames spread over the period, row-major.
 	var surveyed []float64
+	levels := newLevelSurvey(r, windows)
 
 	// Features are scaled by all frames, not only the labs': a lab always taken
 	// at eight in the morning, or averaged over a day, shows too little of their range.
@@ -51,7 +53,9 @@ func Train(ctx context.Context, s sensor.Settings, h History, windows []Window, 
 		if b.Time == span.To {
 			t.AtLastLab = b.clone()
 		}
-		if count++; count%stride != 0 || b.Time <= span.From || !s.Trainable(f) {
+		count++
+		levels.note(b, f, count%stride == 0)
+		if count%stride != 0 || b.Time <= span.From || !s.Trainable(f) {
 			return
 		}
 		x := b.features(make([]float64, r.Width()))
@@ -90,6 +94,7 @@ func Train(ctx context.Context, s sensor.Settings, h History, windows []Window, 
 		r.standardise(x)
 	}
 	t.X, t.Experience = slices.Concat(rows...), newExperience(ctx, surveyed, len(r.Inputs))
+	t.Support = levels.support(r)
 	return t, nil
 }
 

@@ -76,7 +76,7 @@ var ownTopic = regexp.MustCompile(`^(status$|sync$|(estimate|alarm|forecast|outl
 func (o *outbox) PublishEstimate(e sensor.Estimate, validUntil time.Time) {
 	o.retain(string(Estimates)+e.Target, estimateJSON{
 		Time: e.Time.UTC(), Value: status.Number(e.Value), Lower: status.Number(e.Lower), Upper: status.Number(e.Upper), Exceedance: status.Number(e.Exceedance),
-		Quality: e.Quality, Reason: e.Reasons.String(), Model: e.Model, ValidUntil: validUntil.UTC(),
+		Quality: e.Quality, Reason: e.Reasons.String(), Verdict: e.Verdict, Model: e.Model, ValidUntil: validUntil.UTC(),
 	})
 }
 
@@ -108,6 +108,7 @@ type estimateJSON struct {
 	Exceedance *float64       `json:"exceedance,omitempty"`
 	Quality    sensor.Quality `json:"quality"`
 	Reason     string         `json:"reason"`
+	Verdict    sensor.Verdict `json:"verdict,omitempty"`
 	Model      string         `json:"model"`
 	ValidUntil time.Time      `json:"valid_until"`
 }

@@ -31,13 +31,13 @@ func TestRetainedOutputs(t *testing.T) {
 			t.Parallel()
 			url, nan := url(t), math.NaN()
 			c := subscribed(t, url, "in")
-			c.PublishEstimate(sensor.Estimate{Time: six, Target: "cod", Value: 61.5, Lower: 0, Upper: 70, Exceedance: 0.02, Quality: sensor.Good, Model: "m1"}, six.Add(time.Hour))
+			c.PublishEstimate(sensor.Estimate{Time: six, Target: "cod", Value: 61.5, Lower: 0, Upper: 70, Exceedance: 0.02, Quality: sensor.Good, Verdict: sensor.NoSkill, Model: "m1"}, six.Add(time.Hour))
 			c.PublishEstimate(sensor.Estimate{Time: six, Target: "ss", Value: nan, Lower: nan, Upper: math.Inf(1), Exceedance: nan, Quality: sensor.Bad, Reasons: sensor.RecordedReasons("no model")}, six)
 			c.PublishAlarm(sensor.Alarm{Name: sensor.LabOverdue, Target: "cod", Active: true, Since: six, Message: "late", Pending: six})
 			c.PublishAlarm(sensor.Alarm{Name: sensor.ExportStalled})
 			for topic, want := range map[string]string{
 				"status":                "online",
-				"estimate/cod":          `{"time":"2027-01-02T06:00:00Z","value":61.5,"lower":0,"upper":70,"exceedance":0.02,"quality":"good","reason":"","model":"m1","valid_until":"2027-01-02T07:00:00Z"}`,
+				"estimate/cod":          `{"time":"2027-01-02T06:00:00Z","value":61.5,"lower":0,"upper":70,"exceedance":0.02,"quality":"good","reason":"","verdict":"no skill","model":"m1","valid_until":"2027-01-02T07:00:00Z"}`,
 				"estimate/ss":           `{"time":"2027-01-02T06:00:00Z","quality":"bad","reason":"no model","model":"","valid_until":"2027-01-02T06:00:00Z"}`,
 				"alarm/lab_overdue/cod": `{"name":"lab_overdue","target":"cod","active":true,"since":"2027-01-02T06:00:00Z","message":"late"}`,
 				"alarm/export_stalled":  `{"name":"export_stalled","active":false}`,

@@ -73,5 +73,8 @@ func (p *Plant) restore(t *Target, labs []sensor.Lab, s Saved) error {
 	if s.LastFit != nil && !s.Changes.Outdate(s.LastFit) {
 		t.fitted = s.LastFit.Time
 	}
-	return p.history.Estimates(t.Name, last.Add(-p.Settings.Step), last, func(e sensor.Estimate) { t.Latest.Estimate = e })
+	return p.history.Estimates(t.Name, last.Add(-p.Settings.Step), last, func(e sensor.Estimate) {
+		t.Latest.Estimate = e
+		t.Latest.Estimate.Verdict = t.Estimator.Score().Verdict
+	})
 }

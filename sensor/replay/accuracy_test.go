@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"softsensor/model/is"
 	"softsensor/sensor"
 )
 
@@ -15,7 +16,7 @@ func TestEveryMethodBeatsTheLastLab(t *testing.T) {
 	p := newPlant(1, 150).sampleDaily(1)
 	for _, p.settings.Model.Method = range sensor.Methods {
 		result := p.run(t)
-		if s := result.Score; s.Verdict != sensor.Skilled || s.Model.RMSE > 0.7*s.LastLab.RMSE {
+		if s := result.Score; s.Verdict != sensor.Skilled || !is.AtMost(s.Model.RMSE, 0.7*s.LastLab.RMSE) {
 			t.Errorf("%s: %+v", p.settings.Model.Method, s)
 		}
 	}
@@ -26,7 +27,7 @@ func TestIntervalsAndChancesAreCalibrated(t *testing.T) {
 	for _, coverage := range []float64{0.9, 0.6} {
 		p.settings.Model.Coverage = coverage
 		result := p.run(t)
-		if math.Abs(result.Score.Coverage-coverage) > 0.04 {
+		if !is.Near(result.Score.Coverage, coverage, 0.04) {
 			t.Errorf("intervals for %g hold %.3f of the labs", coverage, result.Score.Coverage)
 		}
 		var expected, exceeded float64
@@ -35,7 +36,7 @@ func TestIntervalsAndChancesAreCalibrated(t *testing.T) {
 				exceeded++
 			}
 		}
-		if math.Abs(expected-exceeded) > 2*math.Sqrt(exceeded) {
+		if !is.Near(expected, exceeded, 2*math.Sqrt(exceeded)) {
 			t.Errorf("the chances add up to %.1f exceedances, and there were %g", expected, exceeded)
 		}
 	}
@@ -48,7 +49,7 @@ func TestPureNoiseDoesNoHarmAndShowsNoSkill(t *testing.T) {
 			p.truth[i] = 50
 		}
 		s := p.sampleDaily(8).run(t).Score
-		if s.Model.RMSE > 1.05*s.MeanRMSE || s.Verdict != sensor.NoSkill {
+		if !is.AtMost(s.Model.RMSE, 1.05*s.MeanRMSE) || s.Verdict != sensor.NoSkill {
 			t.Errorf("seed %d: RMSE %.3f against the mean's %.3f, verdict %q", seed, s.Model.RMSE, s.MeanRMSE, s.Verdict)
 		}
 	}
@@ -63,7 +64,7 @@ func TestRecoversFromAStepChangeWithinFiveLabs(t *testing.T) {
 		result := p.sampleDaily(1).run(t)
 		before := p.rmse(result, change-24*30, change)
 		for _, days := range [][2]int{{5, 8}, {8, 30}} {
-			if after := p.rmse(result, change+24*days[0], change+24*days[1]); after > before+0.15*math.Abs(step) {
+			if after := p.rmse(result, change+24*days[0], change+24*days[1]); !is.AtMost(after, before+0.15*math.Abs(step)) {
 				t.Errorf("step of %g: RMSE %.2f on days %v after it, %.2f before", step, after, days, before)
 			}
 		}
@@ -85,14 +86,14 @@ func TestDeclaredCompositesLowerTheError(t *testing.T) {
 	for _, e := range result.Estimates[end-23 : end+1] {
 		values = append(values, e.Value)
 	}
-	if want := stat.Mean(values, p.series[0].Values[end-23:end+1]); math.Abs(c.Estimate.Value-want) > 1e-9 {
+	if want := stat.Mean(values, p.series[0].Values[end-23:end+1]); !is.Near(c.Estimate.Value, want, 1e-9) {
 		t.Errorf("scored against %g, want the flow-weighted mean %g", c.Estimate.Value, want)
 	}
 
 	for i := range p.labs {
 		p.labs[i].SampledFrom = time.Time{}
 	}
-	if asGrab := p.rmse(p.run(t), 24*60, len(p.truth)); declared > asGrab/2 {
+	if asGrab := p.rmse(p.run(t), 24*60, len(p.truth)); !is.AtMost(declared, asGrab/2) {
 		t.Errorf("RMSE %.2f when declared, %.2f as grab samples", declared, asGrab)
 	}
 }
@@ -106,7 +107,7 @@ func TestAKnownDelayHelps(t *testing.T) {
 	unknown := p.rmse(p.sampleDaily(1).run(t), 24*40, len(p.truth))
 	p.settings.Inputs[3].Delay = delay * time.Hour
 	result := p.run(t)
-	if known := p.rmse(result, 24*40, len(p.truth)); known > unknown/3 {
+	if known := p.rmse(result, 24*40, len(p.truth)); !is.AtMost(known, unknown/3) {
 		t.Errorf("RMSE %.2f with the delay given, %.2f without", known, unknown)
 	}
 	if top := result.Influences[0]; top.Input != "idle" || top.Delay != delay*time.Hour {
@@ -121,7 +122,7 @@ func TestLabsDaysLateAndOutOfOrder(t *testing.T) {
 		p.labs[i].ReportedAt = p.labs[i].ReportedAt.Add(time.Duration(p.random.IntN(9)) * day)
 	}
 	result := p.run(t)
-	if late := p.rmse(result, 24*60, len(p.truth)); late > 1.3*timely {
+	if late := p.rmse(result, 24*60, len(p.truth)); !is.AtMost(late, 1.3*timely) {
 		t.Errorf("RMSE %.2f with late labs, %.2f with timely ones", late, timely)
 	}
 	if slices.ContainsFunc(result.Fits, func(f sensor.FitRecord) bool { return f.Outcome == sensor.Failed }) {

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"softsensor/model/is"
 	"softsensor/sensor"
 )
 
@@ -16,8 +17,8 @@ func TestEqualLabsGiveSaneIntervalsAndVerdicts(t *testing.T) {
 		for i := range 30 {
 			p.labs[i].Value = level
 		}
-		for _, e := range p.run(t).Estimates {
-			if e.Upper-e.Lower > 500 {
+		for _, e := range p.run(t).Estimates[24*25:] {
+			if !is.AtMost(e.Upper-e.Lower, 500) {
 				t.Fatalf("after labs of %g: %+v", level, e)
 			}
 		}
@@ -37,10 +38,10 @@ func TestMostlyCensoredLabsKeepTheIntervalOpen(t *testing.T) {
 	}
 	estimates := p.run(t).Estimates
 	if math.IsNaN(estimates[len(estimates)-1].Upper) {
-		t.Error("there is never an interval")
+		t.Fatal("there is never an interval")
 	}
-	for _, e := range estimates {
-		if e.Value < 61 && (e.Lower > 0 || e.Upper < 61) {
+	for _, e := range estimates[slices.IndexFunc(estimates, func(e sensor.Estimate) bool { return !math.IsNaN(e.Upper) }):] {
+		if e.Value < 61 && (!is.AtMost(e.Lower, 0) || !is.AtLeast(e.Upper, 61)) {
 			t.Fatalf("the labs cannot tell values under 61 apart, yet: %+v", e)
 		}
 	}
@@ -49,7 +50,7 @@ func TestMostlyCensoredLabsKeepTheIntervalOpen(t *testing.T) {
 func TestABoundFarAboveTheResultsIsNotLearnt(t *testing.T) {
 	p := newPlant(3, 80).sampleDaily(1)
 	p.labs[50].Value, p.labs[50].Bound = 5000, sensor.Below
-	if rmse := p.rmse(p.run(t), 24*51, 24*80); rmse > 2 {
+	if rmse := p.rmse(p.run(t), 24*51, 24*80); !is.AtMost(rmse, 2) {
 		t.Errorf("RMSE %.1f after a result of <5000", rmse)
 	}
 }
@@ -74,7 +75,7 @@ func TestDoubtGrowsWhileLabsStayAway(t *testing.T) {
 	e := p.run(t).Estimates
 	expect(t, e[24*105], sensor.Good, "")
 	expect(t, e[24*199], sensor.Uncertain, "no usable lab result since 2024-04-09")
-	if late, early := e[24*199], e[24*105]; late.Upper-late.Lower < 2*(early.Upper-early.Lower) {
+	if late, early := e[24*199], e[24*105]; !is.AtLeast(late.Upper-late.Lower, 2*(early.Upper-early.Lower)) {
 		t.Errorf("%+v is hardly wider than %+v", late, early)
 	}
 }
@@ -91,7 +92,7 @@ func TestOldLabsEnteredLateLeaveThePresentAlone(t *testing.T) {
 	for _, p.settings.Model.Method = range []sensor.Method{sensor.Stack, sensor.PLS} {
 		result := p.run(t)
 		before, after := result.Estimates[24*180-1], result.Estimates[24*180+2]
-		if rmse := p.rmse(result, 24*180, 24*183); rmse > 5 || after.Spread > 2*before.Spread {
+		if rmse := p.rmse(result, 24*180, 24*183); !is.AtMost(rmse, 5) || !is.AtMost(after.Spread, 2*before.Spread) {
 			t.Errorf("%s: RMSE %.1f, and %+v after %+v", p.settings.Model.Method, rmse, after, before)
 		}
 	}

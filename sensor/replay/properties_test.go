@@ -1,11 +1,11 @@
 package replay
 
 import (
-	"math"
 	"slices"
 	"testing"
 	"time"
 
+	"softsensor/model/is"
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
 )
@@ -55,7 +55,7 @@ func TestACorrectedLabLeavesNoTrace(t *testing.T) {
 			t.Fatalf("%+v: the wrong lab had no effect", wrong)
 		}
 		for i := corrected + 1; i < len(p.truth); i++ {
-			if g, w := got.Estimates[i], clean.Estimates[i]; g.Value != w.Value || g.Model != w.Model || math.Abs(g.Upper-w.Upper) > 1e-6 {
+			if g, w := got.Estimates[i], clean.Estimates[i]; g.Value != w.Value || g.Model != w.Model || !is.Near(g.Upper, w.Upper, 1e-6) {
 				t.Fatalf("%+v:\ngot  %+v\nwant %+v", wrong, g, w)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"softsensor/model/is"
 	"softsensor/sensor"
 )
 
@@ -51,7 +52,7 @@ func TestDoubtfulInputsAreNamed(t *testing.T) {
 	expect(t, e[24*95+19], sensor.Bad, "too few inputs")
 	expect(t, e[24*95+21], sensor.Uncertain, "gap")
 	expect(t, e[24*98], sensor.Good, "")
-	if doubtful, usual := e[24*85+11], e[24*85-1]; doubtful.Spread <= usual.Spread {
+	if doubtful, usual := e[24*85+11], e[24*85-1]; !is.Above(doubtful.Spread, usual.Spread) {
 		t.Errorf("the spread is %g with an input missing, %g before", doubtful.Spread, usual.Spread)
 	}
 	good := 0
@@ -80,11 +81,44 @@ func TestANewOperatingPointBecomesFamiliar(t *testing.T) {
 	p := newPlant(4, 140).sampleDaily(1)
 	// Just after a refit, so that the next regular one is weeks away.
 	fits := p.run(t).Fits
-	change := 24 * (fits[len(fits)-2].Labs + 1)
+	change := 24 * (fits[len(fits)-4].Labs + 1)
 	for i := change; i < len(p.truth); i++ {
-		p.series[3].Values[i] += 10
+		p.series[3].Values[i] += 40
 	}
 	e := p.run(t).Estimates
 	expect(t, e[change+24], sensor.Uncertain, "idle is higher")
-	expect(t, e[change+24*5], sensor.Good, "")
+	expect(t, e[change+24*5], sensor.Uncertain, "idle is at a level that too few labs support")
+	expect(t, e[change+24*36], sensor.Good, "")
+}
+
+func TestALosingScoreWithdrawsGood(t *testing.T) {
+	p := newPlant(5, 120).sampleDaily(1)
+	p.settings.Model.Method, p.settings.Model.RefitLabs = sensor.PLS, 50
+	// The effluent swings slowly, whatever the inputs do, so the last lab is hard to beat.
+	for i := range p.labs {
+		p.labs[i].Value = 50 + 10*math.Sin(float64(i)/10)
+	}
+	losing := 0
+	for _, e := range p.run(t).Estimates {
+		if e.Verdict == sensor.Losing {
+			losing++
+			expect(t, e, sensor.Uncertain, "losing to the last lab")
+		}
+	}
+	if losing == 0 {
+		t.Error("the verdict is never losing")
+	}
+}
+
+func TestTheFiltersRememberAFlowFault(t *testing.T) {
+	p := newPlant(6, 100).sampleDaily(1)
+	for i := 24 * 80; i < 24*90; i++ {
+		p.series[0].Values[i] /= 3.6
+	}
+	e := p.run(t).Estimates
+	expect(t, e[24*89], sensor.Uncertain, "flow is at a level that too few labs support")
+	expect(t, e[24*91], sensor.Uncertain, "flow has lately been at a level")
+	if e[len(e)-1].Reasons.Has(sensor.LevelUnsupported) {
+		t.Errorf("the fault is over: %+v", e[len(e)-1])
+	}
 }

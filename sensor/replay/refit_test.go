@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"softsensor/model/is"
 	"softsensor/sensor"
 	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
@@ -82,7 +83,7 @@ func TestEachLabCountsWithoutARefit(t *testing.T) {
 	}
 	usual := next()
 	p.labs[90].Value += 10
-	if raised := next(); raised.Value <= usual.Value || raised.Model != fit.Record.ID {
+	if raised := next(); !is.Above(raised.Value, usual.Value) || raised.Model != fit.Record.ID {
 		t.Errorf("a higher lab gives %+v, against %+v", raised, usual)
 	}
 }

@@ -88,7 +88,24 @@ func Summarise(comparisons []sensor.Comparison) sensor.Score {
 	if score.Labs > 0 {
 		score.Verdict = Judge(score.Labs, score.Model.RMSE, score.LastLab.RMSE, score.MeanRMSE, comparisons[0].MeanLab)
 	}
+	if score.Verdict == sensor.Losing && score.Model.RMSE < farWorse*score.LastLab.RMSE && !worseThroughout(comparisons) {
+		score.Verdict = sensor.NoSkill
+	}
 	return score
+}
+
+// Losing withdraws "good" from every estimate. Short of farWorse times the last lab's error, one or two spikes must not decide it.
+const farWorse = 2
+
+// worseThroughout is Diebold and Mariano's test (1995), one-sided at 5%, that the estimates' squared errors exceed the last lab's.
+func worseThroughout(comparisons []sensor.Comparison) bool {
+	excess := make([]float64, len(comparisons))
+	for i, c := range comparisons {
+		model, lastLab := c.Result.Nearest(c.Estimate.Value)-c.Estimate.Value, c.Result.Nearest(c.LastLab)-c.LastLab
+		excess[i] = model*model - lastLab*lastLab
+	}
+	mean, deviation := stat.MeanStdDev(excess, nil)
+	return mean > 1.645*stat.StdErr(deviation, float64(len(excess)))
 }
 
 // Judge sets an error on some labs beside those of holding a number and of the labs' mean. Level is the size of a lab.
