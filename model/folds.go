@@ -84,6 +84,22 @@ func Least(errs []float64) (int, error) {
 	return best, nil
 }
 
+// Descend tries the settings, from the simplest model on, for as long as the loss falls, and returns the last that it did for.
+func Descend(settings []float64, loss func(setting float64) (float64, error)) (best, least float64, err error) {
+	var losses []float64
+	for i, setting := range settings {
+		next, err := loss(setting)
+		if err != nil {
+			return 0, 0, err
+		}
+		if losses = append(losses, next); i > 0 && next >= losses[i-1] {
+			break
+		}
+	}
+	i, err := Least(losses)
+	return settings[i], losses[i], err
+}
+
 // Candidates returns the setting alone if it is fixed, and the grid if it is zero.
 func Candidates(setting float64, grid ...float64) []float64 {
 	if setting != 0 {

@@ -93,28 +93,26 @@ func (l Learner) CrossFit(ctx context.Context, data model.Data, folds []model.Fo
 }
 
 func (l Learner) tuneDecay(ctx context.Context, s model.Standard, seed uint64) (float64, error) {
-	decays := []float64{40, 12, 4, 1.2}
-	errs, err := model.Validate(ctx, len(s.Y), func(f model.Fold) ([]float64, error) {
-		train, errs := l.trainer(s, f, seed), make([]float64, len(decays))
-		for i, decay := range decays {
-			_, predicted, err := train(ctx, decay, searchBudget)
-			if err != nil {
-				return nil, err
-			}
-			errs[i] = f.SquaredError(predicted, s.Y)
-		}
-		return errs, nil
-	})
-	if err != nil {
-		return 0, err
+	folds := model.Blocks(len(s.Y))
+	trainers := make([]training, len(folds))
+	for f, fold := range folds {
+		trainers[f] = l.trainer(s, fold, seed)
 	}
-	best, err := model.Least(errs)
-	return decays[best], err
+	decay, _, err := model.Descend([]float64{40, 12, 4, 1.2}, func(decay float64) (float64, error) {
+		losses, err := model.Parallel(ctx, len(folds), func(f int) (float64, error) {
+			_, predicted, err := trainers[f](ctx, decay, searchBudget)
+			return folds[f].SquaredError(predicted, s.Y), err
+		})
+		return floats.Sum(losses), err
+	})
+	return decay, err
 }
+
+type training func(ctx context.Context, decay float64, budget int) (Network, []float64, error)
 
 // trainer returns a function that trains a network on the fold, always from
 // the same start, and predicts the fold's test rows.
-func (l Learner) trainer(s model.Standard, f model.Fold, seed uint64) func(ctx context.Context, decay float64, budget int) (Network, []float64, error) {
+func (l Learner) trainer(s model.Standard, f model.Fold, seed uint64) training {
 	train := s.Rows(f.Train)
 	objective := newLoss(shape{l.Hidden, len(s.Scaling.Mean)}, train.X, train.Y)
 	var stream uint64 // folds start apart, so that their mean averages out the luck of the start

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -88,45 +87,30 @@ func (l Learner) CrossFit(ctx context.Context, data model.Data, folds []model.Fo
 	return &Predictor{rbf.Expand(s, l.Gamma, mean.beta, mean.bias), l}, heldOut, nil
 }
 
-func (l Learner) tune(ctx context.Context, s model.Standard, space []float64) (Learner, error) {
-	n, least, best := len(s.Y), math.Inf(1), l
+func (l Learner) tune(ctx context.Context, s model.Standard, space []float64) (best Learner, err error) {
+	n, prices := len(s.Y), map[float64]float64{}
 	kernel, grid := space[:n*n], []float64{1.0 / 64, 1.0 / 16, 1.0 / 4, 1}
 	floats.Scale(1/rbf.Variance(s.X), grid)
-	for _, gamma := range model.Candidates(l.Gamma, grid...) {
+	gamma, _, err := model.Descend(model.Candidates(l.Gamma, grid...), func(gamma float64) (loss float64, err error) {
 		rbf.Kernel(kernel, s.X, gamma)
-		c, loss, err := l.tuneC(ctx, kernel, s.Y)
-		if err != nil {
-			return l, err
-		}
-		if loss < least {
-			least, best.C, best.Gamma = loss, c, gamma
-		}
-	}
-	return best, nil
+		prices[gamma], loss, err = l.tuneC(ctx, kernel, s.Y)
+		return loss, err
+	})
+	return Learner{C: prices[gamma], Gamma: gamma, Epsilon: l.Epsilon}, err
 }
 
-// tuneC raises C, each fold going on from its last solution, for as long as the
-// cross-validated error falls. That spares the large values, which are the slowest to solve.
+// tuneC raises C, each fold going on from its last solution. The large values are the slowest to solve.
 func (l Learner) tuneC(ctx context.Context, kernel, y []float64) (best, least float64, err error) {
 	folds := model.Blocks(len(y))
 	solvers := make([]*solver, len(folds))
 	for f, fold := range folds {
 		solvers[f] = newSolver(kernel, y, fold.Train, l.Epsilon)
 	}
-	least = math.Inf(1)
-	for _, c := range model.Candidates(l.C, 0.25, 1, 4, 16, 64) {
+	return model.Descend(model.Candidates(l.C, 0.25, 1, 4, 16, 64), func(c float64) (float64, error) {
 		losses, err := model.Parallel(ctx, len(folds), func(f int) (float64, error) {
 			bias, err := solvers[f].solve(ctx, c, tolerance)
 			return folds[f].SquaredError(solvers[f].predict(folds[f].Test, bias), y), err
 		})
-		if err != nil {
-			return 0, 0, err
-		}
-		loss := floats.Sum(losses)
-		if loss >= least {
-			break
-		}
-		best, least = c, loss
-	}
-	return best, least, nil
+		return floats.Sum(losses), err
+	})
 }
