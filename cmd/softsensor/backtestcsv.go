@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
+	"softsensor/sensor/csvout"
 	"softsensor/sensor/replay"
-	"softsensor/sensor/table"
 )
 
 // backtestCSV is one file that a backtest can write.
@@ -19,16 +19,16 @@ type backtestCSV struct {
 
 var backtestCSVs = [...]backtestCSV{
 	{"out", "every estimate", func(w io.Writer, b *replay.Backtest) error {
-		return writeRows(table.NewEstimateWriter(w), b.Estimates())
+		return writeRows(csvout.NewEstimateWriter(w), b.Estimates())
 	}},
 	{"forecasts", "every forecast", func(w io.Writer, b *replay.Backtest) error {
-		return writeRows(table.NewForecastWriter(w), b.Forecasts())
+		return writeRows(csvout.NewForecastWriter(w), b.Forecasts())
 	}},
 	{"outlook", "every outlook for a limit's period", func(w io.Writer, b *replay.Backtest) error {
-		return writeRows(table.NewOutlookWriter(w), b.Outlooks())
+		return writeRows(csvout.NewOutlookWriter(w), b.Outlooks())
 	}},
 	{"alarms", "every raise and clear of an alarm", func(w io.Writer, b *replay.Backtest) error {
-		return writeRows(table.NewAlarmWriter(w), slices.Values(b.Alarms))
+		return writeRows(csvout.NewAlarmWriter(w), slices.Values(b.Alarms))
 	}},
 }
 

@@ -13,8 +13,8 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/admin"
+	"softsensor/sensor/csvout"
 	"softsensor/sensor/store"
-	"softsensor/sensor/table"
 )
 
 func init() { register(newExportCommand) }
@@ -74,7 +74,7 @@ func newExportOf(name, what string, write func(exporting) error) *cobra.Command 
 func (x exporting) outside(t time.Time) bool { return !t.After(x.after) || t.After(x.until) }
 
 func (x exporting) frames() error {
-	w := table.NewFrameWriter(x.out, x.plant.Inputs)
+	w := csvout.NewFrameWriter(x.out, x.plant.Inputs)
 	return errors.Join(x.admin.Frames.Scan(x.ctx, x.after, x.until, w.Write), w.Flush())
 }
 
@@ -83,11 +83,11 @@ func (x exporting) labs() error {
 	if err != nil {
 		return err
 	}
-	return table.WriteLabs(x.out, slices.DeleteFunc(results, func(r sensor.Result) bool { return x.outside(r.SampledAt) }))
+	return csvout.WriteLabs(x.out, slices.DeleteFunc(results, func(r sensor.Result) bool { return x.outside(r.SampledAt) }))
 }
 
 func (x exporting) estimates() error {
-	w := table.NewEstimateWriter(x.out)
+	w := csvout.NewEstimateWriter(x.out)
 	return errors.Join(x.admin.Estimates.Scan(x.ctx, x.after, x.until, w.Write), w.Flush())
 }
 
@@ -96,16 +96,16 @@ func (x exporting) alarms() error {
 	if err != nil {
 		return err
 	}
-	return writeRows(table.NewAlarmWriter(x.out), slices.Values(changes))
+	return writeRows(csvout.NewAlarmWriter(x.out), slices.Values(changes))
 }
 
 func (x exporting) forecasts() error {
-	w := table.NewForecastWriter(x.out)
+	w := csvout.NewForecastWriter(x.out)
 	return errors.Join(x.admin.Forecasts.Scan(x.ctx, x.after, x.until, w.Write), w.Flush())
 }
 
 func (x exporting) outlooks() error {
-	w := table.NewOutlookWriter(x.out)
+	w := csvout.NewOutlookWriter(x.out)
 	return errors.Join(x.admin.Outlooks.Scan(x.ctx, x.after, x.until, w.Write), w.Flush())
 }
 

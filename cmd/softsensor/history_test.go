@@ -149,11 +149,11 @@ func rowsOf(t *testing.T, text string, columns int) []string {
 	return rows
 }
 
-// joinCells spells each number one way, with all its digits.
+// joinCells spells each number one way, with the digits that a CSV of estimates has.
 func joinCells(cells ...string) string {
 	for i, cell := range cells {
 		if number, err := strconv.ParseFloat(cell, 64); err == nil {
-			cells[i] = fmt.Sprint(number)
+			cells[i] = fmt.Sprintf("%.7g", number)
 		}
 	}
 	return strings.Join(cells, " | ")

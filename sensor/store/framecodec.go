@@ -95,7 +95,8 @@ func (s *database) merge(wide *sensor.Frame, f sensor.Frame, overwrite bool) (ch
 		pad(wide, column+1)
 		old, value := wide.Values[column], f.Values[i]
 		gain := worth(value, f.States[i]) - worth(old, wide.States[column])
-		if gain > 0 || gain == 0 && overwrite && old != value && !math.IsNaN(value) {
+		const exported = 1e-9 // an exported frame is rounded by less, and is still the same frame
+		if gain > 0 || gain == 0 && overwrite && !(math.Abs(old-value) <= exported*math.Abs(old)) && !math.IsNaN(value) {
 			wide.Values[column], wide.States[column], changed = value, f.States[i], true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"softsensor/sensor"
+	"softsensor/sensor/csvout"
 	"softsensor/sensor/lab"
 )
 
@@ -22,7 +23,7 @@ func labResults(t *testing.T, s Settings, f File) (string, Summary) {
 func export(t *testing.T, labs []sensor.Lab) string {
 	t.Helper()
 	var out strings.Builder
-	if err := WriteLabs(&out, append(lab.Results(labs, "cod"), lab.Results(labs, "tss")...)); err != nil {
+	if err := csvout.WriteLabs(&out, append(lab.Results(labs, "cod"), lab.Results(labs, "tss")...)); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()

@@ -1,16 +1,15 @@
-package table
+// Package csvout writes estimates, forecasts, outlooks, alarms, frames and labs as CSV.
+package csvout
 
 import (
 	"bufio"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"softsensor/sensor"
-	"softsensor/sensor/lab"
 	"softsensor/sensor/notation"
 )
 
@@ -38,13 +37,24 @@ func (c *csvWriter) text(text string) {
 	c.line = append(append(c.line, text...), ',')
 }
 
-func (c *csvWriter) number(value float64) {
-	if size := math.Abs(value); size <= math.MaxFloat64 {
-		format := byte('f')
-		if size != 0 && (size < 1e-9 || size >= 1e21) {
-			format = 'e'
-		}
-		c.line = strconv.AppendFloat(c.line, value, format, -1, 64)
+// How many significant digits a number is written with.
+const (
+	// estimateDigits is well beyond what any estimate is good for.
+	estimateDigits = 7
+	// frameDigits keeps all that a sensor sends, and enough of a mean for an import to know it again.
+	frameDigits = 10
+	// labDigits is all that anyone typed.
+	labDigits = 15
+)
+
+func (c *csvWriter) number(value float64) { c.rounded(value, estimateDigits) }
+
+func (c *csvWriter) rounded(value float64, digits int) {
+	switch size := math.Abs(value); {
+	case size < math.Pow10(digits):
+		c.line = strconv.AppendFloat(c.line, value, 'g', digits, 64)
+	case size <= math.MaxFloat64:
+		c.line = strconv.AppendFloat(c.line, value, 'f', 0, 64)
 	}
 	c.line = append(c.line, ',')
 }
@@ -106,64 +116,7 @@ func (w *FrameWriter) Write(f sensor.Frame) {
 		if !f.States[i].Sound() {
 			value = math.NaN()
 		}
-		w.number(value)
+		w.rounded(value, frameDigits)
 	}
 	w.endRow()
-}
-
-// accepted, in the review column, marks a result that was held and then accepted.
-const accepted = "accepted"
-
-// WriteLabs writes sampled_at,reported_at,target,value,status. The columns id,
-// sampled_from and review follow if an import needs them to get the same results.
-func WriteLabs(out io.Writer, results []sensor.Result) error {
-	header := []string{"sampled_at", "reported_at", "target", "value", "status"}
-	doubted := heldUnlessAccepted(results)
-	detailed := len(doubted) > 0 || slices.ContainsFunc(results, func(r sensor.Result) bool { return r.ID != "" || !r.SampledFrom.IsZero() })
-	if detailed {
-		header = append(header, "id", "sampled_from", "review")
-	}
-	w := newCSVWriter(out, header...)
-	for _, r := range results {
-		w.time(r.SampledAt)
-		w.time(r.ReportedAt)
-		w.text(r.Target)
-		w.line = append(w.line, r.Bound...)
-		w.number(r.Value)
-		w.text(string(r.Status))
-		if detailed {
-			w.text(r.ID)
-			w.time(r.SampledFrom)
-			w.text(doubted[sampleOf(r.Lab)])
-		}
-		w.endRow()
-	}
-	return w.Flush()
-}
-
-// sampleKey tells one sample of one target from the others.
-type sampleKey struct {
-	target, id string
-	at         int64
-}
-
-func sampleOf(l sensor.Lab) sampleKey { return sampleKey{l.Target, l.ID, l.SampledAt.UnixNano()} }
-
-// heldUnlessAccepted marks the results in use that would be held as likely typos if they came anew.
-func heldUnlessAccepted(results []sensor.Result) map[sampleKey]string {
-	byTarget, used := map[string][]sensor.Lab{}, map[sampleKey]bool{}
-	for _, r := range results {
-		if r.Status != sensor.LabVoid {
-			byTarget[r.Target], used[sampleOf(r.Lab)] = append(byTarget[r.Target], r.Lab), r.Usable()
-		}
-	}
-	marks := map[sampleKey]string{}
-	for target, labs := range byTarget {
-		for _, r := range lab.Results(labs, target) {
-			if r.Status == sensor.LabHeld && used[sampleOf(r.Lab)] {
-				marks[sampleOf(r.Lab)] = accepted
-			}
-		}
-	}
-	return marks
 }
