@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"softsensor/sensor"
 	"softsensor/sensor/admin"
 	"softsensor/sensor/export"
 	"softsensor/sensor/status"
@@ -71,7 +70,7 @@ func (p *page) start(ctx context.Context, workers *sync.WaitGroup) (url string) 
 
 func (p *page) listen() *web.Server {
 	e := p.engine
-	server, err := web.Listen(e.settings.Web, e.settings.Sensor, p, e.Log)
+	server, err := web.Listen(e.settings.Web, e.settings.Sensor, p, p.admin, e.Log)
 	if err != nil {
 		p.failed(err)
 		return nil
@@ -118,29 +117,4 @@ func (p *page) Status(ctx context.Context) (status.Snapshot, error) {
 		s.Problems = append(s.Problems, err.Error())
 	}
 	return s, nil
-}
-
-func (p *page) Trend(_ context.Context, target string, after, until time.Time, slices int) (status.Trend, error) {
-	return p.admin.Trend(target, after, until, slices)
-}
-
-func (p *page) Scored(_ context.Context, lab sensor.Lab) (sensor.Estimate, error) {
-	return p.admin.Scored(lab)
-}
-
-func (p *page) Labs(_ context.Context, target string) ([]sensor.Result, error) {
-	return p.admin.Results(target)
-}
-
-func (p *page) SubmitLabs(ctx context.Context, labs []sensor.Lab, origin string) error {
-	_, err := p.admin.SubmitLabs(ctx, labs, origin)
-	return err
-}
-
-func (p *page) UploadLabs(ctx context.Context, name string, content []byte, origin string) (string, error) {
-	return p.admin.UploadLabs(ctx, name, content, origin)
-}
-
-func (p *page) Changes(_ context.Context, limit int) ([]status.Change, error) {
-	return p.admin.Changes.Latest(limit)
 }

@@ -72,12 +72,15 @@ func (c calendar) day(t time.Time) date {
 	return d
 }
 
-// sampleDay is the day for which a lab counts. A composite counts where its middle lies.
-func (c calendar) sampleDay(l sensor.Lab) date {
+// sampleDay is the day for which a lab counts.
+func (c calendar) sampleDay(l sensor.Lab) date { return c.day(CountsAt(l)) }
+
+// CountsAt is the moment whose day and period a lab belongs to: for a composite, its middle.
+func CountsAt(l sensor.Lab) time.Time {
 	if l.SampledFrom.IsZero() {
-		return c.day(l.SampledAt)
+		return l.SampledAt
 	}
-	return c.day(l.SampledFrom.Add(l.SampledAt.Sub(l.SampledFrom) / 2))
+	return l.SampledFrom.Add(l.SampledAt.Sub(l.SampledFrom) / 2)
 }
 
 // Bounds returns the start of the day, week, month or year that holds t, and of the next.

@@ -74,7 +74,9 @@ func TestReportInABrowser(t *testing.T) {
 	b := openReport(t, report)
 	score := report.Result.Targets[0].Score
 	b.See(".verdict", "cod The estimates beat holding the last lab", figure(&score.Model.RMSE), fmt.Sprintf("On %d labs", score.Labs))
-	b.See("#target-0", "No estimate", "Held lab", "The whole history", "(sel)", "(pca-lssvm)", "Holding the last lab", "Members of the ensemble", "cod_in")
+	b.See("#target-0", "No estimate", "Held lab", "The whole history", "cod_in")
+	b.Miss("#target-0", "(sel)", "Members")
+	b.See("#appendix", "(sel)", "(pca-lssvm)", "Holding the last lab", "Members of the ensemble for cod")
 	b.See(".problems", browser.Markup, "No usable reading for part of the time (missing 4%): flow_in, cod_in", "cod 777 sampled")
 	b.CheckNoMarkup()
 	b.Print("report")

@@ -17,7 +17,7 @@ const maxListed = 10
 
 // findings says in sentences what a manager would ask about one target.
 func findings(plant sensor.Settings, target sensor.Target, t replay.Target) []string {
-	found := []string{availability(plant, t.Estimates)}
+	found := []string{qualityShares(plant, t.Estimates)}
 	if t.Score.Labs > 0 && !math.IsNaN(t.Score.Coverage) {
 		found = append(found, fmt.Sprintf("%s of the labs fell inside their interval; the aim is %s.", percent(t.Score.Coverage), percent(plant.Model.Coverage)))
 	}
@@ -34,7 +34,7 @@ func findings(plant sensor.Settings, target sensor.Target, t replay.Target) []st
 	return found
 }
 
-func availability(plant sensor.Settings, estimates []sensor.Estimate) string {
+func qualityShares(plant sensor.Settings, estimates []sensor.Estimate) string {
 	if len(estimates) == 0 {
 		return "No estimate could be made: there are no readings."
 	}

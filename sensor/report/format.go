@@ -57,5 +57,9 @@ func span(d time.Duration) string {
 }
 
 func plantTime(plant sensor.Settings, t time.Time) string {
-	return t.In(cmp.Or(plant.Location, time.UTC)).Format("2 Jan 2006 15:04")
+	return local(plant, t).Format("2 Jan 2006 15:04")
+}
+
+func local(plant sensor.Settings, t time.Time) time.Time {
+	return t.In(cmp.Or(plant.Location, time.UTC))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"softsensor/sensor"
 	"softsensor/sensor/replay"
@@ -30,7 +29,7 @@ type targetView struct {
 	sensor.Target
 	Score status.Score
 	// Tone is the style of the verdict.
-	Tone              string
+	Tone              status.Tone
 	Compared, Thinned bool
 	Findings          []string
 	Periods           []periodRow
@@ -70,7 +69,7 @@ func barWidth(value, largest float64) string {
 func viewTarget(r Backtest, target sensor.Target, t replay.Target) targetView {
 	view := targetView{
 		Target: target, Score: status.ScoreOf(t.Score),
-		Tone:     map[sensor.Verdict]string{sensor.NoSkill: "warning", sensor.Losing: "alarm"}[t.Score.Verdict],
+		Tone:     verdictTone(t.Score.Verdict),
 		Compared: len(t.Comparisons) > 0, Thinned: len(t.Estimates) > reportSlices,
 		Findings: findings(r.Result.Settings, target, t),
 		Periods:  periodRows(r.Result.Settings, t.Comparisons),
@@ -84,7 +83,7 @@ func viewTarget(r Backtest, target sensor.Target, t replay.Target) targetView {
 
 func periodRows(plant sensor.Settings, compared []sensor.Comparison) []periodRow {
 	day := func(c sensor.Comparison) string {
-		return c.Result.SampledAt.In(cmp.Or(plant.Location, time.UTC)).Format("2 Jan 2006")
+		return local(plant, c.Result.SampledAt).Format("2 Jan 2006")
 	}
 	var rows []periodRow
 	if periods := min(len(compared)/periodLabs, maxPeriods); periods > 1 {
@@ -95,14 +94,6 @@ func periodRows(plant sensor.Settings, compared []sensor.Comparison) []periodRow
 	}
 	return append(rows, periodRow{"The whole history", status.ScoreOf(score.Summarise(compared))})
 }
-
-// sample tells one target's results apart.
-type sample struct {
-	id string
-	at int64
-}
-
-func sampleOf(r sensor.Result) sample { return sample{r.ID, r.SampledAt.UnixNano()} }
 
 // methodRows scores every method on the same labs, since one that starts later
 // would otherwise be spared the hardest ones.

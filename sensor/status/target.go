@@ -141,6 +141,9 @@ type Lab struct {
 
 // LabOf shows a result.
 func LabOf(r sensor.Result) Lab {
+	if !r.IsComposite() {
+		r.SampledFrom = time.Time{}
+	}
 	return Lab{
 		Target: r.Target, ID: r.ID,
 		SampledFrom: r.SampledFrom.UTC(), SampledAt: r.SampledAt.UTC(), ReportedAt: r.ReportedAt.UTC(),

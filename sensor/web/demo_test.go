@@ -71,6 +71,8 @@ func TestPageOfTheDemo(t *testing.T) {
 
 	file := "Sample time;COD\n" + sampled.Add(time.Minute).Format("2006-01-02 15:04") + ";7000,5\n"
 	b.upload("labs.csv", file)
+	b.See("#upload-plan", "Nothing is stored yet")
+	b.Click("#upload-save")
 	b.See("#lab-outcome", "labs.csv")
 	b.See("#labs", "7000.5 mg/L "+string(sensor.LabHeld))
 	b.Click(`#labs [aria-label^=Review]`)

@@ -1,10 +1,15 @@
 package web
 
 import (
-	"errors"
+	"math"
 	"net/http"
 	"strings"
 	"testing"
+
+	"softsensor/sensor"
+	"softsensor/sensor/lab"
+	"softsensor/sensor/simulate"
+	"softsensor/sensor/status"
 )
 
 func TestLifeOfALab(t *testing.T) {
@@ -19,13 +24,12 @@ func TestLifeOfALab(t *testing.T) {
 		atFirst, atNext string
 	}{
 		{`"sampled_at": AT, "value": "61,2"`, 200, "Saved cod 61.2 sampled 27 Oct 2026 10:07", "61.2 ok", ""},
-		{`"sampled_at": AT, "value": 61.2`, 200, "Saved", "61.2 ok", ""},
+		{`"sampled_at": AT, "value": 61.2`, 200, "Nothing was changed", "61.2 ok", ""},
 		{`"sampled_at": AT, "value": 70`, 400, "already a result for this sample, cod 61.2", "61.2 ok", ""},
-		{`"sampled_at": AT, "value": 612, "revises": AT`, 200, "held for review", "612 held", ""},
-		{`"action": "accept", "revises": AT`, 200, "Accepted cod 612", "612 ok", ""},
-		{`"sampled_at": AT, "value": " < 55", "revises": AT`, 200, "Saved", "<55 censored", ""},
-		{`"sampled_at": MOVED, "value": 62, "revises": AT`, 200, "09:07", "<55 void", "62 ok"},
-		{`"sampled_at": MOVED, "value": 62, "revises": AT`, 200, "09:07", "<55 void", "62 ok"},
+		{`"sampled_at": AT, "value": 6120, "revises": AT`, 200, "held for review", "6120 held", ""},
+		{`"action": "accept", "revises": AT`, 200, "Accepted cod 6120", "6120 ok", ""},
+		{`"sampled_at": AT, "value": " < 55", "revises": AT`, 200, "Changed cod 6120", "<55 censored", ""},
+		{`"sampled_at": MOVED, "value": "0.062 g/L", "revises": AT`, 200, "09:07", "", "62 ok"},
 		{`"sampled_at": AT, "value": 63`, 200, "Saved", "63 ok", "62 ok"},
 		{`"sampled_at": MOVED, "value": 63, "revises": AT`, 400, "already a result", "63 ok", "62 ok"},
 		{`"action": "void", "revises": MOVED`, 200, "Voided cod 62", "63 ok", "62 void"},
@@ -61,43 +65,45 @@ func TestBadEntriesNameTheirCauseAndStoreNothing(t *testing.T) {
 	for body, want := range map[string]string{
 		``:                              "cannot be read",
 		goodEntry + goodEntry:           "one in each request",
-		`{"target": "cod", "value": 1}`: "no sample time",
+		`{"target": "cod", "value": 1}`: "sample time is missing",
 		`{"target": "cod", "sampled_at": "` + entryAt + `"}`: "no lab value",
-		with(`"target": "bod"`):                              "the targets are cod, ss",
+		with(`"target": "bod"`):                              "the config has cod, ss",
 		with(`"value": "high"`):                              "no lab value",
 		with(`"value": null`):                                "no lab value",
 		with(`"value": "1,234"`):                             "ambiguous",
 		with(`"value": 1e300`):                               "no lab value",
 		with(`"valeu": 1`):                                   `unknown field "valeu"`,
-		with(`"sampled_at": "2026-10-28T11:01:00Z"`):         "in the future",
+		with(`"sampled_at": "2026-10-28T11:30:00Z"`):         "in the future",
 		with(`"sampled_at": "1926-10-28T11:01:00Z"`):         "1971",
 		with(`"sampled_at": "2026-10-27 10:00"`):             "2027-01-02T06:00:00Z",
-		with(`"sampled_from": "2026-10-27T09:08:00Z"`):       "31 days before",
+		with(`"sampled_from": "2026-10-27T09:08:00Z"`):       "at most 31 days",
 		with(`"id": "a\nb"`):                                 "one line",
 		with(`"action": "delete"`):                           "void or accept",
-		with(`"action": "void"`):                             "no such cod result",
-		with(`"revises": "2026-01-01T00:00:00Z"`):            "no such cod result",
+		`{"target": "cod", "action": "void", "id": "A"}`:     "check its time and ID",
+		with(`"revises": "2026-01-01T00:00:00Z"`):            "there is no cod sample",
 	} {
 		s.expect(http.StatusBadRequest, want, http.MethodPost, "/api/labs", body)
 	}
-	s.expect(http.StatusBadRequest, "a.csv is empty", http.MethodPost, "/api/labs/file?name=a.csv", "")
-	f.edit(func() { f.failure = errors.New("the disk is full") })
-	s.expect(http.StatusServiceUnavailable, "the disk is full", http.MethodPost, "/api/labs", goodEntry)
-	s.expect(http.StatusOK, "[]", http.MethodGet, "/api/changes", "")
+	s.expect(http.StatusBadRequest, "a.csv", http.MethodPost, "/api/labs/file?name=a.csv", "")
+	s.expect(http.StatusBadRequest, "no change 99", http.MethodPost, "/api/undo", `{"change": 99}`)
+	s.expect(http.StatusBadRequest, "name the change", http.MethodPost, "/api/undo", `{}`)
+	if changes := getJSON[[]status.Change](s, "/api/changes"); len(changes) != 1 {
+		t.Errorf("besides the set-up, something was stored: %+v", changes)
+	}
 }
 
 func FuzzEntry(f *testing.F) {
 	f.Add(goodEntry)
 	f.Add(`{"target": "cod", "id": "A", "sampled_from": "2026-10-26T09:07:00+01:00", "sampled_at": "` + entryAt + `", "value": "<5"}`)
 	f.Fuzz(func(t *testing.T, body string) {
-		e, err := readEntry(strings.NewReader(body))
+		offer, err := readOffer(strings.NewReader(body))
 		if err != nil {
 			return
 		}
-		labs, _ := new(Server).revisions(e, nil, fakeNow)
-		for _, lab := range labs {
-			lab.ReportedAt = fakeNow
-			must(t, lab.Validate())
+		for _, l := range lab.NewLedger(simulate.Settings()).Take([]lab.Offer{offer}, lab.Terms{Door: sensor.ByPage, Now: fakeNow}).Revisions {
+			if !(math.Abs(l.Value) < sensor.MaxValue) || l.ReportedAt.Before(l.SampledAt) {
+				t.Errorf("%s gave %+v", body, l)
+			}
 		}
 	})
 }

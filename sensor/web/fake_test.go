@@ -20,6 +20,7 @@ import (
 	"softsensor/sensor/lab"
 	"softsensor/sensor/simulate"
 	"softsensor/sensor/status"
+	"softsensor/sensor/store"
 )
 
 const day = 24 * time.Hour
@@ -31,15 +32,13 @@ var fakeNow = time.Date(2026, 10, 28, 11, 0, 0, 0, time.UTC)
 type fake struct {
 	plant    sensor.Settings
 	effluent []sensor.Series
-
-	// slow holds trends back while it is locked.
-	slow sync.RWMutex
+	labs     []sensor.Lab
+	// admin is opened when the fake is first served.
+	admin *admin.Admin
 
 	mu       sync.Mutex
 	snapshot status.Snapshot
-	labs     []sensor.Lab
-	changes  []status.Change
-	// failure, when set, is what Status and SubmitLabs return.
+	// failure, when set, is what Status returns.
 	failure error
 }
 
@@ -104,69 +103,44 @@ func (f *fake) Status(context.Context) (status.Snapshot, error) {
 	snapshot := f.snapshot
 	snapshot.Targets, snapshot.Inputs, snapshot.Alarms = slices.Clone(snapshot.Targets), slices.Clone(snapshot.Inputs), slices.Clone(snapshot.Alarms)
 	for i, target := range snapshot.Targets {
-		snapshot.Targets[i].SetResults(lab.Results(f.labs, target.Name))
+		results, _ := f.admin.Results(target.Name)
+		snapshot.Targets[i].SetResults(results)
 	}
 	return snapshot, f.failure
 }
 
-func (f *fake) Trend(_ context.Context, name string, after, until time.Time, maxSlices int) (status.Trend, error) {
-	f.slow.RLock()
-	defer f.slow.RUnlock()
-	target, thinned := f.plant.TargetIndex(name), status.NewDownsampler(f.plant.Step, maxSlices)
-	for row, at := range f.effluent[target].Times {
-		if at > after.UnixNano() && at <= until.UnixNano() {
-			thinned.Add(f.estimate(target, row))
+// store opens a real store that holds the fake's labs and estimates.
+func (f *fake) store(t testing.TB) {
+	t.Helper()
+	var err error
+	f.admin, err = admin.Open(admin.Settings{Plant: "mill1", Sensor: f.plant, Store: store.Settings{Dir: t.TempDir()}})
+	must(t, err)
+	t.Cleanup(func() { must(t, f.admin.Close()) })
+	f.admin.Clock = func() time.Time { return fakeNow }
+	journal, err := f.admin.NewJournal(false)
+	must(t, err)
+	frame := sensor.Frame{Values: slices.Repeat([]float64{800}, len(f.plant.Inputs)), States: make([]sensor.InputState, len(f.plant.Inputs))}
+	for row, at := range f.effluent[0].Times {
+		// The distant past is sparse, to keep the tests quick.
+		if frame.Time = time.Unix(0, at); fakeNow.Sub(frame.Time) < 10*day || row%8 == 0 {
+			journal.AddFrame(frame)
+			journal.AddEstimate(f.estimate(0, row))
+			journal.AddEstimate(f.estimate(1, row))
 		}
 	}
-	return thinned.Trend(), nil
-}
-
-func (f *fake) Scored(_ context.Context, l sensor.Lab) (sensor.Estimate, error) {
-	target := f.plant.TargetIndex(l.Target)
-	row, _ := slices.BinarySearch(f.effluent[target].Times, l.SampledAt.UnixNano())
-	return f.estimate(target, min(row, len(f.effluent[target].Times)-1)), nil
-}
-
-func (f *fake) Labs(_ context.Context, target string) ([]sensor.Result, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return lab.Results(f.labs, target), nil
-}
-
-func (f *fake) SubmitLabs(_ context.Context, labs []sensor.Lab, origin string) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.failure != nil {
-		return f.failure
+	journal.Seal()
+	must(t, journal.Commit())
+	history := admin.History{Source: "history"}
+	for _, l := range f.labs {
+		history.Labs = append(history.Labs, lab.Offer{Lab: l})
 	}
-	for _, lab := range labs {
-		lab.ReportedAt = fakeNow
-		f.labs = append(f.labs, lab)
-	}
-	f.changes = slices.Insert(f.changes, 0, status.Change{Time: fakeNow, Origin: origin, What: fmt.Sprintf("%d revisions", len(labs))})
-	return nil
-}
-
-func (f *fake) UploadLabs(_ context.Context, name string, content []byte, origin string) (string, error) {
-	if len(content) == 0 {
-		return "", admin.Refusef("%s is empty", name)
-	}
-	account := fmt.Sprintf("%s: %d bytes", name, len(content))
-	f.edit(func() {
-		f.changes = slices.Insert(f.changes, 0, status.Change{Time: fakeNow, Origin: origin, What: account})
-	})
-	return account, nil
-}
-
-func (f *fake) Changes(context.Context, int) ([]status.Change, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return slices.Clone(f.changes), nil
+	_, err = f.admin.Edits.Import(t.Context(), history, admin.Request{Door: sensor.ByCommand, Origin: "set-up"})
+	must(t, err)
 }
 
 // resultsAt describes the cod results sampled at a time, such as "<5 censored".
 func (f *fake) resultsAt(sampledAt string) string {
-	results, _ := f.Labs(context.Background(), "cod")
+	results, _ := f.admin.Results("cod")
 	var found []string
 	for _, r := range results {
 		if r.SampledAt.UTC().Format(time.RFC3339) == sampledAt {
@@ -195,7 +169,10 @@ func serve(t testing.TB, settings Settings, f *fake) site {
 	if settings.Listen == "" {
 		settings.Listen = "127.0.0.1:0"
 	}
-	server, err := Listen(settings, f.plant, f, slog.New(slog.DiscardHandler))
+	if f.admin == nil {
+		f.store(t)
+	}
+	server, err := Listen(settings, f.plant, f, f.admin, slog.New(slog.DiscardHandler))
 	must(t, err)
 	// It outlives the test's context, so that a tab closes before its page goes.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))

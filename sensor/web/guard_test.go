@@ -53,9 +53,10 @@ func TestWhoMayChangeLabs(t *testing.T) {
 			f := newFake(t, day)
 			s := serve(t, c.settings, f)
 			s.expect(c.code, "", http.MethodPost, "/api/labs", goodEntry, c.headers...)
-			s.expect(c.code, "", http.MethodPost, "/api/labs/file?name=a.csv", "x", c.headers...)
+			s.expect(c.code, "", http.MethodPost, "/api/labs/file?name=a.csv", "time,cod\n2026-10-26 10:07,60\n", c.headers...)
+			s.expect(c.code, "", http.MethodPost, "/api/undo", `{"change": 3}`, c.headers...)
 			changes := s.expect(http.StatusOK, "", http.MethodGet, "/api/changes", "")
-			if recorded := strings.Count(changes, `"origin":"page `); recorded != map[bool]int{true: 2}[c.code == http.StatusOK] {
+			if recorded := strings.Count(changes, `"origin":"page `); recorded != map[bool]int{true: 3}[c.code == http.StatusOK] {
 				t.Errorf("the changes are %s", changes)
 			}
 		})
@@ -91,7 +92,7 @@ func TestOtherSitesMayOnlyLink(t *testing.T) {
 func TestUnusableTokenFileStopsTheStart(t *testing.T) {
 	f := newFake(t, day)
 	for _, path := range []string{writeFile(t, "empty", "\n"), writeFile(t, "short", "hunter2"), writeFile(t, "two", "hunter2hunter2\nhunter2"), "absent"} {
-		_, err := Listen(Settings{Listen: "127.0.0.1:0", TokenFile: path}, f.plant, f, slog.Default())
+		_, err := Listen(Settings{Listen: "127.0.0.1:0", TokenFile: path}, f.plant, f, nil, slog.Default())
 		if err == nil || !strings.Contains(err.Error(), path) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", path, err)
 		}
@@ -101,7 +102,7 @@ func TestUnusableTokenFileStopsTheStart(t *testing.T) {
 func TestLimits(t *testing.T) {
 	s := serve(t, Settings{}, newFake(t, day))
 	s.expect(http.StatusRequestEntityTooLarge, "16 KiB", http.MethodPost, "/api/labs", strings.Repeat(" ", maxEntryBytes)+goodEntry)
-	s.expect(http.StatusOK, "16777216 bytes", http.MethodPost, "/api/labs/file", strings.Repeat("x", maxUploadBytes))
+	s.expect(http.StatusBadRequest, "upload: line 1", http.MethodPost, "/api/labs/file", strings.Repeat("x", maxUploadBytes))
 	s.expect(http.StatusRequestEntityTooLarge, "softsensor import", http.MethodPost, "/api/labs/file", strings.Repeat("x", maxUploadBytes+1))
 	s.expect(http.StatusRequestHeaderFieldsTooLarge, "", http.MethodGet, "/", "", "Cookie: "+strings.Repeat("x", 2*maxHeaderBytes))
 	for range 100 * changeBurst {

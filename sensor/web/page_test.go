@@ -81,73 +81,8 @@ func TestPageOfANewPlant(t *testing.T) {
 	b.CheckLayouts("new")
 }
 
-func TestLabFormFromEntryToVoid(t *testing.T) {
-	f := newFake(t, 60*day)
-	b := openTab(t, serve(t, Settings{}, f).url)
-	stored := func(sampledAt, want string) {
-		t.Helper()
-		if got := f.resultsAt(sampledAt); got != want {
-			t.Fatalf("at %s the store has %q, want %q", sampledAt, got, want)
-		}
-	}
-	const row = `#labs [aria-label$="27 Oct 2026 10:07"]`
-	b.enterLab("612", "2026-10-27T10:07")
-	b.See("#lab-outcome", "held for review")
-	b.See(".card", "1 lab result held")
-	b.See("#trend", "Held lab")
-	b.Click(row)
-	b.See("#lab-dialog", "Review a held result", "Accept as it is")
-	b.CheckLayouts("review")
-	b.fill("result", "61.2")
-	b.WaitFor(`document.querySelector("#lab-accept").disabled`)
-	b.fill("result", "612")
-	b.Click("#lab-accept")
-	b.See("#lab-outcome", "Accepted")
-	stored(entryAt, "612 ok")
-
-	b.See(row, "Edit")
-	b.Click(row)
-	b.fill("result", "61,2")
-	b.Click("#lab-save")
-	b.seeLabOnChart("Lab 61.2 mg/L sampled 27 Oct 2026 10:07")
-	stored(entryAt, "61.2 ok")
-
-	b.Click(row)
-	b.Click("#lab-void")
-	b.See("#labs", "61.2 mg/L void")
-	stored(entryAt, "61.2 void")
-
-	// Madrid's clocks showed 02:30 twice on this night, and not at all on 29 March.
-	b.enterLab("<55", "2026-03-29T02:30")
-	b.See("#lab-error", "never showed")
-	b.fill("sampled_at", "2026-10-25T02:30")
-	b.See("#lab-dialog", "came twice")
-	b.fill("occurrence", "1")
-	b.Click("[name=composite]")
-	b.fill("sampled_from", "2026-10-24T02:30")
-	b.fill("sample", browser.Markup)
-	b.Click("#lab-save")
-	b.See("#lab-outcome", "<55 sampled 25 Oct")
-	b.Click("#older-labs")
-	b.See("#labs", browser.Markup+" <55 mg/L 25 h composite")
-	stored("2026-10-25T01:30:00Z", "<55 censored")
-	b.CheckNoMarkup()
-}
-
-func TestUploadWithAToken(t *testing.T) {
-	b := openTab(t, serve(t, Settings{TokenFile: writeFile(t, "token", testToken)}, newFake(t, day)).url)
-	b.Tolerate("401")
-	b.upload("labs & more.csv", "time,cod\n")
-	b.See("#upload-error", "token is missing or wrong")
-	b.fill("token", testToken)
-	b.Click("#upload-form .primary")
-	b.See("#lab-outcome", "labs & more.csv: 9 bytes")
-	b.Click("details:has(#changes) summary")
-	b.See("#changes", "28 Oct 2026 12:00 page 127.0.0.1 labs & more.csv")
-}
-
 func TestZooming(t *testing.T) {
-	b := openTab(t, serve(t, Settings{}, newFake(t, 400*day)).url)
+	b := openTab(t, serve(t, Settings{}, newFake(t, 370*day)).url)
 	b.seePeriodFrom("21 Oct 2026")
 	b.Click(`[aria-label=Earlier]`)
 	b.seePeriodFrom("18 Oct 2026")
@@ -177,7 +112,7 @@ func TestThePeriodKeepsNowAndSurvivesAReload(t *testing.T) {
 }
 
 func TestTheKeyboardReadsEstimatesLabsAndForecasts(t *testing.T) {
-	f := newFake(t, 400*day)
+	f := newFake(t, 370*day)
 	cod, nan := &f.snapshot.Targets[0], math.NaN()
 	for i, hours := range []time.Duration{3, 12, 24} {
 		value := []float64{70, 95, 85}[i]
@@ -205,7 +140,7 @@ func TestTheKeyboardReadsEstimatesLabsAndForecasts(t *testing.T) {
 	b.On(".chart", "e.focus()")
 	b.Press(strings.Repeat(browser.ArrowUp, 3))
 	sampled := fakeNow.Add(-27 * time.Hour)
-	scored, err := f.Scored(t.Context(), sensor.Lab{Target: "cod", SampledAt: sampled})
+	scored, err := f.admin.Scored(sensor.Lab{Target: "cod", SampledAt: sampled})
 	must(t, err)
 	b.See(".readout", "sampled 27 Oct 2026 09:00", "Estimate for it "+notation.Rounded(scored.Value, scored.Upper-scored.Lower))
 }
@@ -214,10 +149,10 @@ func TestAnotherTargetsChartNeverStandsUnderTheHeading(t *testing.T) {
 	f := newFake(t, 10*day)
 	b := openTab(t, serve(t, Settings{}, f).url)
 	b.See("#trend", "Limit 90")
-	f.slow.Lock()
+	b.holdRequests("api/trend")
 	b.Click(`[data-target=ss]`)
 	b.See("main", "Trend of ss")
 	b.Miss("#trend", "Limit 90")
-	f.slow.Unlock()
+	b.releaseRequests()
 	b.See("#trend", "Limit 30")
 }

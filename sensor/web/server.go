@@ -8,12 +8,12 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"softsensor/sensor"
+	"softsensor/sensor/admin"
 )
 
 // DefaultListen keeps the page on the box itself.
@@ -54,17 +54,16 @@ func (s Settings) CheckFiles() error {
 type Server struct {
 	plant    sensor.Settings
 	backend  Backend
+	admin    *admin.Admin
 	log      *slog.Logger
 	listener net.Listener
 	guard    *guard
 	trends   *semaphore.Weighted
 	uploads  *semaphore.Weighted
-	// entering keeps two entries for one sample from both passing as the first.
-	entering sync.Mutex
 }
 
 // Listen opens the address. The caller must go on to Serve.
-func Listen(s Settings, plant sensor.Settings, backend Backend, log *slog.Logger) (*Server, error) {
+func Listen(s Settings, plant sensor.Settings, backend Backend, a *admin.Admin, log *slog.Logger) (*Server, error) {
 	listener, err := net.Listen("tcp", s.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("the status page cannot listen: %w: choose another address with http.listen", err)
@@ -74,7 +73,7 @@ func Listen(s Settings, plant sensor.Settings, backend Backend, log *slog.Logger
 		return nil, errors.Join(err, listener.Close())
 	}
 	return &Server{
-		plant: plant, backend: backend, log: log, listener: listener, guard: guard,
+		plant: plant, backend: backend, admin: a, log: log, listener: listener, guard: guard,
 		trends: semaphore.NewWeighted(maxTrends), uploads: semaphore.NewWeighted(1),
 	}, nil
 }
@@ -131,5 +130,8 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("GET /api/changes", answer(s, readTimeout, s.changes))
 	mux.Handle("POST /api/labs", s.guard.change(maxEntryBytes, answer(s, changeTimeout, s.enterLab)))
 	mux.Handle("POST /api/labs/file", s.guard.change(maxUploadBytes, answer(s, changeTimeout, s.uploadLabs)))
+	mux.Handle("POST /api/undo", s.guard.change(maxEntryBytes, answer(s, changeTimeout, s.undo)))
+	mux.Handle("GET /report", s.monthReport(false))
+	mux.Handle("GET /report.csv", s.monthReport(true))
 	return s.guard.all(mux)
 }

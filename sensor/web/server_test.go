@@ -14,10 +14,11 @@ import (
 
 func TestStatusIsTheSnapshot(t *testing.T) {
 	f := newFake(t, 10*day)
+	s := serve(t, Settings{}, f)
 	want, err := f.Status(t.Context())
 	must(t, err)
 	want = want.Summarised(f.plant)
-	if got := getJSON[status.Snapshot](serve(t, Settings{}, f), "/api/status"); !reflect.DeepEqual(got, want) {
+	if got := getJSON[status.Snapshot](s, "/api/status"); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
 	}
 }
@@ -38,8 +39,9 @@ func TestTrendCoversThePeriod(t *testing.T) {
 	f := newFake(t, 365*day)
 	s := serve(t, Settings{}, f)
 	year := getJSON[chart.Data](s, "/api/trend?target=cod")
-	peak := slices.Max(f.effluent[0].Values)
-	if rows := len(year.Trend.Times); year.Trend.Estimates != len(f.effluent[0].Times) || rows > 2*trendSlices+2 || float32(slices.Max(year.Trend.Values)) != float32(peak) {
+	stored, peak := 0, 0.0
+	must(t, f.admin.Estimates.Visit("cod", fakeNow.Add(-400*day), fakeNow, func(e sensor.Estimate) { stored, peak = stored+1, max(peak, e.Value) }))
+	if rows := len(year.Trend.Times); year.Trend.Estimates != stored || rows > 2*trendSlices+2 || float32(slices.Max(year.Trend.Values)) != float32(peak) {
 		t.Errorf("%d rows for %d estimates, up to %v of %v", rows, year.Trend.Estimates, slices.Max(year.Trend.Values), peak)
 	}
 	s.expect(http.StatusOK, "", http.MethodPost, "/api/labs", goodEntry)

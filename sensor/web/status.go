@@ -13,8 +13,6 @@ import (
 // probeTimeout is shorter than Prometheus's own, so that the cause gets through.
 const probeTimeout = 5 * time.Second
 
-const shownChanges = 20
-
 func (s *Server) status(r *http.Request) (status.Snapshot, error) {
 	snapshot, err := s.backend.Status(r.Context())
 	return snapshot.Summarised(s.plant), err
@@ -46,8 +44,17 @@ type pageSetup struct {
 	Access         access             `json:"access"`
 	ReadOnlyReason string             `json:"read_only_reason,omitempty"`
 	MaxUploadBytes int                `json:"max_upload_bytes"`
+	// Analytes lists all that the lab measures, the targets first.
+	Analytes []analyte `json:"analytes"`
 	// Script changes with an upgrade, which tells an open page to load itself again.
 	Script string `json:"script"`
+}
+
+type analyte struct {
+	Name string `json:"name"`
+	Unit string `json:"unit,omitempty"`
+	// CompositeSeconds is the length of a sample that states no start.
+	CompositeSeconds float64 `json:"composite_seconds,omitempty"`
 }
 
 func (s *Server) page(r *http.Request) (pageSetup, error) {
@@ -55,13 +62,11 @@ func (s *Server) page(r *http.Request) (pageSetup, error) {
 		Zone: chart.Zone(s.plant.Location), Access: s.guard.access(r),
 		MaxUploadBytes: maxUploadBytes, Script: pageAssets()["/page.js"].tag,
 	}
+	for _, t := range s.plant.Analytes() {
+		setup.Analytes = append(setup.Analytes, analyte{t.Name, t.Unit, t.Composite.Seconds()})
+	}
 	if setup.Access == readOnly {
 		setup.ReadOnlyReason = readOnlyReason
 	}
 	return setup, nil
-}
-
-func (s *Server) changes(r *http.Request) ([]status.Change, error) {
-	changes, err := s.backend.Changes(r.Context(), shownChanges)
-	return append([]status.Change{}, changes...), err
 }

@@ -38,8 +38,16 @@ func (b tab) upload(name, content string) {
 	b.t.Helper()
 	b.Click("#upload-labs")
 	b.ChooseFile("[name=file]", name, content)
-	b.Click("#upload-form .primary")
 }
+
+// holdRequests keeps the requests for a path waiting, as a slow link would.
+func (b tab) holdRequests(path string) {
+	b.t.Helper()
+	b.On("body", fmt.Sprintf(`const send = fetch, held = new Promise((release) => { window.release = release; });
+		window.fetch = (path, options) => (path.split("?")[0] === %q ? held : Promise.resolve()).then(() => send(path, options))`, path))
+}
+
+func (b tab) releaseRequests() { b.On("body", "release()") }
 
 func (b tab) seePeriodFrom(date string) {
 	b.t.Helper()

@@ -18,7 +18,7 @@ const trendSlices = 1000
 var firstTime, lastTime = time.Unix(0, 0), time.Date(2201, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func (s *Server) trend(r *http.Request) (chart.Data, error) {
-	target, results, err := s.results(r.Context(), r.FormValue("target"))
+	results, err := s.results(r.FormValue("target"))
 	if err != nil {
 		return chart.Data{}, err
 	}
@@ -35,7 +35,7 @@ func (s *Server) trend(r *http.Request) (chart.Data, error) {
 	}
 	defer s.trends.Release(1)
 	// A step beyond each end carries the line to the chart's edges.
-	trend, err := s.backend.Trend(r.Context(), target.Name, from.Add(-s.plant.Step), to.Add(s.plant.Step), trendSlices)
+	trend, err := s.admin.Trend(r.FormValue("target"), from.Add(-s.plant.Step), to.Add(s.plant.Step), trendSlices)
 	return chart.Data{Trend: trend, Labs: chart.LabsBetween(results, from, to)}, err
 }
 
@@ -49,7 +49,7 @@ func (s *Server) scored(r *http.Request) (*status.Estimate, error) {
 	if from.After(at) || at.Sub(from) > sensor.MaxComposite {
 		return nil, admin.Refusef("from must lie in the 31 days before at")
 	}
-	estimate, err := s.backend.Scored(r.Context(), sensor.Lab{Target: r.FormValue("target"), SampledFrom: from, SampledAt: at})
+	estimate, err := s.admin.Scored(sensor.Lab{Target: r.FormValue("target"), SampledFrom: from, SampledAt: at})
 	return status.EstimateOf(estimate, at), err
 }
 

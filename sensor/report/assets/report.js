@@ -42,7 +42,7 @@ function runningRMSE(errors, window) {
   });
 }
 
-function drawErrors(figure, { times, labs, estimates, last_labs: lastLabs }, unit, window) {
+function drawErrors(figure, { times, labs, estimates, lastLabs }, unit, window) {
   const errorsOf = (column) => column.map((value, i) => (value == null ? null : value - labs[i]));
   const errors = errorsOf(estimates), own = runningRMSE(errors, window), held = runningRMSE(errorsOf(lastLabs), window);
   const [first, last] = extent(times), margin = (last - first || DAY) / 50;
@@ -66,11 +66,15 @@ function drawErrors(figure, { times, labs, estimates, last_labs: lastLabs }, uni
 function start() {
   const { zone, coverage, window, targets } = JSON.parse(byId("data").textContent);
   plantZone.changes = zone;
-  targets.forEach(({ compared, ...view }, i) => {
-    const section = byId(`target-${i}`);
+  targets.forEach((view, i) => {
+    const section = byId(`target-${i}`), { labs, scored, target: { unit } } = view;
     drawTrend(section, { ...view, coverage });
-    if (!compared.times) return;
-    drawAgreement(section.querySelector(".agreement"), compared, view.target.unit);
-    drawErrors(section.querySelector(".errors"), compared, view.target.unit, window);
+    // A bound is no point on either chart.
+    const rows = [...labs.times.keys()].filter((row) => scored.values[row] != null && !labs.bounds[row]);
+    if (rows.length === 0 || !section.querySelector(".agreement")) return;
+    const pick = (column) => rows.map((row) => column[row]);
+    const compared = { times: pick(labs.times), labs: pick(labs.values), estimates: pick(scored.values), lastLabs: pick(scored.last_labs) };
+    drawAgreement(section.querySelector(".agreement"), compared, unit);
+    drawErrors(section.querySelector(".errors"), compared, unit, window);
   });
 }

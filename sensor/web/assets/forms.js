@@ -1,59 +1,44 @@
-// Entering, correcting and uploading lab results.
-
-// submits runs `send` for a dialog's form, and keeps the dialog open with the cause if that fails.
-function submits(dialog, errorLine, send, onSaved) {
-  let sending = false;
-  dialog.querySelector(".cancel").addEventListener("click", () => dialog.close());
-  dialog.addEventListener("close", () => show(errorLine));
-  dialog.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    if (sending) return;
-    sending = true;
-    show(errorLine);
-    try {
-      const { message } = await send(event.submitter?.value ?? "");
-      dialog.close();
-      show(byId("lab-outcome"), message);
-      onSaved();
-    } catch (error) {
-      show(errorLine, error instanceof NoAnswer ? "The daemon did not answer, so this may not be saved. It is safe to send it again." : `Not saved: ${error.message}`);
-    } finally {
-      sending = false;
-    }
-  });
-}
+// Entering and correcting one lab result.
 
 const fieldText = (rfc3339) => (rfc3339 ? isoOf(wallOf(instantOf(rfc3339))).slice(0, 16) : "");
 
+const LAB_TITLES = { held: "Review a held result", void: "This result is void" };
+
 class LabForm {
-  constructor(onSaved) {
-    this.fields = byId("lab-form").elements;
+  // analytes are all that the lab measures. onSaved(name) follows a change to one of them.
+  constructor(analytes, outcomes, onSaved) {
+    Object.assign(this, { analytes, onSaved });
+    this.dialog = new ChangeDialog("lab-dialog", outcomes, (action) => this.send(action));
+    this.fields = this.dialog.fields;
+    show(this.fields.quantity, analytes.map(({ name }) => el("option", { value: name }, name)));
+    this.fields.quantity.addEventListener("input", () => { this.fields.composite.checked = this.analyte.composite_seconds > 0; });
     byId("lab-form").addEventListener("input", () => this.arrange());
-    submits(byId("lab-dialog"), byId("lab-error"), (action) => this.send(action), () => onSaved(this.fields.quantity.value));
   }
 
-  // open starts a new result for `target`, or revises `lab`.
-  open(snapshot, target, lab) {
-    const { fields } = this;
-    Object.assign(this, { lab, targets: snapshot.targets });
-    show(fields.quantity, this.targets.map(({ name }) => el("option", { value: name }, name)));
-    fields.quantity.value = target.name;
+  get analyte() {
+    return this.analytes.find(({ name }) => name === this.fields.quantity.value);
+  }
+
+  // open starts a new result for the analyte of that name, or revises `lab`.
+  open(name, lab) {
+    const { fields } = this, held = lab?.status === "held", isVoid = lab?.status === "void";
+    this.lab = lab;
+    fields.quantity.value = name;
     fields.result.value = lab ? labValue(lab) : "";
     fields.sample.value = lab?.id ?? "";
     // A new result starts with no time: a default of "now" would be saved by mistake.
     fields.sampled_at.value = fieldText(lab?.sampled_at);
     fields.sampled_from.value = fieldText(lab?.sampled_from);
-    fields.composite.checked = Boolean(lab?.sampled_from);
+    fields.composite.checked = lab ? Boolean(lab.sampled_from) : this.analyte.composite_seconds > 0;
     fields.occurrence.value = "";
     fields.quantity.disabled = fields.sample.disabled = Boolean(lab);
-    const held = lab?.status === "held";
-    show(byId("lab-title"), held ? "Review a held result" : lab ? "Correct a result" : "Enter a lab result");
-    show(byId("lab-held"), held && lab.note);
-    show(byId("lab-save"), lab ? "Save correction" : "Save");
+    show(byId("lab-title"), lab ? LAB_TITLES[lab.status] ?? "Correct a result" : "Enter a lab result");
+    show(byId("lab-state"), held && lab.note, isVoid && "It was withdrawn, and counts nowhere. Saving brings it back.");
+    show(byId("lab-save"), isVoid ? "Bring it back" : lab ? "Save correction" : "Save");
     byId("lab-accept").hidden = !held;
-    byId("lab-void").hidden = !lab || lab.status === "void";
+    byId("lab-void").hidden = !lab || isVoid;
     this.arrange();
-    byId("lab-dialog").showModal();
+    this.dialog.open();
   }
 
   // candidates lists the instants that a time field may mean. An untouched one keeps its seconds.
@@ -64,13 +49,17 @@ class LabForm {
     return instantsAt(instantOf(`${text}Z`)).map(isoOf);
   }
 
+  get edited() {
+    const { fields, lab } = this, from = fields.composite.checked ? fields.sampled_from.value : "";
+    return Boolean(lab) && (fields.result.value !== labValue(lab) || fields.sampled_at.value !== fieldText(lab.sampled_at) || from !== fieldText(lab.sampled_from));
+  }
+
   arrange() {
-    const { quantity, composite, sampled_from: from, occurrence } = this.fields;
-    const { unit } = this.targets.find(({ name }) => name === quantity.value);
+    const { composite, sampled_from: from, occurrence } = this.fields, { unit, composite_seconds: usual } = this.analyte;
     show(byId("lab-unit"), unit && `in ${unit}`);
-    // Accepting would keep the old value, not the one just typed over it.
-    byId("lab-accept").disabled = Boolean(this.lab) && this.fields.result.value !== labValue(this.lab);
-    from.required = composite.checked;
+    show(byId("lab-accept"), this.edited ? "Save and accept" : "Accept as it is");
+    show(byId("lab-usual"), usual > 0 && `Leave it empty for the usual ${duration(usual)}.`);
+    from.required = composite.checked && !usual;
     byId("lab-from").hidden = !composite.checked;
     occurrence.required = this.candidates("sampled_at").length > 1 || (composite.checked && this.candidates("sampled_from").length > 1);
     byId("lab-repeated").hidden = !occurrence.required;
@@ -78,32 +67,28 @@ class LabForm {
 
   time(name) {
     const candidates = this.candidates(name);
-    if (candidates.length === 0) throw new Error(`the plant's clocks never showed ${this.fields[name].value.replace("T", " ")}: check the time`);
+    if (candidates.length === 0) throw new RangeError(`the plant's clocks never showed ${this.fields[name].value.replace("T", " ")}: check the time`);
     return candidates[candidates.length > 1 ? this.fields.occurrence.value : 0];
   }
 
-  send(action) {
+  entry(action) {
     const { fields, lab } = this;
-    const entry = { action, target: fields.quantity.value, id: lab ? lab.id : fields.sample.value, revises: lab?.sampled_at };
-    if (!action) {
-      entry.value = fields.result.value;
-      entry.sampled_at = this.time("sampled_at");
-      if (fields.composite.checked) entry.sampled_from = this.time("sampled_from");
-    }
-    return post("api/labs", JSON.stringify(entry), fields.token.value);
+    const entry = { action, target: fields.quantity.value, id: lab ? lab.id : fields.sample.value, revises: lab?.sampled_at, seen: lab?.revision };
+    if (action === "void" || (action === "accept" && !this.edited)) return entry;
+    const at = this.time("sampled_at");
+    // A sample that starts when it ends is a grab.
+    return { ...entry, value: fields.result.value, sampled_at: at, sampled_from: fields.composite.checked ? (fields.sampled_from.value ? this.time("sampled_from") : undefined) : at };
   }
-}
 
-function setUpUpload(maxBytes, onSaved) {
-  const { file, token } = byId("upload-form").elements;
-  byId("upload-labs").addEventListener("click", () => {
-    file.value = "";
-    byId("upload-dialog").showModal();
-  });
-  submits(byId("upload-dialog"), byId("upload-error"), () => {
-    const [chosen] = file.files;
-    // A browser loses the daemon's own refusal when it comes in mid-upload.
-    if (chosen.size > maxBytes) throw new Error(`the file is larger than ${bytes(maxBytes)}: split it, or use softsensor import`);
-    return post(`api/labs/file?${new URLSearchParams({ name: chosen.name })}`, chosen, token.value);
-  }, onSaved);
+  async send(action) {
+    let entry;
+    try {
+      entry = this.entry(action);
+    } catch (error) {
+      return this.dialog.fail(`Not saved: ${error.message}`);
+    }
+    const what = `${action === "void" ? "Voiding" : "Saving"} ${entry.target} ${this.fields.result.value} sampled ${dateTime(instantOf(entry.sampled_at ?? entry.revises))}`;
+    await this.dialog.change(what, "api/labs", JSON.stringify(entry));
+    this.onSaved(entry.target); // also after a refusal, whose cause may be a change that the list lacks
+  }
 }

@@ -46,7 +46,9 @@ function targetCard(target, snapshot, selected, now) {
       el("b", {}, target.name),
       standing && toned(`standing ${standing.tone ?? ""}`, standing.text),
       el("span", { class: "quality" },
-        toned(`tag ${quality.tone ?? ""}`, quality.text), age != null && toned("note", `${duration(age + now - instantOf(snapshot.time))} old`))),
+        // Beside trouble with the limit, "good" would be read as a word on the effluent.
+        (quality.tone || value == null || !standing?.tone) && toned(`tag ${quality.tone ?? ""}`, quality.text),
+        age != null && toned("note", `${duration(age + now - instantOf(snapshot.time))} old`))),
     el("span", { class: "numbers" },
       el("span", {}, toned(value > target.limit || value < target.floor ? "value alarm" : "value", number(value, upper - lower)), " ", toned("unit", target.unit)),
       value != null && fact(`${percent(snapshot.coverage)} interval`, lower == null ? "needs more labs" : interval(lower, upper)),

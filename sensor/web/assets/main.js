@@ -5,21 +5,25 @@ const ANSWER_SECONDS = 5;
 const LABS_SECONDS = 30;
 
 class StatusPage {
-  constructor({ zone, access, read_only_reason: readOnlyReason, max_upload_bytes: maxUpload }) {
+  constructor({ zone, access, analytes, read_only_reason: readOnlyReason, max_upload_bytes: maxUpload }) {
     plantZone.changes = zone;
+    const unitOf = (name) => analytes.find((analyte) => analyte.name === name)?.unit, saved = (name) => this.saved(name);
+    const outcomes = new Outcomes((change) => undo.open(change)), undo = new UndoForm(outcomes, saved);
+    const form = new LabForm(analytes, outcomes, saved), upload = new UploadForm(maxUpload, unitOf, outcomes, saved);
     this.history = new HistoryPanel();
-    this.form = new LabForm((name) => this.saved(name));
-    this.labs = new LabList(access !== "read-only", (lab) => this.form.open(this.snapshot, this.labs.target, lab));
-    setUpUpload(maxUpload, () => this.saved(this.target.name));
+    this.labs = new LabList(unitOf, access === "read-only" ? {} : { onReview: (lab) => form.open(lab.target, lab), onUndo: outcomes.onUndo });
+    this.analytes = analytes;
+    show(byId("analyte"), analytes.map(({ name }) => el("option", { value: name }, name)));
     byId("lab-buttons").hidden = access === "read-only";
     show(byId("read-only"), readOnlyReason && sentence(readOnlyReason));
     for (const label of document.querySelectorAll(".token")) label.hidden = access !== "token";
-    byId("enter-lab").addEventListener("click", () => this.form.open(this.snapshot, this.target));
+    byId("enter-lab").addEventListener("click", () => form.open(this.labs.name));
+    byId("upload-labs").addEventListener("click", () => upload.open());
+    byId("analyte").addEventListener("change", () => this.select(byId("analyte").value));
+    byId("report-month").addEventListener("change", () => showReportLinks(instantOf(this.snapshot.time)));
     byId("targets").addEventListener("click", (event) => {
       const card = event.target.closest(".card");
-      if (!card) return;
-      show(byId("lab-outcome"));
-      this.select(card.dataset.target);
+      if (card) this.select(card.dataset.target);
     });
   }
 
@@ -28,12 +32,14 @@ class StatusPage {
     return this.snapshot.targets.find((target) => target.name === name) ?? this.snapshot.targets[0];
   }
 
+  // select takes a target, or an input that the lab measures, which has only a list of results.
   select(name) {
-    remember({ target: name });
+    this.labInput = this.snapshot.targets.some((target) => target.name === name) ? null : name;
+    if (!this.labInput) remember({ target: name });
     this.update(this.snapshot);
   }
 
-  saved(name) {
+  saved(name = this.labs.name) {
     this.labsSeen = null;
     this.select(name);
   }
@@ -62,13 +68,15 @@ class StatusPage {
     showForecasts(target);
     showMembers(target);
     showFits(target);
+    showReportLinks(now);
+    byId("analyte-choice").hidden = this.analytes.length === snapshot.targets.length;
 
     // Someone else's correction may change none of these, hence the timer among them.
     const tick = Math.floor(performance.now() / 1000 / LABS_SECONDS);
-    const labs = JSON.stringify([target.name, target.labs, target.last_lab, target.held, snapshot.counters.labs, tick]);
+    const labs = JSON.stringify([target.name, this.labInput, target.labs, target.last_lab, target.held, snapshot.counters.labs, tick]);
     const labsChanged = labs !== this.labsSeen;
     this.labsSeen = labs;
-    if (labsChanged) this.labs.load(target);
+    if (labsChanged) this.labs.load(this.labInput ?? target.name);
     this.history.update(snapshot, target, labsChanged);
   }
 }
