@@ -75,6 +75,9 @@ func TestReportInABrowser(t *testing.T) {
 	score := report.Result.Targets[0].Score
 	b.See(".verdict", "cod The estimates beat holding the last lab", figure(&score.Model.RMSE), fmt.Sprintf("On %d labs", score.Labs))
 	b.See("#target-0", "No estimate", "Held lab", "The whole history", "cod_in")
+	judged := report.Result.Targets[0].Judgements[0]
+	b.See(".panel", fmt.Sprintf("%d of %d samples broke", len(judged.Exceedances()), len(judged.Occasions)), judged.Verdict())
+	b.See("#target-0", fmt.Sprint("as configured ", judged.Trials[0].Caught, judged.Trials[0].Missed, judged.Trials[0].False))
 	b.Miss("#target-0", "(sel)", "Members")
 	b.See("#appendix", "(sel)", "(pca-lssvm)", "Holding the last lab", "Members of the ensemble for cod")
 	b.See(".problems", browser.Markup, "No usable reading for part of the time (missing 4%): flow_in, cod_in", "cod 777 sampled")
@@ -136,23 +139,6 @@ func TestMethodsAreScoredOnTheSameLabs(t *testing.T) {
 		if !strings.Contains(text, want) {
 			t.Errorf("the report lacks %q", want)
 		}
-	}
-}
-
-func TestExceedancesAreCounted(t *testing.T) {
-	lab := func(bound sensor.Bound, value, estimate, last float64) sensor.Comparison {
-		return sensor.Comparison{Result: sensor.Result{Lab: sensor.Lab{Value: value, Bound: bound}, Status: sensor.LabOK}, Estimate: sensor.Estimate{Value: estimate}, LastLab: last}
-	}
-	compared := []sensor.Comparison{lab("", 95, 91, 80), lab("", 95, 89, 80), lab(">", 90, 120, 95), lab("", 90, 91, 95), lab("<", 100, 50, 50)}
-	results := []sensor.Result{lab("", 99, 0, 0).Result, {Lab: sensor.Lab{Value: 990}, Status: sensor.LabHeld}}
-	for _, c := range compared {
-		results = append(results, c.Result)
-	}
-	got := exceedances(90, results, compared)
-	const want = "The lab was above the limit of 90 in 4 of the samples, 3 of them with an estimate. The estimate showed 2 of these at the time, and the last lab 1. " +
-		"False alarms: the estimate was above the limit for 1 of the 2 labs within it."
-	if got != want {
-		t.Errorf("got %q", got)
 	}
 }
 

@@ -16,13 +16,10 @@ import (
 const maxListed = 10
 
 // findings says in sentences what a manager would ask about one target.
-func findings(plant sensor.Settings, target sensor.Target, t replay.Target) []string {
+func findings(plant sensor.Settings, t replay.Target) []string {
 	found := []string{qualityShares(plant, t.Estimates)}
 	if t.Score.Labs > 0 && !math.IsNaN(t.Score.Coverage) {
 		found = append(found, fmt.Sprintf("%s of the labs fell inside their interval; the aim is %s.", percent(t.Score.Coverage), percent(plant.Model.Coverage)))
-	}
-	if target.Limit != nil && len(t.Comparisons) > 0 {
-		found = append(found, exceedances(*target.Limit, t.Results, t.Comparisons))
 	}
 	if len(t.Fits) > 0 {
 		outcomes := map[sensor.Outcome]int{}
@@ -49,40 +46,6 @@ func qualityShares(plant sensor.Settings, estimates []sensor.Estimate) string {
 	share := func(q sensor.Quality) string { return percent(shares[q] / float64(len(estimates)-first)) }
 	return fmt.Sprintf("Estimates began on %s. From then on %s were good, %s uncertain and %s missing.",
 		plantTime(plant, estimates[first].Time), share(sensor.Good), share(sensor.Uncertain), share(sensor.Bad))
-}
-
-// exceedances also counts the results that came when there was no estimate.
-func exceedances(limit float64, results []sensor.Result, compared []sensor.Comparison) string {
-	exceeds := func(r sensor.Result) bool {
-		return r.Usable() && (r.Bound == sensor.Exact && r.Value > limit || r.Bound == sensor.Above && r.Value >= limit)
-	}
-	var above, estimated, shown, shownByLastLab, falseAlarms int
-	for _, r := range results {
-		if exceeds(r) {
-			above++
-		}
-	}
-	for _, c := range compared {
-		if !exceeds(c.Result) {
-			if c.Estimate.Value > limit {
-				falseAlarms++
-			}
-			continue
-		}
-		estimated++
-		if c.Estimate.Value > limit {
-			shown++
-		}
-		if c.LastLab > limit {
-			shownByLastLab++
-		}
-	}
-	within := fmt.Sprintf("False alarms: the estimate was above the limit for %s of the %s labs within it.", count(falseAlarms), count(len(compared)-estimated))
-	if above == 0 {
-		return fmt.Sprintf("No lab was above the limit of %g. %s", limit, within)
-	}
-	return fmt.Sprintf("The lab was above the limit of %g in %s of the samples, %s of them with an estimate. The estimate showed %s of these at the time, and the last lab %s. %s",
-		limit, count(above), count(estimated), count(shown), count(shownByLastLab), within)
 }
 
 // dataProblems adds what the replay found to what the files' reader did.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"softsensor/sensor"
+	"softsensor/sensor/permit"
 	"softsensor/sensor/replay"
 	"softsensor/sensor/score"
 	"softsensor/sensor/status"
@@ -31,6 +32,8 @@ type targetView struct {
 	// Tone is the style of the verdict.
 	Tone              status.Tone
 	Compared, Thinned bool
+	Judgements        []permit.Judgement
+	RestsOn           *sensor.Period
 	Findings          []string
 	Periods           []periodRow
 	Methods           []errorRow
@@ -71,9 +74,10 @@ func viewTarget(r Backtest, target sensor.Target, t replay.Target) targetView {
 		Target: target, Score: status.ScoreOf(t.Score),
 		Tone:     verdictTone(t.Score.Verdict),
 		Compared: len(t.Comparisons) > 0, Thinned: len(t.Estimates) > reportSlices,
-		Findings: findings(r.Result.Settings, target, t),
-		Periods:  periodRows(r.Result.Settings, t.Comparisons),
-		Members:  memberRows(t.Members), Influences: influenceRows(t.Influences),
+		Findings:   findings(r.Result.Settings, t),
+		Judgements: t.Judgements, RestsOn: t.RestsOn,
+		Periods: periodRows(r.Result.Settings, t.Comparisons),
+		Members: memberRows(t.Members), Influences: influenceRows(t.Influences),
 	}
 	if view.Compared {
 		view.Methods, view.CommonLabs = methodRows(r, t)
