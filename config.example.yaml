@@ -58,6 +58,7 @@ inputs:
   - name: do_basin
     topic: plant/sensors/do_basin
     unit: mg/L
+    #was: do_tank                # its former name, to keep that history
     #stale_after: 1h             # how long its last value is held
     #frozen_after: 6h            # how long it may stay exactly the same
 
@@ -82,6 +83,7 @@ targets:
       #- {max: 1500, over: month, load: flow_in}   # in kg/day
     #column: COD                 # its header in lab files
     #lab_delay: 24h              # from sample to result, for files that do not say
+    #composite: 24h              # a result that states no start is a composite of this length
 
   - name: ss
     lab_topic: plant/lab/ss

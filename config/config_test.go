@@ -47,7 +47,7 @@ func TestDefaults(t *testing.T) {
 		Inputs: []sensor.Input{{Name: "flow"}}, Targets: []sensor.Target{{Name: "cod", LabDelay: day}},
 	})
 	equal(t, cfg.Plant, "plant")
-	equal(t, cfg.Store, store.Settings{Dir: "/var/lib/softsensor", MaxBytes: 4 << 30})
+	equal(t, cfg.Store, store.Settings{Plant: "plant", Dir: "/var/lib/softsensor", MaxBytes: 4 << 30})
 	equal(t, cfg.Web, web.Settings{Listen: "127.0.0.1:8090"})
 	equal(t, cfg.MQTT, mqtt.Settings{})
 	equal(t, cfg.InfluxDB, nil)
@@ -64,7 +64,7 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 	cfg := parse(t, readFile(t, "testdata/everything.yaml"))
 	march := func(day, hour int) time.Time { return time.Date(2027, 3, day, hour, 0, 0, 0, time.UTC) }
 	equal(t, cfg.Plant, "mill1")
-	equal(t, cfg.Store, store.Settings{Dir: "/srv/softsensor", MaxBytes: 1_500_000_000})
+	equal(t, cfg.Store, store.Settings{Plant: "mill1", Dir: "/srv/softsensor", MaxBytes: 1_500_000_000})
 	equal(t, cfg.DataClock, true)
 	equal(t, cfg.Sensor.Location.String(), "Europe/Madrid")
 	equal(t, cfg.Sensor, sensor.Settings{
@@ -75,12 +75,12 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 				Name: "flow_in", Unit: "m³/h", Flow: true, Delay: 2 * time.Hour, Min: new(0.0), Max: new(5000.0),
 				StaleAfter: 20 * time.Minute, FrozenAfter: 6 * time.Hour, KeepSpikes: true, ByException: true,
 			},
-			{Name: "do_basin", FrozenAfter: -1, ByException: true},
+			{Name: "do_basin", Was: "do_tank", FrozenAfter: -1, ByException: true},
 		},
 		Targets: []sensor.Target{{Name: "cod", Unit: "mg/L", Limit: new(90.0), Floor: new(6.0), NonDetect: sensor.ZeroValue, Limits: []sensor.Limit{
 			{Value: 60, Over: sensor.Month, Geometric: true, Unit: "mg/L"},
 			{Value: 3000, Over: sensor.Week, Load: "flow_in", LoadFactor: 0.024 * 2.204622621849, Unit: "lb/day"},
-		}, LabDelay: 6 * time.Hour}},
+		}, LabDelay: 6 * time.Hour, Composite: day, Was: "COD"}},
 		Running: &sensor.Condition{Input: "flow_in", Above: new(50.0), Below: new(4000.0)},
 		// The second period takes in all of the 28th, on which the clocks go forward.
 		Maintenance: []sensor.Period{{From: march(1, 5), To: march(1, 17)}, {From: march(26, 23), To: march(28, 22)}},

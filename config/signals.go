@@ -13,7 +13,7 @@ import (
 
 func (c *Config) readInputs(f field) {
 	f.refuseEmpty()
-	names, columns, roles := claims{}, claims{}, claims{}
+	names, columns, roles, lineage := claims{}, claims{}, claims{}, lineage{}
 	for s := range f.sections(MaxInputs) {
 		in := readInput(s, c.Sensor.Step)
 		source := readSource(s)
@@ -22,6 +22,7 @@ func (c *Config) readInputs(f field) {
 			c.Table.InputColumns[in.Name] = column
 		}
 		names.claim(s.key("name"), "give each input its own name")
+		in.Was = lineage.read(s, in.Name)
 		columns.claim(s.key("column"), "give each input its own column")
 		roles.claim(s.key("role"), "keep it on the one input that is the plant's throughput")
 		twin := slices.IndexFunc(c.Payload.Sources, func(other payload.Source) bool { return reflect.DeepEqual(other, source) })
@@ -77,7 +78,7 @@ func readSource(s *section) payload.Source {
 
 func (c *Config) readTargets(f field) {
 	f.refuseEmpty()
-	names, columns := claims{}, claims{}
+	names, columns, lineage := claims{}, claims{}, lineage{}
 	for s := range f.sections(MaxTargets) {
 		target := sensor.Target{
 			Name:     s.need("name", "cod").name(""),
@@ -97,6 +98,7 @@ func (c *Config) readTargets(f field) {
 			c.Table.TargetColumns[target.Name] = column
 		}
 		names.claim(s.key("name"), "give each target its own name")
+		target.Was, target.Composite = lineage.read(s, target.Name), s.key("composite").duration(0, 0, sensor.MaxComposite)
 		columns.claim(s.key("column"), "give each target its own column")
 		c.Sensor.Targets = append(c.Sensor.Targets, target)
 		c.Payload.LabTopics = append(c.Payload.LabTopics, topic)
@@ -132,4 +134,23 @@ func (c claims) claim(f field, mend string) {
 		return
 	}
 	c[value] = f.line
+}
+
+// lineage holds the names and former names of a list. Letter case counts, as it does in the store.
+type lineage map[string]bool
+
+// read returns an entry's former name. A history can go to one name only, and not away from a name that is in use.
+func (l lineage) read(s *section, name string) string {
+	key := s.key("was")
+	was := key.name("")
+	if l["was "+name] {
+		s.key("name").fail("%s is given as a former name above; remove that was: before you use the name again", quote(name))
+	}
+	if l[name] = true; was != "" && l[was] {
+		key.fail("%s is in use, as a name or a former name; was: is for a name that nothing else has", quote(was))
+	}
+	if was != "" {
+		l[was], l["was "+was] = true, true
+	}
+	return was
 }

@@ -16,6 +16,7 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/alarm"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/replay"
 	"softsensor/sensor/report"
 	"softsensor/sensor/status"
@@ -165,7 +166,7 @@ func checkOverlap(h history, step time.Duration) error {
 			first, last = min(first, s.Times[0]), max(last, s.Times[len(s.Times)-1])
 		}
 	}
-	if slices.ContainsFunc(h.labs, func(l sensor.Lab) bool {
+	if slices.ContainsFunc(h.labs, func(l lab.Offer) bool {
 		return l.SampledAt.Add(step).UnixNano() > first && l.SampledAt.Add(-step).UnixNano() < last
 	}) {
 		return nil
@@ -174,9 +175,13 @@ func checkOverlap(h history, step time.Duration) error {
 }
 
 func replayWith(cmd *cobra.Command, s sensor.Settings, alarms alarm.Settings, h history) (*replay.Backtest, error) {
+	labs, err := lab.FromFiles(s, h.labs)
+	if err != nil {
+		return nil, err
+	}
 	shown := showProgress(cmd.ErrOrStderr(), "Replaying with "+string(s.Model.Method))
 	defer shown.end()
-	return replay.Run(cmd.Context(), s, h.series, h.labs, replay.Options{Alarms: alarms, Progress: shown.set})
+	return replay.Run(cmd.Context(), s, h.series, labs, replay.Options{Alarms: alarms, Progress: shown.set})
 }
 
 func printScores(out io.Writer, b *replay.Backtest) error {

@@ -12,6 +12,7 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/table"
 )
 
@@ -99,7 +100,7 @@ func overlay[T any](under, over map[string]T) map[string]T {
 type history struct {
 	// series is nil if no readings were asked for.
 	series []sensor.Series
-	labs   []sensor.Lab
+	labs   []lab.Offer
 	// problems says what was left out, a sentence each.
 	problems []string
 }
@@ -110,7 +111,7 @@ func (f *fileFlags) read(cmd *cobra.Command, cfg *config.Config) (h history, err
 	r := f.reader(cfg)
 	var readings, labs table.Summary
 	if len(f.labs) > 0 {
-		if h.labs, labs, err = r.Labs(cmd.Context(), table.Paths(f.labs)...); err != nil {
+		if h.labs, labs, err = r.Offers(cmd.Context(), table.Paths(f.labs)...); err != nil {
 			return h, err
 		}
 	}

@@ -81,7 +81,7 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 		return err
 	}
 	defer func() { err = errors.Join(err, a.Close()) }()
-	o, err := a.Edits.Import(cmd.Context(), admin.History{Series: h.series, Labs: admin.Offers(cfg.Sensor, h.labs), Source: source}, byCommand(im.request))
+	o, err := a.Edits.Import(cmd.Context(), admin.History{Series: h.series, Labs: h.labs, Source: source}, byCommand(im.request))
 	out := planPrinter{cmd.OutOrStdout(), cfg.Sensor, im.request.DryRun}
 	if err == nil || errors.Is(err, admin.ErrNeedsReplace) || errors.As(err, new(*lab.RefusedError)) {
 		if err != nil || im.request.DryRun {

@@ -12,7 +12,6 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/influx"
-	"softsensor/sensor/lab"
 )
 
 // influxImport reads the history that a plant already keeps in InfluxDB.
@@ -81,11 +80,7 @@ func (im *influxImport) read(cmd *cobra.Command, cfg *config.Config) (h history,
 		if err := tally.note(target.Name, where, times, err); err != nil {
 			return h, err
 		}
-		labs, err := lab.FromFiles(cfg.Sensor, offers)
-		if err != nil {
-			return h, err
-		}
-		h.labs = append(h.labs, labs...)
+		h.labs = append(h.labs, offers...)
 	}
 	if !tally.found {
 		return h, errors.New("none of the inputs and targets is in this database: check --bucket, or say where each is with its influxdb setting")

@@ -13,12 +13,17 @@ import (
 
 func newLabChangesCommand() *cobra.Command {
 	var last int
+	var messages bool
 	cmd := withAdmin(&cobra.Command{
 		Use:   "changes",
 		Short: "List who changed what, newest first",
 		Args:  takes(0, 0),
 	}, admin.OpenToRead, func(cmd *cobra.Command, _ []string, cfg *config.Config, a *admin.Admin) error {
-		changes, err := a.Changes.Latest(last)
+		list := a.Changes.Latest
+		if messages {
+			list = a.Changes.All
+		}
+		changes, err := list(last)
 		if err != nil {
 			return err
 		}
@@ -32,6 +37,7 @@ func newLabChangesCommand() *cobra.Command {
 		}
 		return w.Flush()
 	})
+	cmd.Flags().BoolVar(&messages, "messages", false, "also list the messages that only brought new results")
 	cmd.Flags().IntVarP(&last, "last", "n", 20, "list this `number` of the newest; -1 for all")
 	return cmd
 }
@@ -42,7 +48,7 @@ func newLabUndoCommand() *cobra.Command {
 		Use:   "undo [CHANGE]",
 		Short: "Take back a change to the labs",
 		Long: `Undo takes back what an import, an entry or a message did to the labs, as if it had never
-come. 'softsensor lab changes' shows the numbers. Without one, it takes back the latest change.`,
+come. 'softsensor lab changes' shows the numbers. Without one, it takes back the latest that it lists.`,
 		Example: "  softsensor lab undo 12",
 		Args:    takes(0, 1),
 	}, admin.OpenExisting, func(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Admin) (err error) {

@@ -56,6 +56,7 @@ inputs:
     offset: -1250
     sentinels: [9999.9999]
   - name: do_basin
+    was: do_tank
     frozen_after: off
     topic: spBv1.0/wwtp/+/edge1/basin
     format: sparkplug
@@ -71,6 +72,8 @@ targets:
       - {max: 60, over: month, mean: geometric}
       - {max: 3000, over: week, load: flow_in, unit: lb/day}
     lab_delay: 6h
+    composite: 24h
+    was: COD
     lab_topic: plant/lab/cod
     column: COD
     influxdb: {measurement: lab, field: cod, tags: {site: outfall}}

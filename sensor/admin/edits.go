@@ -174,23 +174,12 @@ func (e Edits) Upload(ctx context.Context, u Upload, r Request) (Outcome, table.
 	if u.Choose != nil {
 		u.Choose(&reader.Settings)
 	}
-	offers, summary, err := reader.Labs(ctx, table.Upload(u.Name, bytes.NewReader(u.Content)))
+	offers, summary, err := reader.Offers(ctx, table.Upload(u.Name, bytes.NewReader(u.Content)))
 	if err != nil {
 		return Outcome{}, summary, Refusal{err}
 	}
-	o, err := e.Import(ctx, History{Labs: Offers(reader.Plant, offers), Source: u.Name}, r)
+	o, err := e.Import(ctx, History{Labs: offers, Source: u.Name}, r)
 	return o, summary, err
-}
-
-// Offers serves readers that still date their labs themselves.
-func Offers(plant sensor.Settings, labs []sensor.Lab) (offers []lab.Offer) {
-	for _, l := range labs {
-		if t := plant.TargetIndex(l.Target); t >= 0 && l.ReportedAt.Sub(l.SampledAt) == plant.Targets[t].LabDelay {
-			l.ReportedAt = time.Time{}
-		}
-		offers = append(offers, lab.Offer{Lab: l})
-	}
-	return offers
 }
 
 // Undo takes back what a change did to the labs. Zero means the latest change that is no undo itself.

@@ -93,10 +93,17 @@ func (b *Book) rebuild() {
 		}
 	}
 	slices.Reverse(order)
-	slices.SortStableFunc(order, func(i, j int32) int { return byReport(b.revisions[i], b.revisions[j]) })
+	inOrder := func(i, j int32) int { return byReport(b.revisions[i], b.revisions[j]) }
+	// Tags are found in order of arrival, as the plans found them. Format 1, whose revisions come first, went by report.
+	format1 := slices.IndexFunc(order, func(i int32) bool { return b.revisions[i].By != sensor.ByUnknown })
+	if format1 < 0 {
+		format1 = len(order)
+	}
+	slices.SortStableFunc(order[:format1], inOrder)
 	for _, i := range order {
 		b.tags.note(b.revisions[i])
 	}
+	slices.SortStableFunc(order, inOrder)
 	for _, i := range order {
 		b.apply(i)
 	}
@@ -142,7 +149,7 @@ func (b *Book) apply(position int32) {
 	} else {
 		b.results = nil // only its Revision has changed
 	}
-	b.index(e)
+	b.index(e, l)
 }
 
 // open begins a sample with its first result.
@@ -154,7 +161,7 @@ func (b *Book) open(position int32, l sensor.Lab) {
 		b.screened, b.unsorted = 0, true
 	}
 	b.entries, b.bySample[e.Sample] = append(b.entries, e), e
-	b.index(e)
+	b.index(e, l)
 }
 
 func (b *Book) byFirstReport(x, y *Entry) int {
@@ -162,12 +169,15 @@ func (b *Book) byFirstReport(x, y *Entry) int {
 	return cmp.Or(byReport(b.revisions[i], b.revisions[j]), cmp.Compare(i, j))
 }
 
-func (b *Book) index(e *Entry) {
-	if e.ID != "" && !slices.Contains(b.byID[e.ID], e) {
-		b.byID[e.ID] = append(b.byID[e.ID], e)
+// index lists an entry under what one of its revisions says, whether or not that is the one which counts.
+func (b *Book) index(e *Entry, l sensor.Lab) {
+	if l.Action != sensor.Report {
+		return
 	}
-	if at := e.SampledAt.UnixNano(); !slices.Contains(b.byTime[at], e) {
-		day := dayOf(e.SampledAt)
+	if l.ID != "" && !slices.Contains(b.byID[l.ID], e) {
+		b.byID[l.ID] = append(b.byID[l.ID], e)
+	}
+	if at, day := l.SampledAt.UnixNano(), dayOf(l.SampledAt); !slices.Contains(b.byTime[at], e) {
 		b.byTime[at], b.byDay[day] = append(b.byTime[at], e), append(b.byDay[day], e)
 	}
 }

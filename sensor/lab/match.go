@@ -132,7 +132,7 @@ func (m *matcher) atTime(o Offer) (best match) {
 		}
 		if likeness == most && m.Door.Typed() {
 			best = match{why: Ambiguous, blocked: true}
-		} else if likeness >= most {
+		} else if likeness > most || likeness == most && m.byFirstReport(e, best.entry) > 0 {
 			best, most = match{entry: e}, likeness
 		}
 	}
@@ -154,7 +154,8 @@ func (m *matcher) onDay(o Offer) match {
 	if o.SampledAs != sensor.DateOnly {
 		year, month, day := o.SampledAt.In(m.zone).Date()
 		for _, e := range m.byTime[time.Date(year, month, day, 0, 0, 0, 0, m.zone).UnixNano()] {
-			if e.SampledAs == sensor.DateOnly && !e.voided && !o.Bare && m.claims[e.Sample] == nil && m.fits(e, o) && sameValue(e.Lab, o.Lab) {
+			repeats := m.hasHad(e, o) && (!m.Door.Typed() || !e.voided && sameValue(e.Lab, o.Lab))
+			if repeats && e.SampledAs == sensor.DateOnly && !o.Bare && m.claims[e.Sample] == nil && m.fits(e, o) {
 				return match{entry: e, sameDay: true}
 			}
 		}
@@ -165,7 +166,7 @@ func (m *matcher) onDay(o Offer) match {
 		if m.claims[e.Sample] != nil || !m.fits(e, o) {
 			continue
 		}
-		if slices.ContainsFunc(e.history, func(i int32) bool { return o.Action == sensor.Report && sameValue(m.revisions[i], o.Lab) }) || o.ID != "" && o.ID == e.ID {
+		if m.hasHad(e, o) || o.ID != "" && o.ID == e.ID {
 			return match{entry: e, sameDay: true}
 		}
 		if !e.voided || o.Action != sensor.Report {
@@ -181,6 +182,13 @@ func (m *matcher) onDay(o Offer) match {
 	return match{why: Ambiguous, blocked: true}
 }
 
+// hasHad reports whether a sample has ever had an offer's value.
+func (m *matcher) hasHad(e *Entry, o Offer) bool {
+	return slices.ContainsFunc(e.history, func(i int32) bool {
+		return o.Action == sensor.Report && m.revisions[i].Action == sensor.Report && sameValue(m.revisions[i], o.Lab)
+	})
+}
+
 // withID tells a correction of a sample's time from another sample under the same ID.
 func (m *matcher) withID(o Offer) match {
 	others := slices.DeleteFunc(slices.Clone(m.byID[o.ID]), func(e *Entry) bool {
@@ -192,7 +200,7 @@ func (m *matcher) withID(o Offer) match {
 	e := others[len(others)-1]
 	only, near := len(others) == 1 && !m.reused[o.ID], e.SampledAt.Sub(o.SampledAt).Abs() <= nearby
 	switch typed := m.Door.Typed(); {
-	case o.Action != sensor.Report && only:
+	case o.Action != sensor.Report && only && (near || slices.Contains(m.byTime[o.SampledAt.UnixNano()], e)):
 		return match{entry: e}
 	case o.Action != sensor.Report:
 		return match{}
@@ -219,7 +227,7 @@ func (m *matcher) said(e *Entry, l sensor.Lab) bool {
 	return e != nil && slices.ContainsFunc(e.history, func(i int32) bool { return repeats(m.revisions[i]) })
 }
 
-// between returns the samples taken in [from, to).
+// between returns the samples taken in [from, to), in order of first report.
 func (b *Book) between(from, to time.Time) (found []*Entry) {
 	for day := dayOf(from); day <= dayOf(to); day++ {
 		for _, e := range b.byDay[day] {
@@ -228,6 +236,7 @@ func (b *Book) between(from, to time.Time) (found []*Entry) {
 			}
 		}
 	}
+	slices.SortFunc(found, b.byFirstReport)
 	return found
 }
 

@@ -45,7 +45,7 @@ func (r Row) Changes() bool {
 
 // Plan is what some offers do to the results. It holds until its Ledger next changes.
 type Plan struct {
-	// Rows is in the order of the offers.
+	// Rows is in the order of the offers, but those with only a date come last.
 	Rows []Row
 	// Revisions is what must be stored to carry the plan out.
 	Revisions []sensor.Lab

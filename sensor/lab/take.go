@@ -45,8 +45,13 @@ func (g *Ledger) take(offers []Offer, terms Terms) Plan {
 			times[id] = o.SampledAt
 		}
 	}
-	for _, o := range offers {
-		t.place(o)
+	// A date alone goes last, lest it take a sample that another offer names by its time.
+	for _, vague := range [...]bool{false, true} {
+		for _, o := range offers {
+			if vague == (o.SampledAs == sensor.DateOnly) {
+				t.place(o)
+			}
+		}
 	}
 	for _, c := range t.claims {
 		t.decide(c)
@@ -108,7 +113,7 @@ func (t *taking) place(o Offer) {
 		c = t.claim(m, o, found)
 	}
 	// Left to its ID, a second move with a new value shows the ID to be a tag, and then each result counts.
-	if !found.moves || sameValue(e.Lab, o.Lab) || t.Door.Typed() {
+	if !found.moves || sameValue(e.Lab, o.Lab) || t.Door.Typed() || m.find(o.Lab) != e || byReport(o.Lab, m.newest) < 0 {
 		o.Sample = c.sample
 	}
 	if c.words = append(c.words, o.Lab); e == nil {
@@ -128,7 +133,7 @@ func inherit(o *Offer, found match) {
 		o.ID = cmp.Or(o.ID, e.ID)
 	}
 	unstated := o.SampledFrom.IsZero() || o.FromAs == sensor.Assumed
-	if o.SampledAt.IsZero() || o.Action != sensor.Report || found.sameDay {
+	if o.SampledAt.IsZero() || o.Action != sensor.Report || found.sameDay || o.SampledAt.Equal(e.SampledAt) && !o.Bare && e.SampledAs != sensor.OnArrival {
 		o.SampledAt, o.SampledAs = e.SampledAt, e.SampledAs
 	}
 	switch {
@@ -204,6 +209,9 @@ func (t *taking) decide(c *claim) {
 	for _, w := range news {
 		if w.ReportedAt.Before(last) && (forced || w.ReportedAs == sensor.Assumed || w.ReportedAs == sensor.OnArrival) {
 			w.ReportedAt, w.ReportedAs = last, sensor.Assumed // so that it counts
+		}
+		if w.Action != sensor.Report && w.ReportedAt.Before(c.bySample[c.sample].FirstReported) {
+			continue // there was nothing yet to void or accept
 		}
 		if w = t.enter(w); c.bySample[w.Key] != nil { // its ID has turned out to be a tag
 			c.sample, row.Outcome, row.Old = w.Key, New, nil

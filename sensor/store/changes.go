@@ -27,6 +27,8 @@ type change struct {
 	revisions []sensor.Lab
 	results   []status.LabChange
 	undoes    int64
+	// routine marks a message that only brings new results.
+	routine bool
 }
 
 const (
@@ -61,8 +63,8 @@ func (c change) write(tx *sql.Tx) (int64, error) {
 		return 0, err
 	}
 	cut := func(text string) string { return strings.ToValidUTF8(text[:min(len(text), longestText)], "") }
-	return single[int64](tx, `INSERT INTO changes SELECT NULL, ?, ?, ?, ? + 1, coalesce(max(seq), 0), ?, ? FROM labs RETURNING seq`,
-		nanos(c.by.Time), cut(c.by.Origin), cut(c.what), before, string(results), c.undoes)
+	return single[int64](tx, `INSERT INTO changes SELECT NULL, ?, ?, ?, ? + 1, coalesce(max(seq), 0), ?, ?, ? FROM labs RETURNING seq`,
+		nanos(c.by.Time), cut(c.by.Origin), cut(c.what), before, string(results), c.undoes, c.routine)
 }
 
 func recordChange(tx *sql.Tx, by Author, what string) error {
@@ -70,10 +72,17 @@ func recordChange(tx *sql.Tx, by Author, what string) error {
 	return err
 }
 
-// Latest returns the audit trail, newest first. A negative limit means all of it.
-func (s Changes) Latest(limit int) (changes []status.Change, err error) {
+// Latest returns the audit trail, newest first, without the messages that only brought new results. A negative limit means no limit.
+func (s Changes) Latest(limit int) ([]status.Change, error) {
+	return s.list(`WHERE NOT routine`, limit)
+}
+
+// All is Latest with those messages.
+func (s Changes) All(limit int) ([]status.Change, error) { return s.list(``, limit) }
+
+func (s Changes) list(where string, limit int) (changes []status.Change, err error) {
 	defer s.explain(&err, "read changes from")
-	changes, err = collect(s.readers, scanChange, selectChanges+`ORDER BY seq DESC LIMIT ?`, limit)
+	changes, err = collect(s.readers, scanChange, selectChanges+where+` ORDER BY seq DESC LIMIT ?`, limit)
 	undone := map[int64]bool{}
 	for i := range changes {
 		c := &changes[i]

@@ -86,6 +86,7 @@ func (j *Journal) AddEstimate(e sensor.Estimate) {
 func (j *Journal) AddLabs(plan lab.Plan, by Author) {
 	if len(plan.Revisions) > 0 {
 		c := changeOf(by, plan.String(), plan)
+		c.routine = !slices.ContainsFunc(plan.Rows, func(r lab.Row) bool { return r.Changes() && r.Old != nil })
 		j.add(func(b *batch) { b.labs = append(b.labs, c) })
 	}
 }

@@ -18,4 +18,6 @@ ALTER TABLE changes ADD COLUMN first_lab INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE changes ADD COLUMN last_lab INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE changes ADD COLUMN results TEXT NOT NULL DEFAULT '';
 ALTER TABLE changes ADD COLUMN undoes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE changes ADD COLUMN routine INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX changes_of_note ON changes (seq) WHERE NOT routine;
 CREATE INDEX changes_by_recovery ON changes (origin) WHERE origin = 'recovery';
