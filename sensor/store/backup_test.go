@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -85,6 +86,66 @@ func TestRestoreReplacesAnOpenStoreAndCanBeUndone(t *testing.T) {
 	_, err = Restore(t.Context(), db.settings, db.plant, Restoring{Backup: former})
 	must(t, err)
 	equal(t, "labs after undoing it", len(labsOf(t, db)), 12)
+}
+
+func TestNoRestoreLosesWhatAnEarlierOneReplaced(t *testing.T) {
+	db, file := filled(t), filepath.Join(t.TempDir(), "copy.db")
+	must(t, db.Backups.Write(t.Context(), file))
+	live(t, journalOf(t, db, false), 10, 2, always, func(int) {})
+	for range 3 {
+		_, err := Restore(t.Context(), db.settings, db.plant, Restoring{Backup: file})
+		must(t, err)
+	}
+	kept, _ := filepath.Glob(filepath.Join(db.settings.Dir, "before-restore*.db"))
+	var labs []int
+	for _, path := range kept {
+		former, err := open(path, db.settings, db.plant, false)
+		must(t, err)
+		labs = append(labs, len(labsOf(t, former)))
+		must(t, former.Close())
+	}
+	equal(t, "the labs in the stores that were replaced", labs, []int{12, 10, 10})
+}
+
+func TestAnotherPlantsBackupNeedsForce(t *testing.T) {
+	plant, named, unnamed := plantOf(time.Hour, "a"), filepath.Join(t.TempDir(), "mill2.db"), filepath.Join(t.TempDir(), "format1.db")
+	must(t, openIn(t, Settings{Plant: "mill2", Dir: t.TempDir()}, plant).Backups.Write(t.Context(), named))
+	must(t, os.WriteFile(unnamed, unpacked(t, 1), 0o600))
+	s := Settings{Plant: "mill1", Dir: t.TempDir()}
+	importFrames(t, openIn(t, s, plant), frame(time.Hour, 1))
+	for _, file := range []string{named, unnamed} {
+		if _, err := Restore(t.Context(), s, plant, Restoring{Backup: file}); !errors.Is(err, ErrOtherPlant) {
+			t.Errorf("%s: %v", file, err)
+		}
+	}
+	equal(t, "frames", len(framesOf(t, openIn(t, s, plant).History())), 1)
+	_, err := Restore(t.Context(), s, plant, Restoring{Backup: named, Force: true})
+	must(t, err)
+	equal(t, "frames when forced", len(framesOf(t, openIn(t, s, plant).History())), 0)
+}
+
+func TestOverlappingBackupsLeaveOneWholeFile(t *testing.T) {
+	db, dir := filled(t), t.TempDir()
+	file := filepath.Join(dir, "copy.db")
+	var writers sync.WaitGroup
+	for range 4 {
+		writers.Go(func() {
+			for range 3 {
+				err := db.Backups.Write(t.Context(), file)
+				if _, gone := os.Stat(file); err != nil || gone != nil {
+					t.Error(err, gone)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	equal(t, "files", len(entries), 1)
+	s := Settings{Dir: t.TempDir()}
+	_, err = Restore(t.Context(), s, db.plant, Restoring{Backup: file})
+	must(t, err)
+	equal(t, "labs", labsOf(t, openIn(t, s, db.plant)), labsOf(t, db))
 }
 
 func TestRestoreOntoANewOrRuinedBox(t *testing.T) {

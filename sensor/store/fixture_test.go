@@ -1,15 +1,18 @@
 package store
 
 import (
+	"bytes"
 	"compress/gzip"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -20,12 +23,12 @@ import (
 	"softsensor/sensor/simulate"
 )
 
-// The fixture is a format-1 store of the simulated plant. Once a release has
-// shipped it never changes: a new format gets a fixture of its own beside it.
-var writeFixture = flag.Bool("write-fixture", false, "write "+fixture+" anew")
+// Each format has a fixture, which is a store of the simulated plant. Once a release has shipped it never changes.
+var writeFixture = flag.Bool("write-fixture", false, "write the fixture of today's format anew")
+
+func fixtureOf(version int) string { return fmt.Sprintf("testdata/format%d.db.gz", version) }
 
 const (
-	fixture     = "testdata/format1.db.gz"
 	fixtureDays = 16
 	// inventory is the state under which the fixture lists what it holds.
 	inventory StateName = "fixture inventory"
@@ -117,25 +120,81 @@ func makeFixture(t *testing.T) {
 
 	copied := filepath.Join(t.TempDir(), "copy.db")
 	must(t, errors.Join(db.Backups.Write(t.Context(), copied), os.MkdirAll("testdata", 0o755)))
-	file, err := os.Create(fixture)
+	file, err := os.Create(fixtureOf(format))
 	must(t, err)
 	packed := gzip.NewWriter(file)
 	_, err = packed.Write(read(t, copied))
 	must(t, errors.Join(err, packed.Close(), file.Close()))
 }
 
-func TestFormatOneOpensWhole(t *testing.T) {
+func unpacked(t *testing.T, version int) []byte {
+	packed, err := gzip.NewReader(bytes.NewReader(read(t, fixtureOf(version))))
+	must(t, err)
+	data, err := io.ReadAll(packed)
+	must(t, err)
+	return data
+}
+
+func TestEveryFormatOpensAndRestoresWhole(t *testing.T) {
 	if *writeFixture {
 		makeFixture(t)
 	}
-	file, err := os.Open(fixture)
+	for version := 1; version <= format; version++ {
+		inPlace, restored := Settings{Plant: "mill1", Dir: t.TempDir()}, Settings{Dir: t.TempDir()}
+		backup := filepath.Join(t.TempDir(), "backup.db")
+		data := unpacked(t, version)
+		must(t, errors.Join(os.WriteFile(filepath.Join(inPlace.Dir, databaseFile), data, 0o600), os.WriteFile(backup, data, 0o600)))
+		_, err := Restore(t.Context(), restored, fixturePlant(), Restoring{Backup: backup})
+		must(t, err)
+		if !bytes.Equal(read(t, backup), data) {
+			t.Error("the restore has changed the backup")
+		}
+		t.Run(fmt.Sprint("format ", version), func(t *testing.T) { checkFixture(t, inPlace) })
+		t.Run(fmt.Sprint("backup of format ", version), func(t *testing.T) { checkFixture(t, restored) })
+	}
+}
+
+func TestDamagedStoreOfFormatOneIsSalvaged(t *testing.T) {
+	whole, damaged := Settings{Dir: t.TempDir()}, Settings{Dir: t.TempDir()}
+	for _, s := range []Settings{whole, damaged} {
+		must(t, os.WriteFile(filepath.Join(s.Dir, databaseFile), unpacked(t, 1), 0o600))
+	}
+	_, err := Recover(t.Context(), damaged, epoch)
 	must(t, err)
-	defer file.Close()
-	packed, err := gzip.NewReader(file)
-	must(t, err)
-	data, err := io.ReadAll(packed)
-	s, plant := Settings{Dir: t.TempDir()}, fixturePlant()
-	must(t, errors.Join(err, os.WriteFile(filepath.Join(s.Dir, databaseFile), data, 0o600)))
+	if want := labsOf(t, openIn(t, whole, fixturePlant())); len(want) == 0 || !slices.Equal(labsOf(t, openIn(t, damaged, fixturePlant())), want) {
+		t.Error("labs are lost")
+	}
+}
+
+func TestLabsOfFormatOneCanBeRevised(t *testing.T) {
+	s := Settings{Dir: t.TempDir()}
+	must(t, os.WriteFile(filepath.Join(s.Dir, databaseFile), unpacked(t, 1), 0o600))
+	db := openIn(t, s, fixturePlant())
+	stored := labsOf(t, db)
+	take := func(door sensor.Door, labs ...sensor.Lab) (plan lab.Plan) {
+		must(t, db.Edit(t.Context(), Author{}, func(e *Edit) error {
+			ledger, err := e.Ledger(labs)
+			must(t, err)
+			plan = ledger.Take(lab.Offers(labs...), lab.Terms{Door: door, Now: epoch.Add(100 * day)})
+			_, err = e.Record("a test", plan, 0)
+			return err
+		}))
+		return plan
+	}
+	sent := make([]sensor.Lab, len(stored))
+	for i, l := range stored {
+		sent[i] = sensor.Lab{Target: l.Target, ID: l.ID, SampledFrom: l.SampledFrom, SampledAt: l.SampledAt, Value: l.Value, Bound: l.Bound}
+	}
+	moved := sent[3]
+	moved.Value++
+	equal(t, "corrected", take(sensor.ByCommand, moved).Count(lab.Replaced), 1)
+	again := take(sensor.ByFile, sent...)
+	equal(t, "imported again", []int{again.Count(lab.Unchanged), again.Count(lab.Overruled), len(again.Revisions)}, []int{len(sent) - 1, 1, 0})
+	equal(t, "the results", len(lab.Results(labsOf(t, db), moved.Target)), len(lab.Results(stored, moved.Target)))
+}
+
+func checkFixture(t *testing.T, s Settings) {
+	plant := fixturePlant()
 	db := openIn(t, s, plant)
 	must(t, errors.Join(db.Check(t.Context()), db.Backups.Refresh(t.Context())))
 
@@ -151,7 +210,9 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	aligner := align.New(plant)
 	state, err := db.State.Get(AlignerState)
 	must(t, errors.Join(err, aligner.UnmarshalBinary(state)))
-	equal(t, "the last frame", aligner.Closed(), progress.Live)
+	if !progress.Restored {
+		equal(t, "the last frame", aligner.Closed(), progress.Live)
+	}
 
 	frames := framesOf(t, db.History())
 	for i, target := range plant.Targets {
