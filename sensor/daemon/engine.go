@@ -153,9 +153,9 @@ func (e *engine) step(f sensor.Frame) {
 		}
 		e.journal.AddEstimate(t.Estimate)
 		e.journal.AddAhead(t.Forecasts, t.Outlooks)
-		if e.Estimated != nil {
-			e.Estimated(t.Estimate)
-		}
+	}
+	if e.Stepped != nil {
+		e.Stepped(out)
 	}
 	e.journal.AddFrame(f)
 	e.publisher.raise(out.Alarms)

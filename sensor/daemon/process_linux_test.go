@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"softsensor/sensor"
+	"softsensor/sensor/plant"
 	"softsensor/sensor/status"
 	"softsensor/sensor/testbed"
 )
@@ -115,7 +115,7 @@ func TestSystemdHearsOfReadinessAndOfEachTurnOfTheLoop(t *testing.T) {
 
 	r := newRig(t)
 	stuck, release := make(chan struct{}, 100), make(chan struct{})
-	r.options.Estimated = func(sensor.Estimate) { stuck <- struct{}{}; <-release }
+	r.options.Stepped = func(plant.Output) { stuck <- struct{}{}; <-release }
 	r.launch()
 	if first, second := next(testbed.Patience), next(testbed.Patience); first != "READY=1" || second != "WATCHDOG=1" {
 		t.Errorf("heard %q and %q", first, second)

@@ -14,6 +14,7 @@ import (
 	"softsensor/sensor/influx"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
+	"softsensor/sensor/plant"
 	"softsensor/sensor/store"
 	"softsensor/sensor/table"
 	"softsensor/sensor/web"
@@ -56,8 +57,8 @@ type Options struct {
 	Simulated bool
 	// Ready is called once estimating has begun, with the page's URL or, if there is no page, nothing.
 	Ready func(url string)
-	// Estimated is called from the estimating loop with each estimate, and must not block.
-	Estimated func(sensor.Estimate)
+	// Stepped is called from the estimating loop with what each frame gave, and must not block.
+	Stepped func(plant.Output)
 
 	// clock stands in for the wall clock.
 	clock clock

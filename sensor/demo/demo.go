@@ -19,6 +19,7 @@ import (
 	"softsensor/sensor/demo/broker"
 	"softsensor/sensor/influx"
 	"softsensor/sensor/lab"
+	"softsensor/sensor/plant"
 	"softsensor/sensor/simulate"
 	"softsensor/sensor/store"
 )
@@ -29,6 +30,9 @@ const (
 	// then a week of estimates, which give it intervals and a trend to show.
 	imported = 20 * 24 * time.Hour
 	warmUp   = 7 * 24 * time.Hour
+	// An upset is staged just after the start, so that even a short demo shows
+	// one being forecast. Like ones come before it, for the sensor to learn from.
+	upsetAfter, upsetEvery = 3 * time.Hour, 103 * time.Hour
 	// speed is the plant's time that passes in a second.
 	speed = time.Hour
 )
@@ -78,12 +82,12 @@ func (d Demo) show(ctx context.Context, settings daemon.Settings) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	now := settings.Sensor.FrameEnd(time.Now())
-	plant := simulate.New(seed, now.Add(-imported-warmUp))
-	if err := importSimulated(ctx, settings, plant.Run(imported)); err != nil {
+	mill := stagedMill(now)
+	if err := importSimulated(ctx, settings, mill.Run(imported)); err != nil {
 		return err
 	}
 
-	gateway, err := connectGateway(ctx, settings, plant)
+	gateway, err := connectGateway(ctx, settings, mill)
 	if err != nil {
 		return err
 	}
@@ -91,15 +95,15 @@ func (d Demo) show(ctx context.Context, settings daemon.Settings) error {
 
 	page := make(chan string, 1)
 	// The feeder waits for estimates, so it is never further ahead than the warm-up.
-	estimates := make(chan sensor.Estimate, 2*len(settings.Sensor.Targets)*int(warmUp/simulate.Step))
+	outputs := make(chan plant.Output, 2*int(warmUp/simulate.Step))
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return daemon.Run(ctx, settings, daemon.Options{
 			Log: slog.New(withoutAlarms{d.Log.Handler()}), Version: d.Version, Simulated: true,
 			Ready: func(url string) { page <- url },
-			Estimated: func(e sensor.Estimate) {
+			Stepped: func(out plant.Output) {
 				select {
-				case estimates <- e:
+				case outputs <- out:
 				default:
 				}
 			},
@@ -115,9 +119,18 @@ func (d Demo) show(ctx context.Context, settings daemon.Settings) error {
 			return ctx.Err()
 		}
 		defer view.conclude()
-		return gateway.feed(ctx, view, estimates, d.Duration)
+		return gateway.feed(ctx, view, outputs, d.Duration)
 	})
 	return group.Wait()
+}
+
+// stagedMill returns the plant as it was when the history of a demo that starts at now began.
+func stagedMill(now time.Time) *simulate.Plant {
+	mill := simulate.New(seed, now.Add(-imported-warmUp))
+	for after := imported + warmUp + upsetAfter; after > 0; after -= upsetEvery {
+		mill.Overload(after)
+	}
+	return mill
 }
 
 // withoutAlarms keeps the simulated plant's upsets, which the table and the page

@@ -11,6 +11,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/daemon"
 	"softsensor/sensor/payload"
+	"softsensor/sensor/plant"
 	"softsensor/sensor/simulate"
 )
 
@@ -24,6 +25,10 @@ const (
 func simulatedPlant(brokerURL string) daemon.Settings {
 	s := daemon.Settings{Plant: "demo", Sensor: simulate.Settings(), DataClock: true}
 	s.Sensor.Lateness, s.Sensor.Location = 0, time.Local
+	s.Sensor.Horizons = []time.Duration{time.Hour, 3 * time.Hour, shownHorizon, 12 * time.Hour, 24 * time.Hour}
+	// Only an upset breaks this limit, in any season.
+	s.Sensor.Targets[simulate.COD].Limit = new(115.0)
+	s.Sensor.Targets[simulate.COD].Limits = []sensor.Limit{{Value: 90, Over: sensor.Month, Unit: "mg/L"}}
 	s.MQTT.Broker = brokerURL
 	for _, in := range s.Sensor.Inputs {
 		s.Payload.Sources = append(s.Payload.Sources, payload.Source{Topic: readingsTopic, ValuePath: in.Name})
@@ -45,10 +50,10 @@ type gateway struct {
 
 // connectGateway must precede the daemon's start: the embedded broker can miss a
 // retained message that is published while a client subscribes.
-func connectGateway(ctx context.Context, settings daemon.Settings, plant *simulate.Plant) (*gateway, error) {
+func connectGateway(ctx context.Context, settings daemon.Settings, mill *simulate.Plant) (*gateway, error) {
 	g := &gateway{
 		client: paho.NewClient(paho.NewClientOptions().AddBroker(settings.MQTT.Broker).SetClientID("simulated-gateway")),
-		plant:  plant, inputs: settings.Sensor.Inputs, online: make(chan struct{}),
+		plant:  mill, inputs: settings.Sensor.Inputs, online: make(chan struct{}),
 	}
 	announce := sync.OnceFunc(func() { close(g.online) })
 	err := awaitToken(ctx, g.client.Connect())
@@ -66,7 +71,7 @@ func (g *gateway) close() { g.client.Disconnect(0) }
 
 // feed publishes the plant's life: flat out up to the view's start, and then at
 // the demo's speed for the duration, or for ever if that is zero.
-func (g *gateway) feed(ctx context.Context, view *table, estimates <-chan sensor.Estimate, duration time.Duration) (err error) {
+func (g *gateway) feed(ctx context.Context, view *table, outputs <-chan plant.Output, duration time.Duration) (err error) {
 	select {
 	case <-g.online:
 	case <-ctx.Done():
@@ -88,9 +93,9 @@ func (g *gateway) feed(ctx context.Context, view *table, estimates <-chan sensor
 	var timeUp <-chan time.Time
 	for err == nil {
 		select {
-		case e := <-estimates:
-			err = view.show(e)
-			if timeUp == nil && duration > 0 && !e.Time.Before(view.start) {
+		case out := <-outputs:
+			err = view.show(out)
+			if timeUp == nil && duration > 0 && !view.now.Before(view.start) {
 				timeUp = time.After(duration)
 			}
 		case <-pace.C:

@@ -10,6 +10,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/daemon"
+	"softsensor/sensor/plant"
 )
 
 const (
@@ -17,11 +18,13 @@ const (
 	// and how much of the warm-up's labs it shows.
 	recall   = 24 * time.Hour
 	rowEvery = time.Hour
+	// shownHorizon is the forecast that stands beside each estimate.
+	shownHorizon = 6 * time.Hour
 	// headingEvery repeats the heading before it scrolls out of a small terminal.
 	headingEvery = 20
 )
 
-// table prints a table with a column per target: a row of estimates for each
+// table prints a table with a column per target: a row of estimates and forecasts for each
 // hour, and for each lab a row that sets it beside the estimate.
 type table struct {
 	out      io.Writer
@@ -47,6 +50,7 @@ func newTable(out io.Writer, settings daemon.Settings, start time.Time) *table {
 func (v *table) introduce(page string) {
 	fmt.Fprintf(v.out, `A simulated paper mill's treatment plant, at one hour a second. Ctrl-C ends it.
 The lab samples every 8 hours and reports hours later; the sensor fills the gaps.
+After -> is the forecast for 6 hours on. Watch cod: an overload reaches the inlet in 3 hours.
 
   Status page  %s
   MQTT broker  %s, topics softsensor/%s/#
@@ -59,13 +63,11 @@ The lab samples every 8 hours and reports hours later; the sensor fills the gaps
 // expect notes labs, to be shown when the estimates reach the time of their report.
 func (v *table) expect(labs []sensor.Lab) { v.unreported = append(v.unreported, labs...) }
 
-func (v *table) show(e sensor.Estimate) error {
-	v.recent = append(v.recent, e)
-	targets := v.settings.Sensor.Targets
-	if e.Target != targets[len(targets)-1].Name {
-		return nil
+func (v *table) show(out plant.Output) error {
+	for _, t := range out.Targets {
+		v.recent, v.now = append(v.recent, t.Estimate), t.Estimate.Time
 	}
-	v.now = e.Time
+	targets := v.settings.Sensor.Targets
 	// Every sample is analysed for all the targets, and reported at once.
 	for len(v.unreported) >= len(targets) && !v.unreported[0].ReportedAt.After(v.now) {
 		if err := v.showLabs(v.unreported[:len(targets)]); err != nil {
@@ -74,28 +76,49 @@ func (v *table) show(e sensor.Estimate) error {
 		v.unreported = v.unreported[len(targets):]
 	}
 	v.recent = slices.DeleteFunc(v.recent, func(old sensor.Estimate) bool { return v.now.Sub(old.Time) > recall })
-	if v.now.Before(v.start) || !v.now.Equal(v.start) && !v.now.Truncate(rowEvery).Equal(v.now) {
+	if v.now.Before(v.start) {
+		return nil
+	}
+	if err := v.showWarnings(out.Alarms); err != nil {
+		return err
+	}
+	if !v.now.Equal(v.start) && !v.now.Truncate(rowEvery).Equal(v.now) {
 		return nil
 	}
 	var cells []string
-	for i, e := range v.recent[len(v.recent)-len(targets):] {
-		cells = append(cells, estimateCell(e, *targets[i].Limit))
+	shown := slices.Index(v.settings.Sensor.Horizons, shownHorizon)
+	for i, t := range out.Targets {
+		cells = append(cells, estimateCell(t.Estimate, t.Forecasts[shown], *targets[i].Limit))
 	}
 	return v.row(weekTime(v.now), cells)
 }
 
-func estimateCell(e sensor.Estimate, limit float64) string {
+func (v *table) showWarnings(changes []sensor.Alarm) error {
+	for _, a := range changes {
+		if a.Active && a.Name == sensor.ExceedanceAhead {
+			if _, err := fmt.Fprintf(v.out, "! %s.\n", strings.NewReplacer("; ", ";\n  ", ". ", ".\n  ").Replace(a.Message)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func estimateCell(e sensor.Estimate, f sensor.Forecast, limit float64) string {
 	note := string(e.Quality)
 	if e.Value > limit {
-		note = "OVER, " + note
+		note = "OVER"
+		if e.Quality != sensor.Good {
+			note += "?"
+		}
 	}
 	switch {
 	case math.IsNaN(e.Value):
 		return fmt.Sprintf("%5s  %s", "", note)
 	case math.IsNaN(e.Lower):
-		return fmt.Sprintf("%5.1f  %s", e.Value, note)
+		return fmt.Sprintf("%5.1f       -> %3.0f %s", e.Value, f.Value, note)
 	}
-	return fmt.Sprintf("%5.1f ±%-4.1f %s", e.Value, (e.Upper-e.Lower)/2, note)
+	return fmt.Sprintf("%5.1f ±%-4.1f -> %3.0f %s", e.Value, (e.Upper-e.Lower)/2, f.Value, note)
 }
 
 func (v *table) showLabs(labs []sensor.Lab) error {
@@ -139,7 +162,7 @@ func (v *table) row(label string, cells []string) error {
 func tableLine(label string, cells []string) string {
 	line := fmt.Appendf(nil, "%18s", label)
 	for _, cell := range cells {
-		line = fmt.Appendf(line, "   %-27s", cell)
+		line = fmt.Appendf(line, "  %-29s", cell)
 	}
 	return strings.TrimRight(string(line), " ") + "\n"
 }

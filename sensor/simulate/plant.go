@@ -133,6 +133,12 @@ func (p *Plant) Next() Tick {
 	return tick
 }
 
+// Overload makes the influent much stronger for most of a day, as when an evaporator
+// is down. It starts after a while, and reaches the effluent some hours later still.
+func (p *Plant) Overload(after time.Duration) {
+	p.process.overloads = append(p.process.overloads, p.now.Add(after))
+}
+
 // displayed rounds as an instrument would, and never shows less than zero.
 func displayed(value float64) float64 { return max(0, math.Round(value*100)/100) }
 

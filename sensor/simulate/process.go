@@ -3,6 +3,7 @@ package simulate
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -21,6 +22,9 @@ type process struct {
 	activity, settling                                                 wander
 	// spill is the extra strength left by a loss of liquor, and gradeChange that of fibre.
 	spill, gradeChange float64
+	// overloads holds the start of each staged overload, and overload its extra strength.
+	overloads []time.Time
+	overload  float64
 	// channel delays the influent COD, newest first.
 	channel [channelSteps]float64
 	basins  [2]float64
@@ -65,6 +69,7 @@ func (p *process) influent(now time.Time, random *rand.Rand) (in [inputs]float64
 
 	in[FlowIn] = designFlow * math.Exp(0.06*production+0.05*shift+0.08*p.water.next(10, random))
 	in[CODIn] = 1400 * math.Exp(0.06*production+0.12*p.strength.next(14, random)) * (1 + 0.35*upset(&p.spill, 8, 6, random))
+	in[CODIn] += lag(&p.overload, p.stagedOverload(now), 0.75)
 	in[SSIn] = 450 * math.Exp(0.06*production+0.18*p.fibre.next(10, random)) * (1 + 0.4*upset(&p.gradeChange, 6, 4, random))
 	in[PHIn] = 7.4 + 0.35*p.acidity.next(12, random)
 	in[Temperature] = 31 + 2.5*season + 0.4*shift + 0.4*production + 1.2*p.heat.next(48, random)
@@ -73,6 +78,14 @@ func (p *process) influent(now time.Time, random *rand.Rand) (in [inputs]float64
 	in[DOBasin] = 2.2 * math.Exp(0.25*p.aeration.next(12, random)) / math.Sqrt(load)
 	in[ConductivityIn] = 2100 * math.Exp(0.08*p.salts.next(16, random))
 	return in
+}
+
+func (p *process) stagedOverload(now time.Time) float64 {
+	const strength, length = 2200.0, 12 * time.Hour // mg/L
+	if slices.ContainsFunc(p.overloads, func(start time.Time) bool { return now.After(start) && now.Sub(start) < length }) {
+		return strength
+	}
+	return 0
 }
 
 // effluentCOD passes the influent through the basins, where the sludge removes

@@ -28,7 +28,7 @@ type dashboard struct {
 func export(t *testing.T, db *testbed.Influx, f *fake, plant string) {
 	t.Helper()
 	alarm := sensor.Alarm{Name: sensor.LabOverdue, Target: "cod", Active: true, Since: fakeNow.Add(-day), Message: "no lab for 3 days"}
-	points := []influx.Point{influx.AlarmPoint(alarm)}
+	points := []influx.Point{influx.AlarmPoint(alarm), influx.ForecastPoint(someForecast), influx.OutlookPoint(someOutlook)}
 	for i, target := range f.plant.Targets {
 		for row := range f.effluent[i].Times {
 			points = append(points, influx.EstimatePoint(f.estimate(i, row)))
@@ -50,11 +50,11 @@ func TestEveryDashboardQueryGetsRows(t *testing.T) {
 	db := testbed.StartInflux(t)
 	export(t, db, newFake(t, 7*day), "mill1")
 	// These are the values that Grafana would put in.
-	period := "time >= '" + fakeNow.Add(-7*day).Format(time.RFC3339) + "' AND time <= '" + fakeNow.Format(time.RFC3339) + "'"
+	period := "time >= '" + fakeNow.Add(-7*day).Format(time.RFC3339) + "' AND time <= '" + fakeNow.Add(day).Format(time.RFC3339) + "'"
 	run := func(query, plant string) []testbed.Row {
-		return db.Query(strings.NewReplacer("$plant", plant, "$target", "cod", "$timeFilter", period, "$__interval", "10m").Replace(query))
+		return db.Query(strings.NewReplacer("$plant", plant, "$target", "cod", "$horizon", "3h", "$limit", "month_max_60", "$timeFilter", period, "$__interval", "10m").Replace(query))
 	}
-	want := map[string]string{"plant": "mill1", "target": "cod"}
+	want := map[string]string{"plant": "mill1", "target": "cod", "horizon": "3h", "limit": "month_max_60"}
 	for _, variable := range board.Templating.List {
 		if variable.Type == "query" && slices.ContainsFunc(run(variable.Query, "mill1"), func(row testbed.Row) bool { return row["value"] == want[variable.Name] }) {
 			delete(want, variable.Name)
