@@ -18,11 +18,11 @@ import (
 const (
 	// The memory has a slow part, which ranks the members precisely, and a
 	// quick one, which lets go of a member as soon as the plant leaves it behind.
-	forgetting, quickForgetting = 0.993, 0.8
+	forgetting, quickForgetting = 0.998, 0.8
 	// priorLabs is how many labs' worth of evidence the prior counts for.
 	priorLabs = 15
 	// reach is a Mix's Reach in typical misses, once there are reachEvidence of them.
-	reach, reachEvidence = 0.6, 3
+	reach, reachEvidence = 1.2, 3
 	// surprise is the size, in typical misses, of those that begin a run.
 	surprise = 2.5
 	// typicalLabs is how many misses make up the typical one; runs count once there are shiftEvidence.
@@ -74,9 +74,9 @@ func (b *Blend) Observe(forecasts []float64, lab float64) {
 		b.squares[i] = forgetting*b.squares[i] + (f-lab)*(f-lab)
 	}
 	b.labs, b.quickLabs = forgetting*b.labs+1, quickForgetting*b.quickLabs+1
-	// Errors count for less while all are large, or one upset would set the weights for months.
+	// Errors count relative to their recent size, or one upset would set the weights for months.
 	if b.size += (floats.Norm(errors, 2) - b.size) / b.quickLabs; b.size > 0 {
-		floats.Scale(1/math.Sqrt(b.size), errors)
+		floats.Scale(1/b.size, errors)
 	}
 	for i, ei := range errors {
 		for j, ej := range errors {

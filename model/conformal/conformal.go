@@ -18,6 +18,8 @@ const (
 	adaptation = 0.01
 	// After a run of equal labs the spread is near zero, and a score could be anything. These bound a side.
 	minSide, maxSide = 0.1, 10
+	// A Shape follows the scores' quantiles in so many pieces, and in full from bendScores scores.
+	pieces, bendScores = 6, 30
 )
 
 // Calibration learns from scores: errors, as truth less prediction, in the spreads that were claimed for them.
@@ -34,7 +36,7 @@ type Calibration struct {
 func New(coverage float64) *Calibration {
 	misses := (1 - coverage) / 2
 	reach := distuv.StudentsT{Sigma: 1, Nu: 4}.Quantile(1 - misses)
-	return &Calibration{coverage: coverage, lowMisses: misses, highMisses: misses, shape: Shape{math.NaN(), math.NaN(), reach}}
+	return &Calibration{coverage: coverage, lowMisses: misses, highMisses: misses, shape: Shape{Below: math.NaN(), Above: math.NaN(), reach: reach}}
 }
 
 // Shape returns what the scores so far support.
@@ -70,6 +72,13 @@ func (c *Calibration) Add(score float64) {
 		above = below
 	}
 	c.shape.Below, c.shape.Above = max(below, minSide), max(above, minSide)
+	trust := min(float64(n)/bendScores, 1)
+	for k := range c.shape.bends {
+		even := float64(k+1) / pieces
+		quantile := c.sorted[int(survival(c.shape.reach*(1-2*even))*float64(n))]
+		seen := (quantile + c.shape.Below) / (c.shape.Below + c.shape.Above)
+		c.shape.bends[k] = trust * (min(max(seen, 0), 1) - even)
+	}
 }
 
 func (c *Calibration) adapt(misses float64, missed bool) float64 {
@@ -80,12 +89,15 @@ func (c *Calibration) adapt(misses float64, missed bool) float64 {
 }
 
 // Shape is the distribution of errors: Student's t with four degrees of freedom,
-// whose tails are as heavy as those of lab errors, stretched on each side to meet the interval.
+// whose tails are as heavy as those of lab errors, stretched piece by piece to meet the
+// interval's ends and the scores' quantiles between them.
 type Shape struct {
 	// Below and Above are the interval's sides in spreads; NaN without enough evidence.
 	Below, Above float64
 	// reach is the point of the t distribution at which a side ends.
 	reach float64
+	// bends holds how far each inner quantile lies from even spacing, as a share of the interval.
+	bends [pieces - 1]float64
 }
 
 // Known reports whether there is enough evidence for an interval.
@@ -96,15 +108,35 @@ func (s Shape) Interval(value, spread float64) (lower, upper float64) {
 	return value - s.Below*spread, value + s.Above*spread
 }
 
-// Over returns the chance that the truth lies above a level, or NaN.
-func (s Shape) Over(value, spread, level float64) float64 {
-	side := s.Above
-	if level < value {
-		side = s.Below
+// knot is where the k-th piece starts, as a share of the interval.
+func (s Shape) knot(k int) float64 {
+	if k == 0 || k == pieces {
+		return float64(k / pieces)
 	}
-	t := (level - value) / max(side*spread, 1e-30) * s.reach
+	return float64(k)/pieces + s.bends[k-1]
+}
+
+// survival is that of Student's t with four degrees of freedom.
+func survival(t float64) float64 {
 	u := t / math.Sqrt(4+t*t)
 	return min(max((1-u)*(1-u)*(2+u)/4, 0), 1)
+}
+
+// Over returns the chance that the truth lies above a level, or NaN.
+func (s Shape) Over(value, spread, level float64) float64 {
+	share := ((level-value)/max(spread, 1e-30) + s.Below) / (s.Below + s.Above)
+	// A tail goes on as its half of the interval does.
+	from, to := 0, pieces/2
+	if share >= 1 {
+		from, to = pieces/2, pieces
+	} else if share > 0 {
+		for to = 1; s.knot(to) < share; {
+			to++
+		}
+		from = to - 1
+	}
+	piece := float64(from) + float64(to-from)*(share-s.knot(from))/(s.knot(to)-s.knot(from))
+	return survival(s.reach * (2*piece/pieces - 1))
 }
 
 // Outside returns the chance that the truth lies under the floor or over the

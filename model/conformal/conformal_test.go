@@ -30,6 +30,24 @@ func TestEachSideMissesItsShareOfSkewedErrors(t *testing.T) {
 	}
 }
 
+func TestTheChanceFollowsSkewedErrorsInsideTheInterval(t *testing.T) {
+	random, c := rand.New(rand.NewPCG(3, 4)), New(0.9)
+	levels, chances := []float64{0.2, 0.7, 1.5}, make([]float64, 3)
+	for i := range 5000 {
+		c.Add(random.ExpFloat64() - 1)
+		for k, level := range levels {
+			if i >= 1000 {
+				chances[k] += c.Shape().Over(1, 1, level) / 4000
+			}
+		}
+	}
+	for k, level := range levels {
+		if want := math.Exp(-level); !(math.Abs(chances[k]-want) < 0.03) {
+			t.Errorf("over %g: got %.3f, want %.3f", level, chances[k], want)
+		}
+	}
+}
+
 func TestNoIntervalBeforeNineScores(t *testing.T) {
 	c := New(0.9)
 	for i := range 9 {
@@ -51,8 +69,8 @@ func TestChanceAgreesWithTheIntervalAndWithStudentsT(t *testing.T) {
 	if got := s.Outside(20, 2, &lower, &upper); !(math.Abs(got-0.1) < 1e-9) {
 		t.Errorf("the chance outside the interval is %g", got)
 	}
-	for _, level := range []float64{20, 21, 30, 200} {
-		want := distuv.StudentsT{Mu: 20, Sigma: 6 / s.reach, Nu: 4}.Survival(level)
+	for _, level := range []float64{5, 20, 21, 30, 200} {
+		want := distuv.StudentsT{Mu: 22, Sigma: 4 / s.reach, Nu: 4}.Survival(level)
 		if got := s.Over(20, 2, level); !(math.Abs(got-want) < 1e-9) {
 			t.Errorf("over %g: got %g, want %g", level, got, want)
 		}

@@ -11,6 +11,10 @@ import (
 // diagonal dwarfs that rounding. All arithmetic is in double.
 type factor [][]float32
 
+// jitter is the noise that a row of this variance lacks for that to hold. Labs
+// with next to no noise would otherwise let the rounding grow from row to row, without bound.
+func jitter(variance, noise float64) float64 { return max(1e-5*variance-noise, 0) }
+
 func (f *factor) extend(row []float64) {
 	narrow := make([]float32, len(row))
 	for j, v := range row {

@@ -38,6 +38,7 @@ func (c *Kernel) Condition(rows *Rows) (*Process, error) {
 	scratch := make([]float64, n)
 	for i, t := range rows.T {
 		c.addTime(k[i*n:i*n+i+1], rows.T, t, scratch)
+		k[i*n+i] += jitter(k[i*n+i], c.Noise)
 	}
 	if !simd.Cholesky(k, n) {
 		return nil, errSingular
@@ -87,8 +88,9 @@ func (p *Process) Absorb() {
 		}
 		simd.Axpy(1, p.curved(x, p.rows.T[i]), l)
 		c.addTime(l, p.rows.T, p.rows.T[i], p.scratch)
+		noise := c.Noise + jitter(l[i]+c.Noise, c.Noise)
 		p.factor.solveFrom(0, l[:i])
-		l[i] = math.Sqrt(max(l[i]-simd.Dot(l[:i], l), 0) + c.Noise)
+		l[i] = math.Sqrt(max(l[i]-simd.Dot(l[:i], l), 0) + noise)
 		p.factor.extend(l)
 		p.innovation = append(p.innovation, c.Warp.forward(p.rows.Y[i]))
 		p.factor.solveFrom(i, p.innovation)

@@ -8,6 +8,10 @@ import (
 	"softsensor/sensor/notation"
 )
 
+// clearShare is the share of the raising chance under which the alarm clears. On real
+// plants, an alarm that lingers longer adds far more false warnings than true ones.
+const clearShare = 0.85
+
 func (r rules) exceedance(was sensor.Alarm, e sensor.Estimate, t sensor.Target) call {
 	if e.Quality == sensor.Bad {
 		if !was.Active {
@@ -17,7 +21,7 @@ func (r rules) exceedance(was sensor.Alarm, e sensor.Estimate, t sensor.Target) 
 		return call{message: fmt.Sprintf("%s was likely beyond its limit, and there is now no estimate to show that it has recovered. Take a sample", t.Name)}
 	}
 	calibrated := !math.IsNaN(e.Exceedance)
-	unlikely := !calibrated || e.Exceedance < r.settings.Probability/2
+	unlikely := !calibrated || e.Exceedance < clearShare*r.settings.Probability
 	c := call{
 		raise: e.Exceedance >= r.settings.Probability || !calibrated && t.Breaks(e.Value),
 		clear: unlikely && r.wellWithin(t, e.Value),

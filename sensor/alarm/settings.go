@@ -8,7 +8,6 @@ import (
 // Settings says when alarms change. Each zero field picks its default.
 type Settings struct {
 	// Probability is the chance of exceeding the limit that raises the alarm.
-	// It clears below half of that.
 	Probability float64
 	// Deadband is how far under the limit, as a share of it, the estimate must
 	// also fall to clear the alarm.
@@ -23,7 +22,7 @@ type Settings struct {
 }
 
 // Defaults holds the defaults that do not depend on the plant.
-var Defaults = Settings{Probability: 0.5, Deadband: 0.05, ExportStalledAfter: 15 * time.Minute}
+var Defaults = Settings{Probability: 0.4, Deadband: 0.05, ExportStalledAfter: 15 * time.Minute}
 
 func (s Settings) withDefaults(step time.Duration) Settings {
 	s.Probability = cmp.Or(s.Probability, Defaults.Probability)

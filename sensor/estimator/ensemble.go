@@ -40,10 +40,33 @@ type ensemble struct {
 type forecast struct {
 	// members has one number for each member, or is nil.
 	members []float64
-	// value and spread are the blend of those.
-	value, spread float64
+	// value is their blend, or NaN, and disagreement their variance around it.
+	value, disagreement float64
 	// after is the blend's state once this lab was known.
 	after blendState
+}
+
+// blendState is what the blend has learnt from the labs up to some point.
+type blendState struct {
+	mix blend.Mix
+	// low and high span the labs, and mean is their mean.
+	low, high, mean float64
+}
+
+func (state blendState) combine(said []float64) (value, disagreement float64) {
+	value = state.mix.Of(said)
+	for k, w := range state.mix.Weights {
+		disagreement += w * (said[k] - value) * (said[k] - value)
+	}
+	return state.allow(value), disagreement
+}
+
+// allow keeps an estimate from being negative if no lab is.
+func (state blendState) allow(value float64) float64 {
+	if state.low >= 0 {
+		return max(value, 0)
+	}
+	return value
 }
 
 // newEnsemble conditions the model on the samples, whatever has become of those it was fitted on.
@@ -128,7 +151,27 @@ func (e *ensemble) forecasts(i, known int) []float64 {
 	for k, m := range e.members {
 		forecasts[k] = m.Forecast(i, known)
 	}
+	if !standIn(forecasts) {
+		return nil
+	}
 	return forecasts
+}
+
+func noNumber(v float64) bool { return !(math.Abs(v) < sensor.MaxValue*sensor.MaxValue) }
+
+// standIn replaces what is no number by the median of the rest. It reports false if there is none.
+func standIn(said []float64) bool {
+	if !slices.ContainsFunc(said, noNumber) {
+		return true
+	}
+	sound := slices.DeleteFunc(slices.Clone(said), noNumber)
+	slices.Sort(sound)
+	for k, v := range said {
+		if noNumber(v) && len(sound) > 0 {
+			said[k] = sound[len(sound)/2]
+		}
+	}
+	return len(sound) > 0
 }
 
 func (e *ensemble) append(s sample, x []float64) {
@@ -163,12 +206,11 @@ func (e *ensemble) enter(forecasts []float64) {
 	after := &entry.after
 	after.low, after.high, after.mean = min(after.low, s.y), max(after.high, s.y), after.mean+(s.y-after.mean)/float64(i+1)
 	e.latest = max(e.latest, e.rows.T[i])
-	if known := knownBy(e.samples, s.To); len(forecasts) > 0 && known > 0 && e.latest-e.rows.T[i] < outdated {
+	if known := knownBy(e.samples, s.To); len(forecasts) > 0 && !slices.ContainsFunc(forecasts, noNumber) && known > 0 && e.latest-e.rows.T[i] < outdated {
 		entry.members = forecasts
-		entry.value, entry.spread = e.state(known).combine(forecasts)
+		entry.value, entry.disagreement = e.state(known).combine(forecasts)
 		e.blend.Observe(forecasts, s.y)
-		miss := entry.value - s.y
-		after.mix, after.squares, after.labs = e.blend.Mix(), spreadFade*after.squares+miss*miss, spreadFade*after.labs+1
+		after.mix = e.blend.Mix()
 	}
 	e.record = append(e.record, entry)
 }
@@ -185,7 +227,7 @@ func (e *ensemble) state(known int) blendState {
 func (e *ensemble) now() blendState { return e.state(len(e.record)) }
 
 // predict estimates from standardised features at frame t.
-func (e *ensemble) predict(x []float64, t int64) (value, spread float64) {
+func (e *ensemble) predict(x []float64, t int64) (value, disagreement float64) {
 	r, state := e.model.Recipe, e.now()
 	at := r.LabTime(feature.Window{From: t - int64(r.Step), To: t})
 	for k, m := range e.members {
@@ -193,6 +235,12 @@ func (e *ensemble) predict(x []float64, t int64) (value, spread float64) {
 		if state.mix.Weights[k] > 0 {
 			e.said[k] = m.Predict(x, at) + e.shift
 		}
+	}
+	if slices.ContainsFunc(e.said, noNumber) {
+		for k, m := range e.members {
+			e.said[k] = m.Predict(x, at) + e.shift
+		}
+		standIn(e.said)
 	}
 	return state.combine(e.said)
 }

@@ -37,6 +37,12 @@ func New(s sensor.Settings, target string, h History) *Estimator {
 		refits:  refitPolicy{settings: s, digest: modelDigest(s, target)}}
 }
 
+// With lets a new estimator learn from the other targets' labs, which the caller gives to c.
+func (e *Estimator) With(c *Companions) *Estimator {
+	e.labs.others = companionView{shared: c, own: e.settings.TargetIndex(e.target.Name)}
+	return e
+}
+
 // Recovery is the stored state of one target.
 type Recovery struct {
 	LastFrame time.Time
@@ -52,7 +58,7 @@ type Recovery struct {
 
 // Restore replaces the estimator's state. It is a load, never a refit.
 func (e *Estimator) Restore(r Recovery) error {
-	*e = *New(e.settings, e.target.Name, e.history)
+	*e = *New(e.settings, e.target.Name, e.history).With(e.labs.others.shared)
 	e.refits.last, e.refits.changes, e.stale = r.LastFit, r.Changes, true
 	for _, l := range r.Labs {
 		e.AddLab(l)
@@ -78,7 +84,7 @@ func (e *Estimator) Restore(r Recovery) error {
 // AddLab takes a revision for any target. It counts from its ReportedAt.
 func (e *Estimator) AddLab(l sensor.Lab) {
 	if l.Target == e.target.Name {
-		e.labs.add(l)
+		e.labs.waiting.add(l)
 	}
 }
 

@@ -2,6 +2,7 @@ package estimator
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -17,13 +18,13 @@ type labSet struct {
 	settings sensor.Settings
 	history  History
 
-	// waiting holds the revisions that do not count yet, in order of report unless unsorted is set.
-	waiting  []sensor.Lab
-	unsorted bool
-	book     lab.Book
+	waiting labQueue
+	book    lab.Book
 	// revision rises whenever an entry of the book changes.
 	revision int
-	joins    map[feature.Window]*score.Join
+	// others is the other targets' labs.
+	others companionView
+	joins  map[feature.Window]*score.Join
 
 	collection
 	// results and score are made on demand.
@@ -35,7 +36,7 @@ type labSet struct {
 type collection struct {
 	entries int
 	// samples are the labs that teach and have sensor data, as they became known, and
-	// teaching their results. counted also has the held ones, so that a typo does not shift the refits.
+	// teaching their results. counted also has those taken for typos, so that a typo does not shift the refits.
 	samples, counted []sample
 	teaching         []joinedLab
 	// unjoined counts the labs without sensor data.
@@ -49,16 +50,18 @@ type joinedLab struct {
 	*score.Join
 }
 
-func (ls *labSet) add(l sensor.Lab) {
-	n := len(ls.waiting)
-	ls.unsorted = ls.unsorted || n > 0 && ls.waiting[n-1].ReportedAt.After(l.ReportedAt)
-	ls.waiting = append(ls.waiting, l)
-}
-
 // admit lets the labs count that are known at now, and reports whether there were any.
 func (ls *labSet) admit(now time.Time, lastFrame int64) (changed bool, err error) {
-	if due := ls.takeDue(now, lastFrame); len(due) > 0 {
+	if ls.others.refresh(now) {
+		ls.collection = collection{}
+	}
+	// A lab waits until the frame of its sample is history.
+	horizon := min(lastFrame, now.Add(-ls.settings.Step).UnixNano())
+	if due := ls.waiting.takeDue(ls.settings, now, horizon); len(due) > 0 {
 		before := len(ls.book.Entries())
+		if before > 0 && ls.book.Entries()[before-1].Status == sensor.LabHeld {
+			ls.collection = collection{} // the next result bears on how far a held one is believed
+		}
 		if ls.score = nil; ls.book.Add(due...) < before {
 			ls.collection, ls.results, ls.revision = collection{}, nil, ls.revision+1
 		} else if ls.results != nil {
@@ -71,28 +74,6 @@ func (ls *labSet) admit(now time.Time, lastFrame int64) (changed bool, err error
 		return false, nil
 	}
 	return true, ls.collect()
-}
-
-func (ls *labSet) takeDue(now time.Time, lastFrame int64) (due []sensor.Lab) {
-	if ls.unsorted {
-		slices.SortStableFunc(ls.waiting, func(a, b sensor.Lab) int { return a.ReportedAt.Compare(b.ReportedAt) })
-		ls.unsorted = false
-	}
-	// A lab waits until the frame of its sample is history.
-	horizon := min(lastFrame, now.Add(-ls.settings.Step).UnixNano())
-	var early []sensor.Lab
-	for _, l := range ls.waiting {
-		if l.ReportedAt.After(now) {
-			break
-		} else if l.SampledAt.IsZero() || feature.WindowOf(ls.settings, l).To <= horizon {
-			due = append(due, l)
-		} else {
-			early = append(early, l)
-		}
-	}
-	ls.waiting = ls.waiting[len(due):]
-	copy(ls.waiting, early)
-	return due
 }
 
 // insertResult leaves the slice as it was for those who hold it.
@@ -111,7 +92,8 @@ func insertResult(results []sensor.Result, r sensor.Result) []sensor.Result {
 func (ls *labSet) collect() error {
 	type joinedSample struct {
 		sample
-		lab joinedLab
+		lab     joinedLab
+		teaches bool
 	}
 	var fresh []joinedSample
 	c, step := ls.collection, ls.settings.Step
@@ -126,11 +108,19 @@ func (ls *labSet) collect() error {
 		if err != nil {
 			return err
 		}
-		if w := feature.WindowOf(ls.settings, entry.Lab); join.Trainable {
-			fresh = append(fresh, joinedSample{sample{w, max(entry.FirstReported.UnixNano(), w.To+int64(step)), entry.Working()}, joinedLab{entry, join}})
-		} else {
+		if !join.Trainable {
 			c.unjoined++
+			continue
 		}
+		s, teaches := sampleOf(ls.settings, entry), entry.Teaches()
+		if entry.Status == sensor.LabHeld {
+			support := lab.Support{Estimate: join.Published.Value, Others: ls.others.surprisedAt(s.To)}
+			if c.wasMistakenAt(join.Published.Time) {
+				support.Estimate = math.NaN()
+			}
+			s.y, teaches = lab.Believe(ls.book.Entries(), c.entries-1, support)
+		}
+		fresh = append(fresh, joinedSample{s, joinedLab{entry, join}, teaches})
 	}
 	slices.SortStableFunc(fresh, func(a, b joinedSample) int { return cmp.Compare(a.known, b.known) })
 	if len(fresh) > 0 && knownBy(c.counted, fresh[0].known) < len(c.counted) {
@@ -138,7 +128,7 @@ func (ls *labSet) collect() error {
 		return ls.collect()
 	}
 	for _, j := range fresh {
-		if c.counted = append(c.counted, j.sample); j.lab.Teaches() {
+		if c.counted = append(c.counted, j.sample); j.teaches {
 			c.samples, c.teaching = append(c.samples, j.sample), append(c.teaching, j.lab)
 		}
 	}
@@ -183,8 +173,8 @@ func (ls *labSet) samplesBy(t time.Time) []sample {
 	return ls.samples[:knownBy(ls.samples, t.UnixNano())]
 }
 
-func (ls *labSet) wasMistakenAt(t time.Time) bool {
-	return slices.ContainsFunc(ls.mistaken, func(w feature.Window) bool { return w.From < t.UnixNano() && t.UnixNano() <= w.To })
+func (c *collection) wasMistakenAt(t time.Time) bool {
+	return slices.ContainsFunc(c.mistaken, func(w feature.Window) bool { return w.From < t.UnixNano() && t.UnixNano() <= w.To })
 }
 
 func (ls *labSet) tooFew() sensor.Reason {

@@ -7,7 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"softsensor/sensor"
 	"softsensor/sensor/feature"
+	"softsensor/sensor/lab"
 )
 
 // sample is a usable lab, as the learners see it.
@@ -17,6 +19,11 @@ type sample struct {
 	// sample itself, whose estimate the lab has to score.
 	known int64
 	y     float64
+}
+
+func sampleOf(s sensor.Settings, e *lab.Entry) sample {
+	w := feature.WindowOf(s, e.Lab)
+	return sample{w, max(e.FirstReported.UnixNano(), w.To+int64(s.Step)), e.Working()}
 }
 
 // knownBy counts the leading samples that a frame at t may use.

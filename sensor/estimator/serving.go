@@ -1,8 +1,6 @@
 package estimator
 
 import (
-	"math"
-
 	"softsensor/sensor"
 	"softsensor/sensor/feature"
 )
@@ -18,6 +16,7 @@ type servingModel struct {
 	filters     *feature.FilterBank
 	ensemble    *ensemble
 	trouble     string
+	adjustment  adjustment
 	calibration calibration
 
 	// x holds the features of the latest estimate, if estimated is set.
@@ -53,13 +52,16 @@ func (s *servingModel) condition(labs *labSet) {
 		} else {
 			s.ensemble, err = newEnsemble(s.settings, s.history, s.model, labs.samples)
 		}
+		if err == nil {
+			s.adjustment.follow(s.ensemble, &labs.others)
+		}
 		return err
 	}()
 	if err != nil {
 		s.ensemble, s.trouble = nil, err.Error()
 		return
 	}
-	s.calibration = calibrate(labs, s.ensemble.record, s.settings.Model.Coverage)
+	s.calibration = calibrate(labs, s.adjustment.forecasts, s.settings.Model.Coverage)
 }
 
 // push brings the filters up to the frame, from wherever a new model's had got to.
@@ -81,13 +83,13 @@ func (s *servingModel) estimate(f sensor.Frame, target sensor.Target, labs *labS
 		return estimate
 	}
 	s.filters.Row(s.x)
-	value, spread := s.ensemble.predict(s.x, f.Time.UnixNano())
-	if math.IsNaN(value+spread) || math.IsInf(value+spread, 0) {
+	said := s.adjustment.predict(s.x, f.Time.UnixNano())
+	if noNumber(said.value + said.spread) {
 		estimate.Reasons = sensor.Reasons{{Cause: sensor.NoNumber}}
 		return estimate
 	}
-	estimate.Value, estimate.Spread = value, spread
+	estimate.Value, estimate.Spread = said.value, said.spread
 	evidence.judge(&estimate)
-	s.calibration.apply(&estimate, target.Limit, s.ensemble.now().low >= 0)
+	s.calibration.apply(&estimate, target, s.ensemble.now().low >= 0)
 	return estimate
 }

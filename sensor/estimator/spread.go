@@ -1,14 +1,12 @@
 package estimator
 
-import (
-	"math"
-
-	"softsensor/model/blend"
-)
+import "math"
 
 const (
-	// spreadFade is how much of the recent error each lab leaves in the spread.
-	spreadFade = 0.97
+	// The spread is the mean of a slow and a quick memory of the errors, which fade by these shares a lab.
+	slowFade, quickFade = 0.98, 0.6
+	// normalMiss is the standard deviation of normal errors whose mean size is one.
+	normalMiss = 1.25
 	// Before there are errors to go by, the labs' range is taken for rangeSpreads
 	// spreads. That guess is worth one lab, and fades by guessFade with each.
 	rangeSpreads, guessFade = 4, 0.9
@@ -18,30 +16,37 @@ const (
 	minRelativeSpread, minSpread = 1e-9, 1e-30
 )
 
-// blendState is what the blend has learnt from the labs up to some point.
-type blendState struct {
-	mix blend.Mix
-	// squares and labs are the fading sum and count of the blend's squared errors.
-	squares, labs float64
-	// low and high span the labs, and mean is their mean.
-	low, high, mean float64
+// missSize follows the recent size of the errors, as they would be at the labs' mean level.
+// It takes their mean size and not their squares, which one spike would rule for months.
+type missSize struct {
+	slow, slowLabs, quick, quickLabs float64
 }
 
-// combine blends the members' numbers. The spread grows with the recent error,
-// with the members' disagreement and, for a concentration, with its level.
-func (state blendState) combine(said []float64) (value, spread float64) {
-	value = state.mix.Of(said)
-	variance := 0.0
-	for k, w := range state.mix.Weights {
-		variance += w * (said[k] - value) * (said[k] - value)
+func (m missSize) after(miss, level float64) missSize {
+	size := normalMiss * math.Abs(miss) / level
+	return missSize{slowFade*m.slow + size, slowFade*m.slowLabs + 1, quickFade*m.quick + size, quickFade*m.quickLabs + 1}
+}
+
+// unit is the usual error in the slow memory.
+func (m missSize) unit(labs blendState) float64 {
+	guess := math.Pow(guessFade, m.slowLabs) * (labs.high - labs.low) / rangeSpreads
+	return max((m.slow+guess)/(m.slowLabs+1), minRelativeSpread*math.Abs(labs.mean), minSpread)
+}
+
+// spread grows with the recent error, with the members' disagreement and, for a concentration, with its level.
+func (m missSize) spread(value, disagreement float64, labs blendState) float64 {
+	usual := m.unit(labs)
+	if m.quickLabs > 0 {
+		usual = (usual + m.quick/m.quickLabs) / 2
 	}
-	guess := (state.high - state.low) / rangeSpreads
-	usual := (state.squares + guess*guess*math.Pow(guessFade, state.labs)) / (state.labs + 1)
-	if state.low >= 0 {
-		value = max(value, 0)
-		if state.mean > 0 {
-			usual *= min(max(value/state.mean, 1/levelRatio), levelRatio)
-		}
+	usual *= labs.level(value)
+	return max(math.Sqrt(usual*usual+disagreement), minRelativeSpread*math.Abs(value), minSpread)
+}
+
+// level is how much larger errors are at this value than at the labs' mean.
+func (state blendState) level(value float64) float64 {
+	if state.low < 0 || !(state.mean > 0) {
+		return 1
 	}
-	return value, max(math.Sqrt(usual+variance), minRelativeSpread*math.Abs(value), minSpread)
+	return math.Sqrt(min(max(value/state.mean, 1/levelRatio), levelRatio))
 }

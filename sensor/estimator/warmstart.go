@@ -24,7 +24,7 @@ const (
 	// seedShare is the share of the labs on which a forward pass first fits, to forecast the rest.
 	seedShare = 0.7
 	// recordLabs is how many forecasts are handed on; older ones have faded from the blend.
-	recordLabs = 400
+	recordLabs = 1000
 	// ancestors is how many generations of models are searched for a warm start.
 	ancestors = 3
 	// seedLabs is how many forecasts a forward pass tries to gather.

@@ -25,7 +25,8 @@ type Plant struct {
 	// Annotate, unless nil, adds to an estimate what only the caller knows about its frame.
 	Annotate func(*sensor.Estimate, sensor.Frame)
 
-	history estimator.History
+	history    estimator.History
+	companions *estimator.Companions
 }
 
 // Output is what one frame gives.
@@ -38,9 +39,9 @@ type Output struct {
 
 // New returns a plant with no labs and no models.
 func New(s sensor.Settings, alarms *alarm.Panel, h estimator.History) *Plant {
-	p := &Plant{Settings: s, Alarms: alarms, history: h}
+	p := &Plant{Settings: s, Alarms: alarms, history: h, companions: estimator.NewCompanions(s)}
 	for _, t := range s.Targets {
-		p.Targets = append(p.Targets, &Target{Target: t, Estimator: estimator.New(s, t.Name, h), periods: permit.NewWatcher(s, t, h)})
+		p.Targets = append(p.Targets, &Target{Target: t, Estimator: estimator.New(s, t.Name, h).With(p.companions), periods: permit.NewWatcher(s, t, h)})
 	}
 	return p
 }
@@ -48,6 +49,7 @@ func New(s sensor.Settings, alarms *alarm.Panel, h estimator.History) *Plant {
 // AddLab gives every target a revision, which counts from its ReportedAt.
 func (p *Plant) AddLab(l sensor.Lab) {
 	p.Alarms.AddLab(l)
+	p.companions.AddLab(l)
 	for _, t := range p.Targets {
 		t.Estimator.AddLab(l)
 	}

@@ -35,6 +35,7 @@ func (p *Plant) Restore(targets []*Target, last time.Time, labs []sensor.Lab, sa
 		}
 	}
 	p.Alarms.RestoreLabs(labs)
+	p.companions.Restore(labs)
 	return sideBySide(len(targets), func(i int) error {
 		s, err := saved(targets[i].Name)
 		if err != nil {
@@ -46,7 +47,7 @@ func (p *Plant) Restore(targets []*Target, last time.Time, labs []sensor.Lab, sa
 
 // restore leaves out a model that cannot be used, so that another is fitted.
 func (p *Plant) restore(t *Target, labs []sensor.Lab, s Saved) error {
-	e, last := estimator.New(p.Settings, t.Name, p.history), p.Last.Time
+	e, last := estimator.New(p.Settings, t.Name, p.history).With(p.companions), p.Last.Time
 	load := func() error {
 		return e.Restore(estimator.Recovery{LastFrame: last, Labs: labs, Model: s.Model, Pinned: s.Pinned, LastFit: s.LastFit, Changes: s.Changes})
 	}
