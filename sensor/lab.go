@@ -119,8 +119,10 @@ type Result struct {
 	// Revision is the Key of its latest revision.
 	Revision int64
 	Status   LabStatus
-	// Note explains a held result.
+	// Note explains a result that is held, or void without anyone having voided it.
 	Note string
+	// Thinned marks an analyser's result that neither teaches nor scores a model, so that it remembers months.
+	Thinned bool
 }
 
 // Usable reports whether the result may teach and score a model.

@@ -15,6 +15,8 @@ import (
 const (
 	overdueWindow  = 35 * 24 * time.Hour
 	overdueReports = 12
+	// mostReports bounds them for an analyser, which knows no weekends.
+	mostReports = 500
 	// overdueMinGaps is how many waits make a habit.
 	overdueMinGaps = 3
 	// overdueWeekends is a record long enough to hold two weekends.
@@ -37,7 +39,7 @@ func rhythmOf(entries []*lab.Entry) labRhythm {
 	r := labRhythm{first: last, last: last}
 	var gaps []time.Duration
 	for i, e := range slices.Backward(entries) {
-		if len(entries)-i > overdueReports && last.Sub(e.FirstReported) > overdueWindow {
+		if n := len(entries) - i; n > mostReports || n > overdueReports && last.Sub(e.FirstReported) > overdueWindow {
 			break
 		}
 		if gap := r.first.Sub(e.FirstReported); gap >= oneDelivery {

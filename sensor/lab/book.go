@@ -196,9 +196,9 @@ func (b *Book) screen() (changed int) {
 	// Screening one result reaches back over those that it is judged by.
 	for i, judges := len(b.entries)-1, 0; i >= 0 && judges <= 2*typoWindow; i-- {
 		e := b.entries[i]
-		if now := (standing{e.Status, e.vague}); now != e.told {
+		if now := (standing{e.Status, e.vague, e.Thinned}); now != e.told {
 			e.told, changed = now, min(changed, i)
-		} else if i < first && e.Teaches() {
+		} else if i < first && e.informs() {
 			judges++
 		}
 	}

@@ -25,12 +25,15 @@ type Entry struct {
 }
 
 type standing struct {
-	status sensor.LabStatus
-	vague  bool
+	status         sensor.LabStatus
+	vague, thinned bool
 }
 
 // Teaches reports whether a model may learn from the result.
-func (e *Entry) Teaches() bool { return e.Usable() && !e.vague }
+func (e *Entry) Teaches() bool { return e.informs() && !e.Thinned }
+
+// informs reports whether the result shows what is usual.
+func (e *Entry) informs() bool { return e.Usable() && !e.vague }
 
 // revise applies the next of its revisions, and reports whether that changed the result.
 func (e *Entry) revise(l sensor.Lab) bool {

@@ -20,34 +20,51 @@ const (
 	recurring = 4
 )
 
-// screenLab sets the status of the last entry from those before it. A result
-// far outside them is held. It is real after all, and releases its like, if its
-// neighbour is also well out on that side or if such results keep coming.
+// screenLab sets the status of the last entry from those before it.
 func screenLab(entries []*Entry) {
-	e := entries[len(entries)-1]
-	e.Status, e.Note, e.vague = sensor.LabOK, "", false
-	if e.voided {
+	e, analysed := entries[len(entries)-1], fromAnalyser(entries)
+	e.Status, e.Note, e.vague, e.Thinned = sensor.LabOK, "", false, false
+	switch {
+	case e.voided:
 		e.Status = sensor.LabVoid
 		return
-	} else if e.Bound != sensor.Exact {
+	case analysed && stuck(entries):
+		e.drop("it repeats the analyser's last result: accept it if it is a new measurement")
+		return
+	case e.Bound != sensor.Exact:
 		e.Status = sensor.LabCensored
 	}
+	if screenTypo(entries); analysed && e.Status == sensor.LabHeld && e.Value <= 0 {
+		e.drop("the analyser's other results are well above zero: accept it if it is real")
+	} else if analysed {
+		thin(entries)
+	}
+}
+
+// screenTypo judges the last entry by those before it. A result
+// far outside them is held. It is real after all, and releases its like, if its
+// neighbour is also well out on that side or if such results keep coming.
+func screenTypo(entries []*Entry) {
+	e := entries[len(entries)-1]
 	var previous *Entry
 	var held []*Entry
+	low, high := math.Inf(1), math.Inf(-1)
 	usable := make([]*Entry, 0, typoWindow)
 	for _, earlier := range slices.Backward(entries[:len(entries)-1]) {
-		if previous == nil && !earlier.voided {
+		if previous == nil && earlier.Status != sensor.LabVoid {
 			previous = earlier
 		}
 		if earlier.Status == sensor.LabHeld && alike(earlier, e) {
 			held = append(held, earlier)
-		} else if earlier.Teaches() {
+		} else if earlier.informs() {
+			low, high = min(low, earlier.Working()), max(high, earlier.Working())
 			if usable = append(usable, earlier); len(usable) == typoWindow {
 				break
 			}
 		}
 	}
-	if len(usable) < typoEvidence {
+	// Most results lie among the others, and bear on none that is held.
+	if len(usable) < typoEvidence || len(usable) == typoWindow && len(held) == 0 && low <= e.Working() && e.Working() <= high && e.Bound == sensor.Exact {
 		return
 	}
 	if len(usable) == typoEvidence {
@@ -55,7 +72,7 @@ func screenLab(entries []*Entry) {
 		for i, early := range usable {
 			usualOf(slices.Concat(usable[:i], usable[i+1:])).judge(early)
 		}
-		usable = slices.DeleteFunc(usable, func(e *Entry) bool { return !e.Teaches() })
+		usable = slices.DeleteFunc(usable, func(e *Entry) bool { return !e.informs() })
 	}
 	u := usualOf(usable)
 	u.judge(e)

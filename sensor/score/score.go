@@ -25,10 +25,12 @@ func Compare(s sensor.Settings, h History, results []sensor.Result) ([]sensor.Co
 	return compare(results, 0, func(l sensor.Lab) (*Join, error) { return JoinLab(s, h, l) })
 }
 
+func scores(r sensor.Result) bool { return r.Usable() && !r.Thinned }
+
 func compare(results []sensor.Result, from int, join func(sensor.Lab) (*Join, error)) ([]sensor.Comparison, error) {
 	reported := make([]*sensor.Result, 0, len(results))
 	for i := range results {
-		if results[i].Usable() {
+		if scores(results[i]) {
 			reported = append(reported, &results[i])
 		}
 	}
@@ -37,7 +39,7 @@ func compare(results []sensor.Result, from int, join func(sensor.Lab) (*Join, er
 	last := &sensor.Result{}
 	sum, known := 0.0, 0
 	for _, r := range results[from:] {
-		if !r.Usable() {
+		if !scores(r) {
 			continue
 		}
 		for ; known < len(reported) && !reported[known].FirstReported.After(r.SampledAt) && reported[known].SampledAt.Before(r.SampledAt); known++ {
@@ -126,7 +128,13 @@ func Judge(labs int, rmse, heldRMSE, meanRMSE, level float64) sensor.Verdict {
 // Board is the running scoreboard: the published estimates against the newest results.
 func Board(results []sensor.Result, join func(sensor.Lab) (*Join, error)) (sensor.Score, error) {
 	// Twice as many give the first scored lab a last lab and a mean to be compared with.
-	results = results[max(len(results)-2*BoardLabs, 0):]
-	comparisons, err := compare(results, max(len(results)-BoardLabs, 0), join)
+	newest := make([]sensor.Result, 0, 2*BoardLabs)
+	for i := len(results) - 1; i >= 0 && len(newest) < cap(newest); i-- {
+		if r := &results[i]; !r.Thinned && r.Status != sensor.LabVoid {
+			newest = append(newest, *r)
+		}
+	}
+	slices.Reverse(newest)
+	comparisons, err := compare(newest, max(len(newest)-BoardLabs, 0), join)
 	return Summarise(comparisons), err
 }
