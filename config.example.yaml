@@ -32,6 +32,16 @@ mqtt:
   #bucket: effluent              # for InfluxDB 1, the database
   #token_file: secrets/influxdb-token
 
+# Where alarms are sent. Try it with: softsensor notify test
+#notify:
+  #- {webhook_file: secrets/chat-hook}
+  #- {email: ops@example.org, alarms: [lab_exceeded, likely_exceedance]}
+#smtp:
+  #host: mail.example.org
+  #from: softsensor@example.org
+  #username: softsensor
+  #password_file: secrets/smtp-password
+
 # The status page. On any address but this machine's own, changes need the token.
 http:
   listen: 127.0.0.1:8090

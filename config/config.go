@@ -112,5 +112,6 @@ func (c *Config) read(top *section) {
 	c.readInputs(top.need("inputs", "[{name: flow_in}]"))
 	c.readTargets(top.need("targets", "[{name: cod}]"))
 	plant.Running = readRunning(top.key("running").section(), plant.Inputs)
+	c.Notify = readNotify(top.key("notify"), top.key("smtp").section(), *plant)
 	plant.Maintenance = readMaintenance(top.key("maintenance"), plant.Location)
 }

@@ -103,6 +103,13 @@ groups:
         annotations:
           summary: "{{ $labels.plant }}: InfluxDB has refused points for good"
 
+      - alert: SoftsensorNotificationsWait
+        expr: softsensor_notifications_waiting > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.plant }}: alarms do not reach their webhook or email address"
+
       - alert: SoftsensorFitFailed
         expr: increase(softsensor_failed_fits_total[6h]) > 0
         labels: {severity: warning}

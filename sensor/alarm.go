@@ -18,6 +18,11 @@ const (
 	ExportStalled       AlarmName = "export_stalled"
 )
 
+// AlarmNames lists them all.
+var AlarmNames = []AlarmName{
+	LabExceeded, LikelyExceedance, ExceedanceAhead, PeriodAtRisk, SampleAdvised, EstimateUnavailable, LabOverdue, ModelLosing, ExportStalled,
+}
+
 // Alarm is the state of one condition. It can be stored as JSON.
 type Alarm struct {
 	Name AlarmName `json:"name"`

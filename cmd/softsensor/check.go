@@ -65,6 +65,7 @@ func checkSecrets(cfg *config.Config) error {
 		note("influxdb", cfg.InfluxDB.CheckFiles())
 	}
 	note("http", cfg.Web.CheckFiles())
+	note("notify", cfg.Notify.CheckFiles())
 	return errors.Join(problems...)
 }
 
@@ -95,6 +96,9 @@ func describeConfig(out io.Writer, cfg *config.Config) {
 	}
 	if cfg.Web.Listen != "" {
 		line("Status page", cfg.Web.Listen)
+	}
+	if n := len(cfg.Notify.Destinations); n > 0 {
+		line("Notify", fmt.Sprintf("addresses: %d; try them with softsensor notify test", n))
 	}
 	line("State", cfg.Store.Dir)
 }

@@ -81,3 +81,8 @@ running: {input: flow_in, above: 50, below: 4000}
 maintenance:
   - {from: 2027-03-01 06:00, to: 2027-03-01 18:00}
   - {from: 2027-03-27, to: 2027-03-28}
+notify:
+  - {webhook: "https://example.org/hook", ca_file: /keys/hook.pem}
+  - {webhook_file: /keys/hook, targets: [cod]}
+  - {email: ops@example.org, alarms: [lab_exceeded, sample_advised]}
+smtp: {host: mail.example.org, port: 25, security: starttls, from: edge@example.org, username: edge, password_file: /keys/smtp, ca_file: /keys/smtp.pem}

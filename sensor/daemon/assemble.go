@@ -14,6 +14,7 @@ import (
 	"softsensor/sensor/influx"
 	"softsensor/sensor/lab"
 	"softsensor/sensor/mqtt"
+	"softsensor/sensor/notify"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/plant"
 	"softsensor/sensor/store"
@@ -30,11 +31,13 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 	}
 	common := &shared{process: p, db: db, journal: journal, end: end}
 	aligner := align.New(s.Sensor)
+	notifier := notify.New(s.Notify, s.Sender(), p.Log, func(state []byte) { journal.SetState(store.Notifications, state) })
 	var filters []string
 	var alarms []sensor.Alarm
 	err := errors.Join(
 		common.restoreState(store.Subscriptions, func(data []byte) error { return json.Unmarshal(data, &filters) }),
 		common.restoreState(store.AlarmState, func(data []byte) error { return json.Unmarshal(data, &alarms) }),
+		common.restoreState(store.Notifications, notifier.Restore),
 		common.restoreState(store.Aliases, decoder.RestoreNames),
 		common.restoreState(store.AlignerState, aligner.UnmarshalBinary),
 	)
@@ -51,7 +54,7 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 	e.turned.Store(new(time.Now()))
 	e.framer = &framer{shared: common, aligner: aligner, inputs: make([]heard, len(s.Sensor.Inputs)), undated: undated{log: p.Log, queued: map[int]sensor.Reading{}}}
 	e.plant.Annotate = e.framer.blameClocks
-	e.publisher = &publisher{shared: common, broker: broker}
+	e.publisher = &publisher{shared: common, broker: broker, notifier: notifier}
 	e.fitter = &fitter{shared: common, done: make(chan estimator.Fit, 1)}
 	e.committer = &committer{shared: common, broker: broker, framer: e.framer, filters: decoder.Filters(), done: make(chan error, 1),
 		durable: func(fits bool) {

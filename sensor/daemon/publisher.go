@@ -6,6 +6,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/mqtt"
+	"softsensor/sensor/notify"
 	"softsensor/sensor/plant"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
@@ -14,7 +15,8 @@ import (
 // publisher gives the broker what is true now: the current estimates, forecasts and outlooks, and the alarms.
 type publisher struct {
 	*shared
-	broker *mqtt.Client
+	broker   *mqtt.Client
+	notifier *notify.Notifier
 	// outdated is set while the broker has older estimates than the targets.
 	outdated bool
 }
@@ -65,6 +67,7 @@ func (p *publisher) publish() {
 
 // raise makes changes of alarms known.
 func (p *publisher) raise(changes []sensor.Alarm) {
+	p.notifier.Observe(changes)
 	for _, a := range changes {
 		p.journal.AddAlarm(a)
 		p.broker.PublishAlarm(a)
@@ -77,7 +80,9 @@ func (p *publisher) raise(changes []sensor.Alarm) {
 // checkLabs raises what a lab calls for without waiting for a frame, and keeps the alarms' words current.
 func (p *publisher) checkLabs() {
 	p.raise(p.plant.Alarms.CheckLabs(p.time.now()))
-	for _, a := range p.plant.Alarms.Reworded() {
+	reworded := p.plant.Alarms.Reworded()
+	p.notifier.Observe(reworded)
+	for _, a := range reworded {
 		if p.broker.PublishAlarm(a); a.Name == sensor.LabExceeded {
 			p.Log.Warn("alarm still raised", "alarm", a.Name, "target", a.Target, "message", a.Message)
 		}
@@ -87,6 +92,7 @@ func (p *publisher) checkLabs() {
 // resume publishes every alarm, and withdraws the stored ones, and their targets, that the config no longer has.
 func (p *publisher) resume(stored []sensor.Alarm) {
 	current := p.plant.Alarms.All()
+	p.notifier.Observe(current) // news only to a new destination
 	for _, a := range current {
 		p.broker.PublishAlarm(a)
 	}
@@ -95,7 +101,9 @@ func (p *publisher) resume(stored []sensor.Alarm) {
 			continue
 		}
 		if old.Active {
-			p.journal.AddAlarm(sensor.Alarm{Name: old.Name, Target: old.Target, Since: sensor.Later(p.time.now(), old.Since.Add(1))})
+			ended := sensor.Alarm{Name: old.Name, Target: old.Target, Since: sensor.Later(p.time.now(), old.Since.Add(1))}
+			p.journal.AddAlarm(ended)
+			p.notifier.Observe([]sensor.Alarm{ended})
 		}
 		p.broker.WithdrawAlarm(old)
 		if old.Target != "" && p.settings.Sensor.TargetIndex(old.Target) < 0 {
@@ -128,4 +136,10 @@ func (p *publisher) show(s *status.Snapshot) {
 		addProblem(s, "there is no connection to the broker: %s", link.Error)
 	}
 	s.Problems = append(s.Problems, link.Warnings(time.Now())...)
+	s.Notifications = p.notifier.Status()
+	for _, d := range s.Notifications {
+		if d.Error != "" {
+			addProblem(s, "alarms do not reach %s, and wait (%d): %s", d.Name, d.Waiting, d.Error)
+		}
+	}
 }

@@ -109,6 +109,7 @@ func (p *process) session(parent context.Context) (err error) {
 	var client, workers sync.WaitGroup
 	client.Go(func() { e.broker.Run(connection) })
 	workers.Go(func() { keeper.run(ctx) })
+	workers.Go(func() { e.publisher.notifier.Run(ctx) })
 	if e.exporter != nil {
 		workers.Go(func() { end(e.exporter.Run(ctx)) })
 	}

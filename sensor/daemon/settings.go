@@ -13,6 +13,7 @@ import (
 	"softsensor/sensor/estimator"
 	"softsensor/sensor/influx"
 	"softsensor/sensor/mqtt"
+	"softsensor/sensor/notify"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/plant"
 	"softsensor/sensor/store"
@@ -36,6 +37,7 @@ type Settings struct {
 	// Web with an empty Listen serves no page.
 	Web    web.Settings
 	Alarms alarm.Settings
+	Notify notify.Settings
 	// Table says how to read lab files uploaded to the page.
 	Table table.Settings
 }
@@ -48,6 +50,9 @@ func (s Settings) Admin() admin.Settings {
 	}
 	return a
 }
+
+// Sender says whom notifications are from.
+func (s Settings) Sender() notify.Plant { return notify.Plant{Name: s.Plant, Zone: s.Sensor.Location} }
 
 // Options is what the program, rather than the config, says about a run. The zero value will do.
 type Options struct {

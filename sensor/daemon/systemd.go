@@ -22,17 +22,17 @@ func newSystemd() *systemd {
 	return &systemd{feedEvery: timeout / 4}
 }
 
-// notify has no remedy for a failure: systemd then restarts the service.
-func notify(state string) { _, _ = sd.SdNotify(false, state) }
+// tellSystemd has no remedy for a failure: systemd then restarts the service.
+func tellSystemd(state string) { _, _ = sd.SdNotify(false, state) }
 
-func (*systemd) ready()    { notify(sd.SdNotifyReady) }
-func (*systemd) stopping() { notify(sd.SdNotifyStopping) }
+func (*systemd) ready()    { tellSystemd(sd.SdNotifyReady) }
+func (*systemd) stopping() { tellSystemd(sd.SdNotifyStopping) }
 
 // feed tells the watchdog that the estimating loop turns.
 func (s *systemd) feed() {
 	if s.feedEvery > 0 && time.Since(s.fed) >= s.feedEvery {
 		s.fed = time.Now()
-		notify(sd.SdNotifyWatchdog)
+		tellSystemd(sd.SdNotifyWatchdog)
 	}
 }
 

@@ -39,6 +39,8 @@ type Snapshot struct {
 	InfluxDB *InfluxDB `json:"influxdb,omitempty"`
 	Disk     Disk      `json:"disk"`
 	Counters Counters  `json:"counters"`
+	// Notifications has an entry for each item under notify.
+	Notifications []Destination `json:"notifications,omitempty"`
 }
 
 // Alarm is one condition that needs an operator.

@@ -119,6 +119,11 @@ func (m meter) connections(s status.Snapshot) {
 	m.gauge("store_cap_bytes", "Size that the store is kept under.", float64(s.Disk.CapBytes))
 	m.gauge("disk_free_bytes", "Free space beside the store.", float64(s.Disk.FreeBytes))
 	m.flag("store_writable", "0 while commits fail.", s.Disk.Error == "")
+	waiting := 0
+	for _, d := range s.Notifications {
+		waiting += d.Waiting
+	}
+	m.gauge("notifications_waiting", "Notifications that have not been delivered.", float64(waiting))
 	if db := s.InfluxDB; db != nil {
 		m.flag("influxdb_up", "0 while writes to InfluxDB fail.", db.Error == "")
 		m.gauge("influxdb_backlog_points", "Points still to be written to InfluxDB.", float64(db.Backlog))
