@@ -50,7 +50,7 @@ type Sighting struct {
 }
 
 // ownOutput matches what a running daemon publishes, which must not become an input.
-var ownOutput = regexp.MustCompile(`^softsensor/[^/]+/(status$|sync$|estimate/|alarm/)`)
+var ownOutput = regexp.MustCompile(`^softsensor/[^/]+/(status$|sync$|(estimate|alarm|forecast|outlook)/)`)
 
 // Hear proposes settings for whatever is new in the message, and decodes it with them.
 func (d *Discovery) Hear(m payload.Message) (Sighting, error) {

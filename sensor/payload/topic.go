@@ -55,7 +55,8 @@ func widest(filters []string) []string {
 	filters = slices.Compact(slices.Sorted(slices.Values(filters)))
 	return slices.DeleteFunc(slices.Clone(filters), func(filter string) bool {
 		return slices.ContainsFunc(filters, func(other string) bool {
-			return other != filter && covers(other, filter) && !(strings.HasSuffix(other, "/#") && strings.Count(other, "/") > strings.Count(filter, "/"))
+			parent := strings.HasSuffix(other, "/#") && strings.Count(other, "/") > strings.Count(filter, "/")
+			return other != filter && covers(other, filter) && !parent
 		})
 	})
 }

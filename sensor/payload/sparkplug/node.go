@@ -45,6 +45,8 @@ type Node struct {
 	births    Births
 	dataClock bool
 	devices   []*device
+	// samples is the memory for each message's.
+	samples []Sample
 
 	// inStep tells that no message has been missed since the node's birth, so
 	// that session, nextSeq and the births are certain.
@@ -89,7 +91,7 @@ func (n *Node) device(name string) *device {
 	return nil
 }
 
-// Read takes the node's next message.
+// Read takes the node's next message. The samples are valid until the one after.
 func (n *Node) Read(m Message) (news News) {
 	topic, ok := ParseTopic(m.Topic)
 	if !ok || !slices.Contains([]Event{Born, Data, Died}, topic.Event()) {
@@ -97,6 +99,7 @@ func (n *Node) Read(m Message) (news News) {
 	}
 	dev, event := n.device(topic.Device), topic.Event()
 	p, err := Parse(m.Payload)
+	news.Samples = n.samples[:0]
 	switch {
 	case err != nil:
 		if news.Fault = err; dev != nil && event == Born {
@@ -113,6 +116,7 @@ func (n *Node) Read(m Message) (news News) {
 		n.follow(topic, p, &news)
 		n.readDevice(dev, event, p, m.Arrived, &news)
 	}
+	n.samples = news.Samples
 	return news
 }
 
