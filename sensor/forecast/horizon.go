@@ -65,7 +65,7 @@ func (h *horizon) forecast(m *members, labs *labLevels) (value, spread float64) 
 		spread = max(spread, 1e-6*math.Abs(value), 1e-12)
 	}
 	if !labs.negative {
-		spread *= swell(value, labs.usual())
+		spread *= swell(value, m[3])
 	}
 	return value, spread
 }

@@ -67,7 +67,8 @@ func (l *learner) take(tick int64, f sensor.Frame, estimate float64) {
 		estimate = l.standIn.estimate(row, &l.labs)
 	}
 	m := l.past.newMoment(tick, len(l.leads))
-	m.estimate, m.lasting, m.usual = float32(estimate), float32(l.labs.lasting()), float32(l.labs.usual())
+	lasting, usual := l.labs.levelsOr(estimate)
+	m.estimate, m.lasting, m.usual = float32(estimate), float32(lasting), float32(usual)
 	l.learnOutcomes(tick)
 
 	known := !math.IsNaN(estimate)
@@ -97,10 +98,8 @@ func (l *learner) look(f sensor.Frame, estimate float64) {
 
 // forecast gives one horizon's value and spread for the latest row.
 func (l *learner) forecast(k int, estimate float64) (value, spread float64) {
-	l.members = members{l.labs.possible(estimate + l.changes[k]), estimate, l.labs.lasting(), l.labs.usual()}
-	if l.labs.count == 0 {
-		l.members[2], l.members[3] = estimate, estimate
-	}
+	lasting, usual := l.labs.levelsOr(estimate)
+	l.members = members{l.labs.possible(estimate + l.changes[k]), estimate, lasting, usual}
 	return l.horizons[k].forecast(&l.members, &l.labs)
 }
 

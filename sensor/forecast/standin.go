@@ -16,36 +16,6 @@ const (
 	recentGain = 0.3
 )
 
-// labGains smooth the labs to the levels of labLevels: the last, the recent, the lasting and the usual.
-var labGains = [...]float64{1, recentGain, 0.1, 0.02}
-
-// labLevels sums up the labs so far.
-type labLevels struct {
-	count  float64
-	levels [len(labGains)]float64
-	// negative is set once a lab has been. Until then no forecast is.
-	negative bool
-}
-
-func (l *labLevels) add(value float64) {
-	l.count++
-	l.negative = l.negative || value < 0
-	for i, gain := range labGains {
-		l.levels[i] += max(gain, 1/l.count) * (value - l.levels[i])
-	}
-}
-
-func (l *labLevels) recent() float64  { return l.levels[1] }
-func (l *labLevels) lasting() float64 { return l.levels[2] }
-func (l *labLevels) usual() float64   { return l.levels[3] }
-
-func (l *labLevels) possible(value float64) float64 {
-	if value < 0 && !l.negative {
-		return 0
-	}
-	return value
-}
-
 // standIn estimates the present where history holds no estimate to learn from,
 // as after an import. It is a ridge regression, from the labs known by then, of
 // how a lab differs from the recent ones on how the inputs differ from theirs.
@@ -58,7 +28,7 @@ type standIn struct {
 func newStandIn(penalties []float64) *standIn {
 	penalties = slices.Clone(penalties)
 	for i, p := range penalties {
-		penalties[i] = min(p, changePenalty) / 4
+		penalties[i] = min(p, changePenalty) / 10
 	}
 	penalties = append(penalties, slices.Repeat([]float64{calendarPenalty}, len(labGains))...)
 	return &standIn{regression: ridge.New(penalties, 1, standInMemory), row: make([]float64, len(penalties))}
