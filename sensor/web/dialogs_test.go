@@ -134,7 +134,8 @@ func TestAnUploadIsPlannedThenStoredThenUndone(t *testing.T) {
 	b.See("#upload-error", "token is missing or wrong")
 	b.fill("token", testToken)
 	b.Click("#upload-save")
-	b.See("#upload-dialog", "Choose their order", "Day first")
+	b.See("#upload-dialog", "Choose their order")
+	b.WaitFor(`document.querySelector("[name=date_order] [value=dmy]").text.startsWith("Day first")`)
 	b.fill("date_order", "dmy")
 	b.See("#upload-plan", "Nothing is stored yet. The plan: 1 replaced, 1 new.", "Replaced cod, 3 Oct 2026", fmt.Sprint(stored.Value, " mg/L 66.6 mg/L"), "New cod, 4 Oct 2026 10:07")
 	f.holds(t, key, before)
@@ -179,7 +180,7 @@ func TestASecondSlipSaysThatItReleasesTheFirst(t *testing.T) {
 func TestTheMonthsReportOpensFromThePage(t *testing.T) {
 	s := serve(t, Settings{}, newFake(t, 60*day))
 	b := openTab(t, s.url)
-	b.See("#report-month", "Sep 2026")
+	b.WaitFor(`document.querySelector("#report-month").options[1]?.text === "Sep 2026"`)
 	b.Set("#report-month", "2026-09")
 	s.expect(http.StatusOK, "\n2026-09-30,ss,", http.MethodGet, "/"+browser.Evaluate[string](b.Tab, `document.querySelector("#report-table").getAttribute("href")`), "")
 	b.Navigate(browser.Evaluate[string](b.Tab, `document.querySelector("#report-page").href`))

@@ -27,7 +27,7 @@ type params map[string]any
 
 // reply has the fields that are read from any command's result.
 type reply struct {
-	Contexts         []struct{ Context string }
+	Context          string
 	Result           struct{ Value string }
 	ExceptionDetails *struct{ Text string }
 	Data             []byte
@@ -52,9 +52,10 @@ func startFirefox(t testing.TB) *firefox {
 	})
 	must(t, f.do("session.new", params{"capabilities": params{}}))
 	must(t, f.do("session.subscribe", params{"events": []string{"log.entryAdded"}}))
-	tree, err := f.ask("browsingContext.getTree", params{})
+	// In the first tab the address bar keeps the focus, and keys press no buttons.
+	tab, err := f.ask("browsingContext.create", params{"type": "tab"})
 	must(t, err)
-	f.context = tree.Contexts[0].Context
+	f.context = tab.Context
 	return f
 }
 
