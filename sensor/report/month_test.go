@@ -99,8 +99,8 @@ func TestAMonthsFiguresAgreeWithThoseWorkedOutByHand(t *testing.T) {
 	must(t, os.WriteFile(path, page.Bytes(), 0o600))
 	b := browser.Open(t, "file://"+path)
 	// The mean is (29*50 + 112 + 27.5) / 31, and 24 times that is the load.
-	b.See("#permit", "The lab results broke 2 of 3 limits", "each sample at most 90 mg/L 112 mg/L -22.0 24% past Broken in 1 of 32 samples",
-		"monthly mean at most 60 mg/L 51.3 mg/L 8.73 15% to spare Kept", "2688 kg/day -688", "Broken in 1 of 31 days", "32 51.3 <10 112 1231 kg/day")
+	b.See("#permit", "The lab results broke 2 of 3 limits", "each sample at most 90 mg/L Broken in 1 of 32 samples 112 -22.0 24% past",
+		"monthly mean at most 60 mg/L Kept 51.3 8.73 15% to spare", "Broken in 1 of 31 days 2688 -688", "32 51.3 <10 112 1231 kg/day")
 	b.See("#exceedances", "10 Oct 2026 12:00", "27 h before the result, 3 h before the sample", "10 October 2026", "No warning")
 	b.See("#service", "cod 94% 3% 3% 31")
 	b.See("#alarms", "exceedance_ahead cod 1 5 h 10 Oct 2026 09:00 cod is rising")

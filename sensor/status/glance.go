@@ -99,6 +99,8 @@ func (w wording) standing(t Target, g Glance) Label {
 		return Label{"Heading past the limit", Alarming}
 	case current && chanceTone(e.Exceedance) != "":
 		return Label{"Near the limit", Warning}
+	case g.Ahead.Tone != "":
+		return Label{"May pass the limit", Warning}
 	case slices.ContainsFunc(g.Periods, func(l Label) bool { return l.Tone != "" }):
 		return Label{"Mean near the limit", Warning}
 	case t.Limit == nil && t.Floor == nil:

@@ -105,9 +105,17 @@ func (w wording) when(t time.Time) string {
 	return t.In(zone).Format(layout)
 }
 
+// sensors leaves out the inputs that the lab measures or a formula gives.
+func (w wording) sensors() []Input {
+	return slices.DeleteFunc(slices.Clone(w.Inputs), func(in Input) bool {
+		i := w.plant.InputIndex(in.Name)
+		return i >= 0 && (w.plant.Inputs[i].LabDelay > 0 || w.plant.Inputs[i].Formula != nil)
+	})
+}
+
 // silent reports whether the daemon hears no sensor, and has no estimate for it.
 func (w wording) silent() bool {
-	return w.Running && !slices.ContainsFunc(w.Inputs, Input.heard) &&
+	return w.Running && !slices.ContainsFunc(w.sensors(), Input.heard) &&
 		!slices.ContainsFunc(w.Targets, func(t Target) bool { return t.Estimate != nil && t.Estimate.Value != nil })
 }
 
@@ -117,7 +125,7 @@ func (w wording) silence() Notice {
 		Text: "nothing can be estimated until one is. Check the broker and the inputs' topics: 'softsensor listen' shows what arrives",
 	}
 	var ages []float64
-	for _, in := range w.Inputs {
+	for _, in := range w.sensors() {
 		if in.AgeSeconds != nil {
 			ages = append(ages, *in.AgeSeconds)
 		}

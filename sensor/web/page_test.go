@@ -51,6 +51,9 @@ func TestPageShowsTheSnapshotAndFollowsIt(t *testing.T) {
 	b.On("main", `e.querySelectorAll("details").forEach((part) => part.open = true)`)
 	b.See("main", "svr 70% –", "Promoted, in use")
 	b.CheckLayouts("upset")
+	b.Click("#theme")
+	b.WaitFor(`getComputedStyle(document.body).colorScheme === "dark"`)
+	b.CheckLayouts("dark")
 
 	f.edit(func() {
 		f.snapshot.Targets[0].Estimate = &status.Estimate{AgeSeconds: 7200, Value: new(61.0), Quality: sensor.Good}

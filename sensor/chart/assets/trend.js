@@ -111,8 +111,12 @@ class TrendChart {
     const { trend, target: { limit, floor }, from, to } = this.view;
     const visible = (column) => column.filter((_, row) => trend.times[row] >= from && trend.times[row] <= to);
     const labs = this.labs.filter((lab) => !lab.held).map((lab) => lab.value);
-    const ahead = this.forecasts.flatMap(({ value, lower, upper }) => [value, lower, upper]);
-    const range = extent(visible(trend.values), visible(trend.lower), visible(trend.upper), labs, ahead) ?? [0, limit ?? floor ?? 1];
+    const ahead = (name) => this.forecasts.map((forecast) => forecast[name]);
+    const [low, high] = extent(visible(trend.values), labs, ahead("value")) ?? [0, limit ?? floor ?? 1];
+    // An interval that allows for a held lab may be far wider than all the rest.
+    const reach = Math.max(high - low, Math.abs(high));
+    const edges = [visible(trend.lower), visible(trend.upper), ahead("lower"), ahead("upper")].flat().filter((edge) => edge >= low - reach && edge <= high + reach);
+    const range = extent([low, high], edges);
     // A limit far from the values would flatten them.
     const near = (line) => line != null && Math.max(line - range[1], range[0] - line) <= 2 * (range[1] - range[0]);
     const [min, max] = padded(extent(range, [limit, floor].filter(near)));

@@ -41,7 +41,7 @@ class ChangeDialog {
     this.errorLine = this.dialog.querySelector(".error");
     this.outcomes = outcomes;
     this.dialog.querySelector(".cancel").addEventListener("click", () => this.close());
-    this.dialog.addEventListener("cancel", (event) => event.target === this.dialog && this.close());
+    this.dialog.addEventListener("close", () => this.dialog.open || this.close()); // by the Escape key
     this.dialog.addEventListener("submit", (event) => {
       event.preventDefault();
       if (!this.waiting) onSubmit(event.submitter?.value ?? "");
@@ -49,7 +49,6 @@ class ChangeDialog {
   }
 
   open() {
-    for (const other of document.querySelectorAll("dialog[open] .cancel")) other.click();
     this.visit = {};
     this.wait(false);
     show(this.errorLine);
