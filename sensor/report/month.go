@@ -17,6 +17,8 @@ import (
 	"softsensor/sensor/status"
 )
 
+const listedExceedances = 200
+
 // Records is what was published and measured at a plant.
 type Records struct {
 	Plant    string
@@ -45,8 +47,10 @@ type Month struct {
 
 type monthTarget struct {
 	sensor.Target
-	Limits      []limitRow
+	Limits []limitRow
+	// Exceedances lists the first, and Unlisted counts the others.
 	Exceedances []exceedance
+	Unlisted    int
 	Days        []dayRow
 	// Labs sums up the month's results, and Load is that of its sampled days if the plant has a flow.
 	Labs         labFigures
@@ -90,6 +94,8 @@ func (m *Month) target(target sensor.Target) (t monthTarget, err error) {
 	if t.Limits, t.Exceedances, err = m.judge(target, results); err != nil {
 		return t, err
 	}
+	t.Unlisted = max(len(t.Exceedances)-listedExceedances, 0)
+	t.Exceedances = t.Exceedances[:len(t.Exceedances)-t.Unlisted]
 	// The year before gives the month's first labs a last lab and an average to be compared with.
 	compared, err := score.Compare(r.Settings, r.History, sampledIn(r.Results[target.Name], m.From.AddDate(-1, 0, 0), m.To.Add(sensor.MaxComposite)))
 	inMonth := map[sample]bool{}

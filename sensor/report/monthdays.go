@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"encoding/csv"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -16,6 +17,9 @@ import (
 	"softsensor/sensor/permit"
 	"softsensor/sensor/status"
 )
+
+// listedResults is the most that a day spells out; an online analyser gives far more.
+const listedResults = 12
 
 // dayRow is one permit day of one target. An absent number is NaN.
 type dayRow struct {
@@ -118,6 +122,9 @@ func (m *Month) fillDays(t *monthTarget, visit func(sensor.Estimate)) (results [
 				if texts = append(texts, lab.Value(r.Lab)); r.Status == sensor.LabHeld {
 					texts[len(texts)-1] += " (held)"
 				}
+			}
+			if len(texts) > listedResults {
+				texts = []string{fmt.Sprint(len(texts), " results")}
 			}
 			row.Labs.Count = len(day.Results)
 			row.Labs.Figure, row.Results, results = day.Value, strings.Join(texts, "; "), append(results, day.Results...)

@@ -74,7 +74,7 @@ func (m *Month) changeRows() (rows []changeRow) {
 	// The audit trail has no messages, and lists only the first results of a large import.
 	for _, t := range m.Targets {
 		for _, r := range sampledIn(m.records.Results[t.Name], m.From, m.To) {
-			if now := status.LabOf(r); !listed[r.Revision] && r.Status == sensor.LabVoid {
+			if now := status.LabOf(r); !listed[r.Revision] && r.Status == sensor.LabVoid && r.Note == "" { // with a note, the screening has passed over it
 				rows = append(rows, changeRow{Sample: now, What: lab.Value(r.Lab) + " voided"})
 			} else if !listed[r.Revision] && r.ReportedAt.After(r.FirstReported) {
 				rows = append(rows, changeRow{Time: r.ReportedAt, Sample: now, What: "corrected to " + lab.Value(r.Lab)})

@@ -33,7 +33,7 @@ class LabForm {
     fields.occurrence.value = "";
     fields.quantity.disabled = fields.sample.disabled = Boolean(lab);
     show(byId("lab-title"), lab ? LAB_TITLES[lab.status] ?? "Correct a result" : "Enter a lab result");
-    show(byId("lab-state"), held && lab.note, isVoid && "It was withdrawn, and counts nowhere. Saving brings it back.");
+    show(byId("lab-state"), held && lab.note, isVoid && (lab.note ? sentence(lab.note) : "It was withdrawn, and counts nowhere. Saving brings it back."));
     show(byId("lab-save"), isVoid ? "Bring it back" : lab ? "Save correction" : "Save");
     byId("lab-accept").hidden = !held;
     byId("lab-void").hidden = !lab || isVoid;
