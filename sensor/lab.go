@@ -1,7 +1,6 @@
 package sensor
 
 import (
-	"fmt"
 	"math"
 	"time"
 )
@@ -130,26 +129,6 @@ func (r Result) Usable() bool { return r.Status == LabOK || r.Status == LabCenso
 
 // MaxComposite is the longest composite sample.
 const MaxComposite = 31 * 24 * time.Hour
-
-// Validate says what, if anything, makes the revision impossible.
-func (l Lab) Validate() error {
-	switch {
-	case l.SampledAt.IsZero() && (l.Action == Report || l.ID == ""):
-		return fmt.Errorf("the %s lab has no sample time: add sampled_at", l.Target)
-	case !l.SampledAt.IsZero() && (l.SampledAt.Year() < 1971 || l.SampledAt.Year() > 2200):
-		return fmt.Errorf("the sample year %d is outside 1971 to 2200: correct sampled_at", l.SampledAt.Year())
-	case l.ReportedAt.Year() > 2200:
-		return fmt.Errorf("the report year %d is after 2200: correct reported_at", l.ReportedAt.Year())
-	case l.ReportedAt.Before(l.SampledAt):
-		return fmt.Errorf("the result is reported at %s, before its sample was taken at %s: check both times and their time zone",
-			l.ReportedAt.UTC().Format(time.RFC3339), l.SampledAt.UTC().Format(time.RFC3339))
-	case !l.SampledFrom.IsZero() && (l.SampledFrom.After(l.SampledAt) || l.SampledAt.Sub(l.SampledFrom) > MaxComposite):
-		return fmt.Errorf("sampled_from must lie in the 31 days before sampled_at: give the start and the end of the %s composite", l.Target)
-	case !(l.Value > -MaxValue && l.Value < MaxValue):
-		return fmt.Errorf("the value %g is no measurement: give a number between -1e15 and 1e15", l.Value)
-	}
-	return nil
-}
 
 // MaxValue bounds the size of any lab or reading, so that sums of squares stay finite.
 const MaxValue = 1e15

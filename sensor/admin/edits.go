@@ -63,13 +63,13 @@ func (e Edits) edit(ctx context.Context, r Request, edit func(*store.Edit, *Outc
 
 // plan puts offers to the labs that bear on them.
 func (e Edits) plan(tx *store.Edit, offers []lab.Offer, door sensor.Door, replace bool) (lab.Plan, error) {
-	var samples []sensor.Lab
-	for _, o := range offers {
-		if samples = append(samples, o.Lab); !o.Revises.IsZero() {
-			samples = append(samples, sensor.Lab{Target: o.Target, SampledAt: o.Revises})
+	ledger, err := tx.Ledger(func(yield func(sensor.Lab) bool) {
+		for _, o := range offers {
+			if !yield(o.Lab) || !o.Revises.IsZero() && !yield(sensor.Lab{Target: o.Target, SampledAt: o.Revises}) {
+				return
+			}
 		}
-	}
-	ledger, err := tx.Ledger(samples)
+	})
 	now, clockErr := e.admin.now()
 	if err := cmp.Or(err, clockErr); err != nil {
 		return lab.Plan{}, err
@@ -159,6 +159,9 @@ func refuseFuture(plant sensor.Settings, series []sensor.Series, now time.Time) 
 	return nil
 }
 
+// mostUploaded bounds the memory that an upload takes in the daemon.
+const mostUploaded = 50_000
+
 // Upload is a lab file from the page.
 type Upload struct {
 	// Name is the browser's, fit only to be shown and to tell the file's type.
@@ -177,6 +180,9 @@ func (e Edits) Upload(ctx context.Context, u Upload, r Request) (Outcome, table.
 	offers, summary, err := reader.Offers(ctx, table.Upload(u.Name, bytes.NewReader(u.Content)))
 	if err != nil {
 		return Outcome{}, summary, Refusal{err}
+	}
+	if len(offers) > mostUploaded {
+		return Outcome{}, summary, Refusef("the file has more than %d results: upload it in parts, or load it with 'softsensor import'", mostUploaded)
 	}
 	o, err := e.Import(ctx, History{Labs: offers, Source: u.Name}, r)
 	return o, summary, err
@@ -203,7 +209,7 @@ func (e Edits) Undo(ctx context.Context, change int64, r Request) (Outcome, erro
 		if err != nil || len(revisions) == 0 {
 			return cmp.Or(err, Refusef("there is no change %d to the labs that can be undone", change))
 		}
-		ledger, err := tx.Ledger(revisions)
+		ledger, err := tx.Ledger(slices.Values(revisions))
 		if err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ func (x *Exporter) sendLabs(ctx context.Context, sent store.Cursor) (more bool, 
 	if err != nil {
 		return false, err
 	}
-	known, err := x.Store.Labs.UpTo(sent.Labs)
+	known, err := x.Store.Labs.Before(sent.Labs, news)
 	if err != nil {
 		return false, err
 	}

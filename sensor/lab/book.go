@@ -174,10 +174,11 @@ func (b *Book) index(e *Entry, l sensor.Lab) {
 	if l.Action != sensor.Report {
 		return
 	}
-	if l.ID != "" && !slices.Contains(b.byID[l.ID], e) {
+	fresh := len(e.history) == 1
+	if l.ID != "" && (fresh || !slices.Contains(b.byID[l.ID], e)) {
 		b.byID[l.ID] = append(b.byID[l.ID], e)
 	}
-	if at, day := l.SampledAt.UnixNano(), dayOf(l.SampledAt); !slices.Contains(b.byTime[at], e) {
+	if at, day := l.SampledAt.UnixNano(), dayOf(l.SampledAt); fresh || !slices.Contains(b.byTime[at], e) {
 		b.byTime[at], b.byDay[day] = append(b.byTime[at], e), append(b.byDay[day], e)
 	}
 }
@@ -234,17 +235,4 @@ func Results(labs []sensor.Lab, target string) []sensor.Result {
 	var b Book
 	b.put(slices.DeleteFunc(slices.Clone(labs), func(l sensor.Lab) bool { return l.Target != target })...)
 	return b.Results()
-}
-
-// Revised returns the results that a revision could be for: those with its ID, if there are any.
-func Revised(results []sensor.Result, l sensor.Lab) (same []sensor.Result) {
-	for _, r := range results {
-		if r.SameSample(l) {
-			same = append(same, r)
-		}
-	}
-	if l.ID != "" && slices.ContainsFunc(same, func(r sensor.Result) bool { return r.ID != "" }) {
-		return slices.DeleteFunc(same, func(r sensor.Result) bool { return r.ID == "" })
-	}
-	return same
 }

@@ -45,15 +45,21 @@ func (g *Ledger) Add(stored ...sensor.Lab) (news []sensor.Lab) {
 		if l.Key = KeyOf(l); a == nil || g.keys[l.Key] {
 			continue
 		}
-		if l.SampledAs == sensor.OnArrival && l.Action == sensor.Report && l.By == sensor.ByMessage {
-			a.bare = append(a.bare, len(a.revisions)+len(byTarget[a]))
-		}
 		news, byTarget[a], g.keys[l.Key] = append(news, l), append(byTarget[a], l), true
 	}
 	for a, labs := range byTarget {
-		a.put(labs...)
+		g.put(a, labs)
 	}
 	return news
+}
+
+func (g *Ledger) put(a *account, labs []sensor.Lab) {
+	for i, l := range labs {
+		if g.keys[l.Key] = true; l.SampledAs == sensor.OnArrival && l.Action == sensor.Report && l.By == sensor.ByMessage {
+			a.bare = append(a.bare, len(a.revisions)+i)
+		}
+	}
+	a.put(labs...)
 }
 
 // KeyOf returns a revision's key. A new one follows from what it says, so that two processes which take the same one store it once.

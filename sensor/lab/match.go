@@ -11,6 +11,9 @@ import (
 // value. Further off, it is another sample under a reused ID.
 const nearby = 3 * time.Hour
 
+// mostAtOnce is how many samples of one target may share a sample time.
+const mostAtOnce = 100
+
 // matcher finds the samples that a batch of one target's offers are about.
 type matcher struct {
 	*account
@@ -191,7 +194,8 @@ func (m *matcher) hasHad(e *Entry, o Offer) bool {
 
 // withID tells a correction of a sample's time from another sample under the same ID.
 func (m *matcher) withID(o Offer) match {
-	others := slices.DeleteFunc(slices.Clone(m.byID[o.ID]), func(e *Entry) bool {
+	others := m.byID[o.ID]
+	others = slices.DeleteFunc(slices.Clone(others[max(0, len(others)-mostAtOnce):]), func(e *Entry) bool {
 		return e.ID != o.ID || !e.SameSample(o.Lab) || e.voided && o.Action == sensor.Report
 	})
 	if len(others) == 0 {
@@ -231,13 +235,13 @@ func (m *matcher) said(e *Entry, l sensor.Lab) bool {
 func (b *Book) between(from, to time.Time) (found []*Entry) {
 	for day := dayOf(from); day <= dayOf(to); day++ {
 		for _, e := range b.byDay[day] {
-			if dayOf(e.SampledAt) == day && !e.SampledAt.Before(from) && e.SampledAt.Before(to) && !slices.Contains(found, e) {
+			if dayOf(e.SampledAt) == day && !e.SampledAt.Before(from) && e.SampledAt.Before(to) {
 				found = append(found, e)
 			}
 		}
 	}
 	slices.SortFunc(found, b.byFirstReport)
-	return found
+	return slices.Compact(found)
 }
 
 func dayOf(t time.Time) int64 { return t.Unix() / (24 * 60 * 60) }

@@ -31,6 +31,7 @@ type claim struct {
 
 func (g *Ledger) take(offers []Offer, terms Terms) Plan {
 	t := taking{Terms: terms, ledger: g, matchers: map[string]*matcher{}, plan: Plan{Rows: make([]Row, 0, len(offers)), zone: g.plant.Location}}
+	t.plan.Revisions = make([]sensor.Lab, 0, len(offers))
 	type sampleID struct{ target, id string }
 	times := map[sampleID]time.Time{}
 	for _, o := range offers {
@@ -99,6 +100,10 @@ func (t *taking) place(o Offer) {
 	}
 	if why := t.date(&o.Lab, m.target); why != Plain {
 		t.addRow(o, Refused, why, e)
+		return
+	}
+	if e == nil && len(m.byTime[o.SampledAt.UnixNano()]) >= mostAtOnce {
+		t.addRow(o, Refused, Crowded, nil)
 		return
 	}
 	if e == nil && m.said(nil, o.Lab) {
@@ -170,7 +175,8 @@ func (t *taking) claim(m *matcher, o Offer, found match) *claim {
 
 func (t *taking) enter(l sensor.Lab) sensor.Lab {
 	l = t.ledger.keyed(l)
-	t.plan.Revisions = append(t.plan.Revisions, t.ledger.Add(l)...)
+	t.plan.Revisions = append(t.plan.Revisions, l)
+	t.ledger.put(t.ledger.accounts[l.Target], t.plan.Revisions[len(t.plan.Revisions)-1:])
 	return l
 }
 

@@ -28,6 +28,7 @@ const (
 	BadID         Why = "bad_id"
 	BadAction     Why = "bad_action"
 	OtherUnit     Why = "other_unit"
+	Crowded       Why = "crowded"
 	Taken         Why = "taken"   // its sample has another result
 	ChangedSince  Why = "changed" // the result is no longer as it was seen
 )
@@ -79,6 +80,8 @@ func (r Row) Explain(zone *time.Location) string {
 		return fmt.Sprintf("there is no action %.40q: give void or accept, or none for a result", o.Action)
 	case OtherUnit:
 		return fmt.Sprintf("the unit %.30q cannot be converted to that of %s: give the result in that unit", r.Unit, o.Target)
+	case Crowded:
+		return fmt.Sprintf("more than %d %s samples have the time %s: give each its own time", mostAtOnce, o.Target, Clock(o.SampledAt, zone))
 	case Taken:
 		return "there is already a result for this sample, " + stored + ": correct that one, or give each sample its own ID"
 	case ChangedSince:

@@ -50,7 +50,7 @@ func TestLabsComeLateAndNearTheTruth(t *testing.T) {
 		for _, lab := range tick.Labs {
 			labs++
 			want := truth[lab.SampledAt][Settings().TargetIndex(lab.Target)]
-			if lab.Validate() != nil || lab.ReportedAt.Sub(lab.SampledAt) < 3*time.Hour ||
+			if lab.SampledAt.IsZero() || lab.ReportedAt.Sub(lab.SampledAt) < 3*time.Hour ||
 				!Settings().FrameEnd(lab.ReportedAt).Equal(tick.Time) || !is.Near(lab.Value/want, 1, 0.15) {
 				t.Errorf("at %s got %+v, where the truth was %g", tick.Time, lab, want)
 			}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"iter"
+	"math"
 
 	"softsensor/sensor"
 	"softsensor/sensor/lab"
@@ -43,8 +45,8 @@ func (s *Store) Edit(ctx context.Context, by Author, edit func(*Edit) error) (er
 }
 
 // Ledger holds what bears on some samples, each named by its time or its ID. Its size does not grow with the history.
-func (e *Edit) Ledger(samples []sensor.Lab) (*lab.Ledger, error) {
-	stored, err := Labs{e.database}.near(e.tx, samples)
+func (e *Edit) Ledger(samples iter.Seq[sensor.Lab]) (*lab.Ledger, error) {
+	stored, err := Labs{e.database}.near(e.tx, samples, math.MaxInt64)
 	return lab.NewLedger(e.plant, stored...), err
 }
 

@@ -173,7 +173,7 @@ func TestLabsOfFormatOneCanBeRevised(t *testing.T) {
 	stored := labsOf(t, db)
 	take := func(door sensor.Door, labs ...sensor.Lab) (plan lab.Plan) {
 		must(t, db.Edit(t.Context(), Author{}, func(e *Edit) error {
-			ledger, err := e.Ledger(labs)
+			ledger, err := e.Ledger(slices.Values(labs))
 			must(t, err)
 			plan = ledger.Take(lab.Offers(labs...), lab.Terms{Door: door, Now: epoch.Add(100 * day)})
 			_, err = e.Record("a test", plan, 0)

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"database/sql"
+	"iter"
 	"slices"
 	"time"
 
@@ -56,19 +57,18 @@ func (s Labs) After(position int64) (labs []sensor.Lab, last int64, err error) {
 	return labs, max(last, position), err
 }
 
-// UpTo returns the revisions that After leaves out.
-func (s Labs) UpTo(position int64) (labs []sensor.Lab, err error) {
+// Before returns, of the revisions up to a position, those that bear on some later ones. Their number does not grow with the history.
+func (s Labs) Before(position int64, later []sensor.Lab) (labs []sensor.Lab, err error) {
 	defer s.explain(&err, "read labs from")
-	labs, _, err = s.list(s.readers, `WHERE seq <= ?`, position)
-	return labs, err
+	return s.near(s.readers, slices.Values(later), position)
 }
 
 // neighbours is how many revisions around some samples, and how many of the newest, stand in for all when those are screened.
 const neighbours = 300
 
-// near returns, in order of arrival, the revisions that bear on some samples:
+// near returns, in order of arrival, the revisions up to a position that bear on some samples:
 // all that could be for the same ones, and enough others to screen them by.
-func (s Labs) near(q querier, samples []sensor.Lab) ([]sensor.Lab, error) {
+func (s Labs) near(q querier, samples iter.Seq[sensor.Lab], upTo int64) ([]sensor.Lab, error) {
 	spans := map[string]span{}
 	widen := func(target string, at time.Time) {
 		if known, ok := spans[target]; ok {
@@ -77,7 +77,7 @@ func (s Labs) near(q querier, samples []sensor.Lab) ([]sensor.Lab, error) {
 			spans[target] = span{nanos(at), nanos(at)}
 		}
 	}
-	for _, l := range samples {
+	for l := range samples {
 		if !l.SampledAt.IsZero() {
 			widen(l.Target, l.SampledAt)
 		} else if err := s.each(q, func(_ int64, named sensor.Lab) { widen(l.Target, named.SampledAt) },
@@ -92,7 +92,7 @@ func (s Labs) near(q querier, samples []sensor.Lab) ([]sensor.Lab, error) {
 	var found []placed
 	for target, times := range spans {
 		const reach = int64(sensor.IDSpan + 24*time.Hour)
-		err := s.each(q, func(position int64, l sensor.Lab) { found = append(found, placed{position, l}) }, `WHERE seq IN (
+		err := s.each(q, func(position int64, l sensor.Lab) { found = append(found, placed{position, l}) }, `WHERE +seq <= ?6 AND seq IN (
 			WITH own AS NOT MATERIALIZED (SELECT seq, sample, sampled_at FROM labs WHERE target = ?1),
 			near AS MATERIALIZED (
 				SELECT * FROM own WHERE sampled_at BETWEEN ?2 AND ?3
@@ -102,7 +102,7 @@ func (s Labs) near(q querier, samples []sensor.Lab) ([]sensor.Lab, error) {
 			SELECT seq FROM near
 			UNION SELECT seq FROM labs WHERE sample IN (SELECT iif(sample, sample, seq) FROM near)
 			UNION SELECT seq FROM labs WHERE key IN (SELECT sample FROM near) OR seq IN (SELECT sample FROM near))`,
-			target, times.after-reach, times.until+reach, neighbours, int64(earliest))
+			target, times.after-reach, times.until+reach, neighbours, int64(earliest), upTo)
 		if err != nil {
 			return nil, err
 		}

@@ -310,8 +310,8 @@ func FuzzRead(f *testing.F) {
 		}
 		labs, _, _ := r.Labs(t.Context(), text(content))
 		for _, lab := range labs {
-			if err := lab.Validate(); err != nil {
-				t.Fatal(err)
+			if lab.SampledAt.IsZero() || lab.ReportedAt.Before(lab.SampledAt) || !(math.Abs(lab.Value) < sensor.MaxValue) {
+				t.Fatalf("%+v is no result", lab)
 			}
 		}
 		_, _, _ = r.SurveyReadings(t.Context(), text(content))
