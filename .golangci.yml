@@ -66,9 +66,9 @@ linters:
             - {pkg: net, desc: the core does no I/O}
             - {pkg: database, desc: the core does no I/O}
         core:
-          files: ["${base-path}/sensor/{align,lab,feature,estimator,forecast,score,permit,alarm,plant,replay,simulate}/**", "!$test"]
+          files: ["${base-path}/sensor/{align,lab,formula,derive,feature,estimator,forecast,score,permit,alarm,plant,replay,simulate}/**", "!$test"]
           list-mode: lax
-          allow: [softsensor/model, softsensor/sensor$, softsensor/sensor/notation, softsensor/sensor/align, softsensor/sensor/lab, softsensor/sensor/feature, softsensor/sensor/estimator, softsensor/sensor/forecast, softsensor/sensor/score, softsensor/sensor/permit, softsensor/sensor/alarm, softsensor/sensor/plant, softsensor/sensor/replay, softsensor/sensor/simulate]
+          allow: [softsensor/model, softsensor/sensor$, softsensor/sensor/notation, softsensor/sensor/align, softsensor/sensor/derive, softsensor/sensor/lab, softsensor/sensor/feature, softsensor/sensor/estimator, softsensor/sensor/forecast, softsensor/sensor/score, softsensor/sensor/permit, softsensor/sensor/alarm, softsensor/sensor/plant, softsensor/sensor/replay, softsensor/sensor/simulate]
           deny:
             - {pkg: softsensor, desc: the core knows no view or adapter}
             - {pkg: os, desc: the core does no I/O}
@@ -85,6 +85,7 @@ linters:
             - softsensor/sensor/lab
             - softsensor/sensor/feature
             - softsensor/sensor/estimator
+            - softsensor/sensor/derive
             - softsensor/sensor/forecast
             - softsensor/sensor/score
             - softsensor/sensor/permit
@@ -120,7 +121,7 @@ linters:
             - {pkg: softsensor/sensor/mqtt, desc: the page goes through the admin}
             - {pkg: softsensor/sensor/influx, desc: the page goes through the admin}
         config:
-          files: ["${base-path}/sensor/**", "!$test"]
+          files: ["${base-path}/sensor/**", "!${base-path}/sensor/testbed/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: softsensor/config, desc: only the commands read the config}

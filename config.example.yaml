@@ -81,6 +81,13 @@ inputs:
     #scale: 5
     #offset: -20
 
+  # An input that the lab measures, and one that is computed from others.
+  #- name: mlss
+    #lab_delay: 6h               # from sample to result
+    #lab_topic: plant/lab/mlss
+  #- name: load_in
+    #formula: "flow_in * cod_in / 1000"
+
 # What the lab measures. A message is {"sampled_at": "...", "value": 61.2};
 # results can also be entered on the status page or imported from files.
 targets:

@@ -109,8 +109,10 @@ func (c *Config) read(top *section) {
 	c.Alarms = readAlarms(top.key("alarms").section())
 	c.Table = readFiles(top.key("files").section())
 
-	c.readInputs(top.need("inputs", "[{name: flow_in}]"))
+	inputs := c.readInputs(top.need("inputs", "[{name: flow_in}]"))
 	c.readTargets(top.need("targets", "[{name: cod}]"))
+	c.readLabInputs(inputs)
+	c.readFormulas(inputs)
 	plant.Running = readRunning(top.key("running").section(), plant.Inputs)
 	c.Notify = readNotify(top.key("notify"), top.key("smtp").section(), *plant)
 	plant.Maintenance = readMaintenance(top.key("maintenance"), plant.Location)

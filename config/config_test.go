@@ -63,6 +63,7 @@ func TestDefaultLatenessIsAtMostAStep(t *testing.T) {
 func TestEveryKeyReachesItsSetting(t *testing.T) {
 	cfg := parse(t, readFile(t, "testdata/everything.yaml"))
 	march := func(day, hour int) time.Time { return time.Date(2027, 3, day, hour, 0, 0, 0, time.UTC) }
+	equal(t, cfg.Sensor.Inputs[3].Formula.Of([]float64{2, 3, 5}), 10)
 	equal(t, cfg.Plant, "mill1")
 	equal(t, cfg.Store, store.Settings{Plant: "mill1", Dir: "/srv/softsensor", MaxBytes: 1_500_000_000})
 	equal(t, cfg.DataClock, true)
@@ -76,6 +77,8 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 				StaleAfter: 20 * time.Minute, FrozenAfter: 6 * time.Hour, KeepSpikes: true, ByException: true,
 			},
 			{Name: "do_basin", Was: "do_tank", FrozenAfter: -1, ByException: true},
+			{Name: "svi", LabDelay: 6 * time.Hour},
+			{Name: "load", Formula: cfg.Sensor.Inputs[3].Formula},
 		},
 		Targets: []sensor.Target{{Name: "cod", Unit: "mg/L", Limit: new(90.0), Floor: new(6.0), NonDetect: sensor.ZeroValue, Limits: []sensor.Limit{
 			{Value: 60, Over: sensor.Month, Geometric: true, Unit: "mg/L"},
@@ -86,7 +89,7 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 		Maintenance: []sensor.Period{{From: march(1, 5), To: march(1, 17)}, {From: march(26, 23), To: march(28, 22)}},
 	})
 	equal(t, cfg.Payload, payload.Settings{
-		DataClock: true, LabTopics: []string{"plant/lab/cod"},
+		DataClock: true, LabTopics: []string{"plant/lab/cod", "plant/lab/svi"},
 		Sources: []payload.Source{
 			{
 				Topic: "plant/+/data", Format: payload.JSON, SamplesPath: "vals", Where: map[string]string{"id": "204"},
@@ -94,6 +97,7 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 				Scale: new(312.5), Offset: -1250, Sentinels: []float64{9999.9999},
 			},
 			{Topic: "spBv1.0/wwtp/+/edge1/basin", Format: payload.Sparkplug, Tag: "Basin/DO", Rebirth: true},
+			{}, {},
 		},
 	})
 	equal(t, cfg.MQTT, mqtt.Settings{
@@ -101,7 +105,7 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 		CAFile: "/keys/ca.pem", CertFile: "/keys/cert.pem", KeyFile: "/keys/key.pem", StateDir: "/srv/softsensor",
 	})
 	equal(t, cfg.InfluxDB, &influx.Settings{URL: "https://127.0.0.1:8086", Org: "plant", Bucket: "effluent", TokenFile: "/keys/token", CAFile: "/keys/influx.pem"})
-	equal(t, cfg.InputHistory, []influx.Source{{Measurement: "inlet", Field: "flow", Tags: map[string]string{"line": "a"}}, {}})
+	equal(t, cfg.InputHistory, []influx.Source{{Measurement: "inlet", Field: "flow", Tags: map[string]string{"line": "a"}}, {}, {}, {}})
 	equal(t, cfg.TargetHistory, []influx.Source{{Measurement: "lab", Field: "cod", Tags: map[string]string{"site": "outfall"}}})
 	equal(t, cfg.Web, web.Settings{Listen: "127.0.0.1:9000", TokenFile: "/keys/page", Hosts: []string{"edge7.example"}})
 	equal(t, cfg.Alarms, alarm.Settings{Probability: 0.7, Deadband: 0.1, Delay: time.Hour, LabOverdueAfter: 3 * day, ExportStalledAfter: 2 * time.Hour})

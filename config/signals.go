@@ -11,7 +11,8 @@ import (
 	"softsensor/sensor/payload"
 )
 
-func (c *Config) readInputs(f field) {
+// readInputs returns their sections, for the keys that concern other inputs and the targets.
+func (c *Config) readInputs(f field) (sections []*section) {
 	f.refuseEmpty()
 	names, columns, roles, lineage := claims{}, claims{}, claims{}, lineage{}
 	for s := range f.sections(MaxInputs) {
@@ -33,7 +34,9 @@ func (c *Config) readInputs(f field) {
 		c.Sensor.Inputs = append(c.Sensor.Inputs, in)
 		c.Payload.Sources = append(c.Payload.Sources, source)
 		c.InputHistory = append(c.InputHistory, readHistory(s.key("influxdb").section()))
+		sections = append(sections, s)
 	}
+	return sections
 }
 
 func readInput(s *section, step time.Duration) sensor.Input {
@@ -43,6 +46,7 @@ func readInput(s *section, step time.Duration) sensor.Input {
 		Flow:        choice(s.key("role"), "", "flow") != "",
 		Delay:       s.key("delay").duration(0, 0, max(maxSteps*step, 7*day)),
 		StaleAfter:  s.key("stale_after").duration(0, time.Second, year),
+		LabDelay:    s.key("lab_delay").duration(0, time.Second, 90*day),
 		KeepSpikes:  s.key("keep_spikes").boolean(false),
 		FrozenAfter: -1,
 	}
@@ -87,22 +91,27 @@ func (c *Config) readTargets(f field) {
 			LabDelay: s.key("lab_delay").duration(day, time.Second, 90*day),
 		}
 		readLimits(s, &target, c.Sensor.Inputs)
-		topic := s.key("lab_topic").text("")
-		if topic != "" {
-			s.key("lab_topic").check(payload.CheckFilter(topic))
-			if i := slices.IndexFunc(c.Payload.Sources, func(in payload.Source) bool { return in.Clashes(topic) }); i >= 0 {
-				s.key("lab_topic").fail("lab results and the readings of %s would be taken for each other; give each its own topic", quote(c.Sensor.Inputs[i].Name))
-			}
-		}
-		if column := s.key("column").text(""); column != "" {
-			c.Table.TargetColumns[target.Name] = column
-		}
+		c.readLabDoors(s, target.Name)
 		names.claim(s.key("name"), "give each target its own name")
 		target.Was, target.Composite = lineage.read(s, target.Name), s.key("composite").duration(0, 0, sensor.MaxComposite)
 		columns.claim(s.key("column"), "give each target its own column")
 		c.Sensor.Targets = append(c.Sensor.Targets, target)
-		c.Payload.LabTopics = append(c.Payload.LabTopics, topic)
 		c.TargetHistory = append(c.TargetHistory, readHistory(s.key("influxdb").section()))
+	}
+}
+
+// readLabDoors reads where the next analyte's results are found.
+func (c *Config) readLabDoors(s *section, name string) {
+	topic := s.key("lab_topic").text("")
+	if topic != "" {
+		s.key("lab_topic").check(payload.CheckFilter(topic))
+		if i := slices.IndexFunc(c.Payload.Sources, func(in payload.Source) bool { return in.Clashes(topic) }); i >= 0 {
+			s.key("lab_topic").fail("lab results and the readings of %s would be taken for each other; give each its own topic", quote(c.Sensor.Inputs[i].Name))
+		}
+	}
+	c.Payload.LabTopics = append(c.Payload.LabTopics, topic)
+	if column := s.key("column").text(""); column != "" {
+		c.Table.TargetColumns[name] = column
 	}
 }
 

@@ -24,3 +24,19 @@ func (s Settings) Analytes() []Target {
 	}
 	return analytes
 }
+
+// Allows reports whether a value is a number within the input's valid range.
+func (in Input) Allows(value float64) bool {
+	return value > -MaxValue && value < MaxValue && (in.Min == nil || value >= *in.Min) && (in.Max == nil || value <= *in.Max)
+}
+
+// Derivation tells apart the ways in which an input of one name and unit may be made. It is empty for a sensor's.
+func (in Input) Derivation() string {
+	switch {
+	case in.Formula != nil:
+		return "= " + in.Formula.Text
+	case in.LabDelay > 0:
+		return "lab"
+	}
+	return ""
+}

@@ -74,7 +74,14 @@ func describeConfig(out io.Writer, cfg *config.Config) {
 	plant := cfg.Sensor
 	var inputs, targets []string
 	for i, in := range plant.Inputs {
-		inputs = append(inputs, noteIfEmpty(in.Name, cfg.Payload.Sources[i].Topic, "no topic"))
+		switch {
+		case in.Formula != nil:
+			inputs = append(inputs, fmt.Sprintf("%s (%s)", in.Name, in.Derivation()))
+		case in.LabDelay > 0:
+			inputs = append(inputs, in.Name+" (from the lab)")
+		default:
+			inputs = append(inputs, noteIfEmpty(in.Name, cfg.Payload.Sources[i].Topic, "no topic"))
+		}
 	}
 	for i, target := range plant.Targets {
 		targets = append(targets, noteIfEmpty(target.Name, cfg.Payload.LabTopics[i], "no lab_topic"))

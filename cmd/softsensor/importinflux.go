@@ -65,6 +65,9 @@ func (im *influxImport) read(cmd *cobra.Command, cfg *config.Config) (h history,
 	tally := influxTally{out: cmd.OutOrStdout()}
 	h.series = make([]sensor.Series, len(cfg.Sensor.Inputs))
 	for i, in := range cfg.Sensor.Inputs {
+		if in.Formula != nil {
+			continue
+		}
 		series, where, err := r.Input(cmd.Context(), in.Name, cfg.Table.InputColumns[in.Name], cfg.InputHistory[i])
 		if err := tally.note(in.Name, where, series.Times, err); err != nil {
 			return h, err

@@ -62,6 +62,8 @@ inputs:
     format: sparkplug
     tag: Basin/DO
     rebirth: true
+  - {name: svi, lab_delay: 6h, lab_topic: plant/lab/svi}
+  - {name: load, formula: "flow_in*svi"}
 targets:
   - name: cod
     unit: mg/L

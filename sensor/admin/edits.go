@@ -105,6 +105,7 @@ type History struct {
 // Import merges history into the store.
 func (e Edits) Import(ctx context.Context, h History, r Request) (Outcome, error) {
 	s := e.admin.settings
+	h.Labs = slices.Concat(h.Labs, lab.InReadings(s.Sensor, h.Series))
 	if len(h.Labs) > store.MostLabs {
 		return Outcome{}, Refusal{store.ErrTooManyLabs}
 	}

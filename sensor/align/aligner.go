@@ -247,8 +247,9 @@ func (a *Aligner) closeOpen(end int64, closed func(sensor.Frame)) {
 func (a *Aligner) closeFrame(end int64, closed func(sensor.Frame)) {
 	heard, periodic := false, false
 	for i := range a.probes {
-		heard = heard || a.probes[i].heard
-		periodic = periodic || !a.probes[i].byException
+		if p := &a.probes[i]; p.sensed {
+			heard, periodic = heard || p.heard, periodic || !p.byException
+		}
 	}
 	if heard {
 		a.plant.note(end, a.step)
@@ -260,6 +261,9 @@ func (a *Aligner) closeFrame(end int64, closed func(sensor.Frame)) {
 	plantAlive := heard || a.plant.expects(end, a.step, patience)
 	for i := range a.probes {
 		a.frame.Values[i], a.frame.States[i] = a.probes[i].finish(end, plantAlive)
+		if !a.probes[i].sensed { // package derive fills it in
+			a.frame.Values[i], a.frame.States[i] = math.NaN(), sensor.Missing
+		}
 	}
 	a.frame.Time = time.Unix(0, end).UTC()
 	markStall(a.frame, a.probes)

@@ -22,16 +22,14 @@ func markStall(f sensor.Frame, probes []probe) {
 		return
 	}
 	for i := range probes {
-		if p := &probes[i]; p.speaks(f.States[i]) {
-			f.Values[i], f.States[i], p.Motion.Still = math.NaN(), sensor.Frozen, stillInStall
+		if inService(f.States[i]) {
+			f.Values[i], f.States[i], probes[i].Motion.Still = math.NaN(), sensor.Frozen, stillInStall
 		}
 	}
 }
 
-// speaks reports whether the probe's last value has a say in whether the plant is at rest.
-func (p *probe) speaks(state sensor.InputState) bool {
-	return p.sensed && (state.Sound() || state == sensor.Frozen)
-}
+// inService reports whether an input's last value has a say in whether the plant is at rest.
+func inService(state sensor.InputState) bool { return state.Sound() || state == sensor.Frozen }
 
 func stalled(f sensor.Frame, probes []probe) bool {
 	var sensed, lively int
@@ -43,7 +41,7 @@ func stalled(f sensor.Frame, probes []probe) bool {
 		if p.sensed {
 			sensed++
 		}
-		if !p.speaks(f.States[i]) {
+		if !inService(f.States[i]) {
 			continue
 		}
 		checked, movedAt = checked || p.frozenAfter >= 0, max(movedAt, p.Motion.MovedAt)
@@ -63,7 +61,7 @@ func stalled(f sensor.Frame, probes []probe) bool {
 	}
 	still, repeats, chance := end-movedAt, int64(0), 1.0
 	for i := range probes {
-		if p := &probes[i]; p.speaks(f.States[i]) && p.frozenAfter >= 0 {
+		if p := &probes[i]; inService(f.States[i]) && p.frozenAfter >= 0 {
 			n := p.repeatsIn(still)
 			if repeats = max(repeats, n); p.lively() {
 				chance *= math.Pow(max(1-float64(p.Motion.Liveliness), 0.01), float64(n))

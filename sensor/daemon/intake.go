@@ -24,6 +24,8 @@ type intake struct {
 	decoder *payload.Decoder
 	framer  *framer
 	labs    *lab.Ledger
+	// tags is by input.
+	tags []lab.Tag
 	// learn is given each lab that is news.
 	learn func(sensor.Lab)
 
@@ -82,7 +84,11 @@ func (in *intake) take(m payload.Message, tapped bool) {
 		in.takeLabs(decoded.Offers, m.Topic, arrived)
 	}
 	for _, r := range decoded.Readings {
-		if err := in.framer.take(r, arrived); err != nil {
+		if in.settings.Sensor.Inputs[r.Input].LabDelay > 0 {
+			if !tapped {
+				in.takeAnalysis(r, m, arrived)
+			}
+		} else if err := in.framer.take(r, arrived); err != nil {
 			in.refuse(fmt.Errorf("topic %q: %w", m.Topic, err))
 		}
 	}
@@ -104,6 +110,25 @@ func (in *intake) takeLabs(offers []lab.Offer, topic string, arrived arrival) {
 			in.counters.Duplicates++
 		}
 	}
+}
+
+// takeAnalysis takes a reading of an input that the lab measures as the lab result that it is.
+func (in *intake) takeAnalysis(r sensor.Reading, m payload.Message, arrived arrival) {
+	if r.Kind != sensor.Measured {
+		return
+	}
+	if in.tags == nil {
+		in.tags = make([]lab.Tag, len(in.settings.Sensor.Inputs))
+	}
+	input := in.settings.Sensor.Inputs[r.Input]
+	o, news := in.tags[r.Input].Offer(input, r.Time, r.Value)
+	if !news {
+		return
+	}
+	if o.Bare, o.Redelivered = r.Undated, m.Retained || m.Redelivered; in.settings.DataClock && !r.Undated {
+		o.ReportedAt, o.ReportedAs = r.Time.Add(input.LabDelay), sensor.Assumed // a replay has no time of arrival
+	}
+	in.takeLabs([]lab.Offer{o}, m.Topic, arrived)
 }
 
 func (in *intake) refuse(cause error) {

@@ -160,6 +160,7 @@ func (v *ConfiguredView) SumUp() {
 		switch {
 		case v.measured[i]+v.faulty[i] > 0:
 			say(v.out, "  %s: %d good, %d faulty", in.Name, v.measured[i], v.faulty[i])
+		case topic == "" && !in.Sensed():
 		case topic == "":
 			say(v.out, "  %s: none; it has no topic", in.Name)
 		case waiting != "":

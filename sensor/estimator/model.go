@@ -111,6 +111,9 @@ func (m *Model) Serves(s sensor.Settings) (fits Compatibility, why string) {
 		if i < 0 {
 			return Unusable, fmt.Sprintf("input %s is no longer configured", in.Name)
 		}
+		if in.Derivation != s.Inputs[i].Derivation() {
+			return Unusable, fmt.Sprintf("the formula or the source of %s has changed", in.Name)
+		}
 		if otherUnit(in.Unit, s.Inputs[i].Unit) {
 			return Unusable, fmt.Sprintf("the unit of %s has changed from %s to %s", in.Name, in.Unit, s.Inputs[i].Unit)
 		}
@@ -136,7 +139,7 @@ func modelDigest(s sensor.Settings, target string) string {
 		b = fmt.Appendf(b, "%q\n", s.Targets[i].Unit)
 	}
 	for _, in := range s.Inputs {
-		b = fmt.Appendf(b, "%q %q %t %d\n", in.Name, in.Unit, in.Flow, int64(in.Delay))
+		b = fmt.Appendf(b, "%q %q %t %d%s\n", in.Name, in.Unit, in.Flow, int64(in.Delay), in.Derivation())
 	}
 	return digest(b)
 }

@@ -34,6 +34,8 @@ type Input struct {
 	Delay int
 	// Usual stands in for the input until it is first measured.
 	Usual float64
+	// Derivation is that of the input when the recipe was made.
+	Derivation string
 }
 
 const (
@@ -91,7 +93,7 @@ func newRecipe(s sensor.Settings, h History, windows []Window, parent *Recipe) (
 	}
 	for i, in := range s.Inputs {
 		usual := sums[i] / max(counts[i], 1)
-		r.Inputs = append(r.Inputs, Input{in.Name, in.Unit, int((in.Delay + s.Step/2) / s.Step), usual})
+		r.Inputs = append(r.Inputs, Input{in.Name, in.Unit, int((in.Delay + s.Step/2) / s.Step), usual, in.Derivation()})
 		if in.Flow && usual > 0 {
 			r.Flow = i
 		}

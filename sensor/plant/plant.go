@@ -10,6 +10,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/alarm"
+	"softsensor/sensor/derive"
 	"softsensor/sensor/estimator"
 	"softsensor/sensor/permit"
 )
@@ -27,6 +28,7 @@ type Plant struct {
 
 	history    estimator.History
 	companions *estimator.Companions
+	derived    *derive.Inputs
 }
 
 // Output is what one frame gives.
@@ -39,7 +41,7 @@ type Output struct {
 
 // New returns a plant with no labs and no models.
 func New(s sensor.Settings, alarms *alarm.Panel, h estimator.History) *Plant {
-	p := &Plant{Settings: s, Alarms: alarms, history: h, companions: estimator.NewCompanions(s)}
+	p := &Plant{Settings: s, Alarms: alarms, history: h, companions: estimator.NewCompanions(s), derived: derive.New(s)}
 	for _, t := range s.Targets {
 		p.Targets = append(p.Targets, &Target{Target: t, Estimator: estimator.New(s, t.Name, h).With(p.companions), periods: permit.NewWatcher(s, t, h)})
 	}
@@ -50,12 +52,13 @@ func New(s sensor.Settings, alarms *alarm.Panel, h estimator.History) *Plant {
 func (p *Plant) AddLab(l sensor.Lab) {
 	p.Alarms.AddLab(l)
 	p.companions.AddLab(l)
+	p.derived.AddLabs(l)
 	for _, t := range p.Targets {
 		t.Estimator.AddLab(l)
 	}
 }
 
-// Step estimates every target at a frame. The history must show every earlier frame and estimate.
+// Step fills in the frame's derived inputs and estimates every target there. The history must show every earlier frame and estimate.
 func (p *Plant) Step(f sensor.Frame) Output {
 	return p.Steps([]sensor.Frame{f}, nil)[0]
 }
@@ -65,6 +68,9 @@ func (p *Plant) Step(f sensor.Frame) Output {
 // run they work side by side. After each of a target's frames, and on that
 // target's goroutine, stepped may record the output and make a fit.
 func (p *Plant) Steps(frames []sensor.Frame, stepped func(target int, out TargetOutput)) []Output {
+	for _, f := range frames {
+		p.derived.Complete(f)
+	}
 	n := len(p.Targets)
 	cells := make([]TargetOutput, len(frames)*n)
 	_ = sideBySide(n, func(i int) error { // a target's failure is in its output

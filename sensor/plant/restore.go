@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/derive"
 	"softsensor/sensor/estimator"
 	"softsensor/sensor/permit"
 )
@@ -36,6 +37,8 @@ func (p *Plant) Restore(targets []*Target, last time.Time, labs []sensor.Lab, sa
 	}
 	p.Alarms.RestoreLabs(labs)
 	p.companions.Restore(labs)
+	p.derived = derive.New(p.Settings)
+	p.derived.AddLabs(labs...)
 	return sideBySide(len(targets), func(i int) error {
 		s, err := saved(targets[i].Name)
 		if err != nil {

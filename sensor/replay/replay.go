@@ -77,7 +77,11 @@ type Options struct {
 func Run(ctx context.Context, s sensor.Settings, series []sensor.Series, labs []sensor.Lab, o Options) (*Backtest, error) {
 	var frames []sensor.Frame
 	align.History(s, series, func(f sensor.Frame) { frames = append(frames, f.Clone()) })
-	return RunFrames(ctx, s, frames, labs, o)
+	analyses, err := lab.FromFiles(s, lab.InReadings(s, series))
+	if err != nil {
+		return nil, err
+	}
+	return RunFrames(ctx, s, frames, slices.Concat(labs, analyses), o)
 }
 
 // RunFrames is Run for frames that are already made, in time order.

@@ -92,6 +92,9 @@ func worth(value float64, state sensor.InputState) int {
 // overwrite also those that it knows as well. It reports whether any changed.
 func (s *database) merge(wide *sensor.Frame, f sensor.Frame, overwrite bool) (changed bool) {
 	for i, column := range s.columns {
+		if !s.plant.Inputs[i].Sensed() {
+			continue
+		}
 		pad(wide, column+1)
 		old, value := wide.Values[column], f.Values[i]
 		gain := worth(value, f.States[i]) - worth(old, wide.States[column])

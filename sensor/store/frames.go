@@ -19,9 +19,14 @@ func (s Frames) Visit(after, until time.Time, visit func(sensor.Frame)) error {
 // Scan is Visit for a scan long enough to be interrupted.
 func (s Frames) Scan(ctx context.Context, after, until time.Time, visit func(sensor.Frame)) (err error) {
 	defer s.explain(&err, "read frames from")
+	derived, err := s.derivedInputs()
+	if err != nil {
+		return err
+	}
 	var f sensor.Frame
 	_, err = wideFrames(interruptible{ctx, s.readers}, s.plant.Step, nanos(after), nanos(until), func(wide sensor.Frame) {
 		s.narrow(wide, &f)
+		derived.Complete(f)
 		visit(f)
 	})
 	return err

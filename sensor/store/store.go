@@ -84,6 +84,7 @@ type database struct {
 	writer  *sql.DB
 	// columns gives each of today's inputs its place in stored frames, or -1.
 	columns []int
+	derived derived
 }
 
 // Open opens the store, and creates it if need be.
