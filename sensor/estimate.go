@@ -34,6 +34,8 @@ type Estimate struct {
 	Verdict Verdict
 	// Model is the ID of the model that made it, or empty.
 	Model string
+	// Replayed marks one that was made afterwards from imported history, and never published.
+	Replayed bool
 }
 
 // NoEstimate returns a Bad estimate.
@@ -74,6 +76,8 @@ type Accuracy struct {
 
 // Score compares published estimates with holding the last lab, on the same labs.
 type Score struct {
+	// Replayed counts those of the Labs whose estimate was replayed.
+	Replayed       int
 	Labs           int
 	Model, LastLab Accuracy
 	// MeanRMSE is the error of the mean of the labs known at the time.

@@ -14,6 +14,8 @@ type Reading struct {
 	Kind  ReadingKind
 	// Undated tells that the message gave no time, so that Time is its arrival. It is not stored.
 	Undated bool
+	// Standing marks a late reading whose value has stood since, up to the last closed frame. It is not stored.
+	Standing bool
 }
 
 // ReadingKind tells a value from news about its source. The numbers are stored.

@@ -128,6 +128,10 @@ func (s Settings) TargetIndex(name string) int {
 	return slices.IndexFunc(s.Targets, func(t Target) bool { return t.Name == name })
 }
 
+// Validity is how long a frame and its estimates speak for the present. The next
+// is due a step and the lateness later; one more step allows for a delay.
+func (s Settings) Validity() time.Duration { return 2*s.Step + s.Lateness }
+
 // FrameEnd returns the stamp of the frame (end - Step, end] that holds t.
 // The grid counts from the Unix epoch.
 func (s Settings) FrameEnd(t time.Time) time.Time {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -29,17 +30,27 @@ type exporting struct {
 }
 
 func newExportCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	cmd := withPeriod(&cobra.Command{
 		Use:     "export",
 		GroupID: groupOperate,
-		Short:   "Write stored frames, labs or estimates as CSV",
+		Short:   "Write the stored history as CSV, or send it to InfluxDB again",
 		Example: `  softsensor export estimates --from 2027-01-01 > estimates.csv
-  softsensor export frames > readings.csv`,
+  softsensor export frames > readings.csv
+  softsensor export --to-influxdb --from 2027-01-01`,
+		Args: cobra.ArbitraryArgs,
+	}, admin.OpenExisting, exporting.toInflux)
+	toInflux := cmd.Flags().Bool("to-influxdb", false, "send the labs, estimates, forecasts, outlooks and alarms to the config's InfluxDB again")
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if *toInflux && len(args) == 0 {
+			return nil
+		}
+		return usagef("export needs --to-influxdb or one of: %s", strings.Join(subcommands(cmd), ", "))
 	}
 	cmd.AddCommand(
 		newExportOf("frames", "each input's value at each step", exporting.frames),
 		newExportOf("labs", "the lab results as corrected, with their status", exporting.labs),
 		newExportOf("estimates", "the estimates as they were published", exporting.estimates),
+		newExportOf("replayed", "the estimates that an import replayed for the time before the first published one", exporting.replayed),
 		newExportOf("alarms", "each raise and clear of an alarm", exporting.alarms),
 		newExportOf("forecasts", "the forecasts as they were published, by the time they were made", exporting.forecasts),
 		newExportOf("outlook", "the outlooks for each limit's period, as they were published", exporting.outlooks),
@@ -49,8 +60,14 @@ func newExportCommand() *cobra.Command {
 }
 
 func newExportOf(name, what string, write func(exporting) error) *cobra.Command {
+	return withPeriod(&cobra.Command{Use: name, Short: "Write " + what}, admin.OpenToRead,
+		func(x exporting, _ *cobra.Command, _ *config.Config) error { return write(x) })
+}
+
+// withPeriod is withAdmin for an export, which --from and --to may bound.
+func withPeriod(cmd *cobra.Command, open func(admin.Settings) (*admin.Admin, error), run func(exporting, *cobra.Command, *config.Config) error) *cobra.Command {
 	var from, to string
-	cmd := withAdmin(&cobra.Command{Use: name, Short: "Write " + what}, admin.OpenToRead,
+	withAdmin(cmd, open,
 		func(cmd *cobra.Command, _ []string, cfg *config.Config, a *admin.Admin) error {
 			x := exporting{ctx: cmd.Context(), out: cmd.OutOrStdout(), plant: cfg.Sensor, admin: a}
 			first, fromErr := timeFlag(cfg, "from", from)
@@ -64,7 +81,7 @@ func newExportOf(name, what string, write func(exporting) error) *cobra.Command 
 			if x.until.Before(first) {
 				return usagef("--to lies before --from")
 			}
-			return write(x)
+			return run(x, cmd, cfg)
 		})
 	cmd.Flags().StringVar(&from, "from", "", "leave out what is before this `time`, in the plant's time zone")
 	cmd.Flags().StringVar(&to, "to", "", "leave out what is after this `time`; a bare date means the midnight that ends it")
@@ -89,6 +106,16 @@ func (x exporting) labs() error {
 func (x exporting) estimates() error {
 	w := csvout.NewEstimateWriter(x.out)
 	return errors.Join(x.admin.Estimates.Scan(x.ctx, x.after, x.until, w.Write), w.Flush())
+}
+
+func (x exporting) replayed() error {
+	w := csvout.NewEstimateWriter(x.out)
+	for _, t := range x.plant.Targets {
+		if err := x.admin.Replayed.Visit(t.Name, x.after, x.until, w.Write); err != nil {
+			return err
+		}
+	}
+	return w.Flush()
 }
 
 func (x exporting) alarms() error {

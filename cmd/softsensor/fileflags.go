@@ -116,7 +116,9 @@ func (f *fileFlags) read(cmd *cobra.Command, cfg *config.Config) (h history, err
 		}
 	}
 	if len(f.readings) > 0 {
-		if h.series, readings, err = r.Readings(cmd.Context(), table.Paths(f.readings)...); err != nil {
+		shown := showProgress(cmd.ErrOrStderr(), "Reading")
+		h.series, readings, err = r.Readings(cmd.Context(), table.Paths(f.readings)...)
+		if shown.end(); err != nil {
 			return h, err
 		}
 	}

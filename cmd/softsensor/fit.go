@@ -45,8 +45,9 @@ is pinned. The daemon refits by itself, so this is seldom needed.`,
 }
 
 func fitTarget(cmd *cobra.Command, a *admin.Admin, t sensor.Target) error {
+	shown := showProgress(cmd.ErrOrStderr(), "Fitting "+t.Name)
 	r, err := a.Fits.Make(cmd.Context(), t, commandOrigin())
-	if err != nil {
+	if shown.end(); err != nil {
 		return err
 	}
 	if r.Outcome == sensor.Failed {

@@ -17,9 +17,10 @@ import (
 func init() { register(newImportCommand) }
 
 type importing struct {
-	files   fileFlags
-	influx  influxImport
-	request admin.Request
+	files    fileFlags
+	influx   influxImport
+	request  admin.Request
+	noReplay bool
 }
 
 func newImportCommand() *cobra.Command {
@@ -45,6 +46,7 @@ are unlike the history, is refused until you add --replace.`,
 	im.influx.addTo(cmd)
 	cmd.Flags().BoolVar(&im.request.DryRun, "dry-run", false, "show what would change, and store nothing")
 	cmd.Flags().BoolVar(&im.request.Replace, "replace", false, "allow many stored values to be replaced, and values unlike the history")
+	cmd.Flags().BoolVar(&im.noReplay, "no-replay", false, "do not fill the past with replayed estimates")
 	cmd.PreRunE = im.check
 	return cmd
 }
@@ -81,7 +83,9 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 		return err
 	}
 	defer func() { err = errors.Join(err, a.Close()) }()
+	shown := showProgress(cmd.ErrOrStderr(), "Storing")
 	o, err := a.Edits.Import(cmd.Context(), admin.History{Series: h.series, Labs: h.labs, Source: source}, byCommand(im.request))
+	shown.end()
 	out := planPrinter{cmd.OutOrStdout(), cfg.Sensor, im.request.DryRun}
 	if err == nil || errors.Is(err, admin.ErrNeedsReplace) || errors.As(err, new(*lab.RefusedError)) {
 		if err != nil || im.request.DryRun {
@@ -103,5 +107,21 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 	default:
 		out.stored(o)
 	}
+	if !im.noReplay {
+		memory.Release() // what was read is garbage by now
+		replayImport(cmd, a, o)
+	}
 	return nil
+}
+
+// replayImport gives the first day a trend and a score.
+func replayImport(cmd *cobra.Command, a *admin.Admin, imported admin.Outcome) {
+	shown := showProgress(cmd.ErrOrStderr(), "Replaying the history")
+	done, err := a.Edits.Replay(cmd.Context(), imported, shown.set)
+	shown.end()
+	if err != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Note: the import is stored, but the past was not filled with replayed estimates:", err)
+	} else if done.Estimates > 0 {
+		fmt.Fprintf(cmd.OutOrStdout(), "Replayed %d estimates from %s to %s, for the trend and the score. They are not published.\n", done.Estimates, utc(done.From), utc(done.To))
+	}
 }

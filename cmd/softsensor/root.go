@@ -52,12 +52,18 @@ It exits with 0 on success, 1 on failure and 2 on wrong usage.`,
 	return root
 }
 
+func subcommands(cmd *cobra.Command) (names []string) {
+	for _, sub := range cmd.Commands() {
+		names = append(names, sub.Name())
+	}
+	return names
+}
+
 // refuseStrayArguments overrides cobra's defaults: a command ignores words it does
 // not expect, and a mistyped subcommand or help topic prints help and succeeds.
 func refuseStrayArguments(cmd *cobra.Command) {
-	var names []string
+	names := subcommands(cmd)
 	for _, sub := range cmd.Commands() {
-		names = append(names, sub.Name())
 		refuseStrayArguments(sub)
 	}
 	if len(names) > 0 && !cmd.Runnable() {

@@ -63,17 +63,9 @@ func printStatus(out io.Writer, s status.Snapshot) error {
 	for _, t := range s.Targets {
 		printTarget(w, t)
 	}
-	if s.Running {
-		fmt.Fprintln(w, "\nINPUT\tVALUE\tSTATE\tLAST READING")
-	} else {
-		fmt.Fprintln(w, "\nINPUT\tLAST STORED\tSTATE THEN")
-	}
+	fmt.Fprintln(w, "\nINPUT\tVALUE\tSTATE\tLAST READING")
 	for _, in := range s.Inputs {
-		fmt.Fprintf(w, "%s\t%s\t%s", in.Name, amount(in.Value, in.Unit), in.State)
-		if s.Running {
-			fmt.Fprint(w, "\t", strings.TrimSpace(ago(in.AgeSeconds)+"  "+table.Printable(in.Note)))
-		}
-		fmt.Fprintln(w)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", in.Name, amount(in.Value, in.Unit), in.State, strings.TrimSpace(ago(in.AgeSeconds)+"  "+table.Printable(in.Note)))
 	}
 	fmt.Fprintln(w)
 	if s.Running {
@@ -149,6 +141,9 @@ func printTarget(w io.Writer, t status.Target) {
 	if s := t.Score; s.Verdict != sensor.TooFewLabs {
 		fmt.Fprintf(w, "  Score\t%s over %d labs: RMSE %s, against %s for the last lab and %s for the average of past labs\n",
 			s.Verdict, s.Labs, amount(s.Model.RMSE, ""), amount(s.LastLab.RMSE, ""), amount(s.MeanRMSE, ""))
+		if s.Replayed > 0 {
+			fmt.Fprintf(w, "  \t%d of these labs were compared with replayed estimates\n", s.Replayed)
+		}
 	}
 }
 

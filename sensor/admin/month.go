@@ -23,7 +23,7 @@ func (a *Admin) Month(name string) (*report.Month, error) {
 	if date.Format("2006-01") > today.Format("2006-01") {
 		return nil, Refusef("%s has not begun: it is now %s", sensor.Month.Name(date), sensor.Month.Name(today))
 	}
-	records := report.Records{Plant: s.Plant, Settings: s.Sensor, Now: now, History: a.History(), Results: map[string][]sensor.Result{}}
+	records := report.Records{Plant: s.Plant, Settings: s.Sensor, Now: now, History: a.Published(), Results: map[string][]sensor.Result{}}
 	for _, t := range s.Sensor.Targets {
 		if records.Results[t.Name], err = a.Results(t.Name); err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/align"
 	"softsensor/sensor/plant"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
@@ -34,6 +35,7 @@ func (s Settings) Snapshot(p *plant.Plant, now time.Time) status.Snapshot {
 		}
 		err := plant.Guarded(func() error {
 			shown.Score, shown.Members = status.ScoreOf(t.Estimator.Score()), status.MembersOf(t.Estimator.Members())
+			t.Estimator.Recall(t.Latest.Estimate)
 			shown.Drivers = status.DriversOf(t.Estimator.Drivers())
 			return nil
 		})
@@ -50,7 +52,7 @@ func (s Settings) Snapshot(p *plant.Plant, now time.Time) status.Snapshot {
 	}
 	for i, in := range s.Sensor.Inputs {
 		shown := status.Input{Name: in.Name, Unit: in.Unit, State: sensor.Missing.String()}
-		if p.Last.Values != nil {
+		if p.Last.Values != nil && now.Sub(p.Last.Time) <= s.Sensor.Validity() {
 			shown.Value, shown.State = status.Number(p.Last.Values[i]), p.Last.States[i].String()
 		}
 		snapshot.Inputs = append(snapshot.Inputs, shown)
@@ -96,6 +98,7 @@ func (a *Admin) AddStored(s *status.Snapshot, sent store.Cursor) error {
 	if err != nil {
 		return err
 	}
+	s.InfluxDB.LastWrite = sent.LastWrite
 	s.InfluxDB.URL, s.InfluxDB.Backlog, s.InfluxDB.DeadLetters = a.settings.InfluxDB, backlog.Waiting, backlog.Refused
 	if s.InfluxDB.Error != "" {
 		s.Problems = append(s.Problems, "the estimates wait on disk for InfluxDB: "+s.InfluxDB.Error)
@@ -138,10 +141,16 @@ func Status(ctx context.Context, s Settings, version string) (status.Snapshot, e
 func (a *Admin) storedStatus() (status.Snapshot, error) {
 	p, now, err := a.loadPlant(0, len(a.settings.Sensor.Targets))
 	progress, progressErr := a.State.Progress()
-	if err := errors.Join(err, progressErr); err != nil {
+	state, stateErr := a.State.Get(store.AlignerState)
+	if err := errors.Join(err, progressErr, stateErr); err != nil {
 		return status.Snapshot{}, err
 	}
 	s := a.settings.Snapshot(p, now)
+	if aligner := align.New(p.Settings); aligner.UnmarshalBinary(state) == nil {
+		for i := range s.Inputs {
+			s.Inputs[i].SetAge(aligner.LastReading(i), now)
+		}
+	}
 	if a.settings.InfluxDB != "" {
 		s.InfluxDB = &status.InfluxDB{}
 	}

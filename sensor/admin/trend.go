@@ -18,13 +18,15 @@ func (a *Admin) Trend(target string, after, until time.Time, slices int) (status
 	step := a.settings.Sensor.Step
 	if rows := sensor.Earlier(until, last).Sub(sensor.Later(after, first)) / step; rows <= mostTrendRows || step >= time.Hour {
 		thinned := status.NewDownsampler(step, slices)
-		err = errors.Join(err, a.Estimates.Visit(target, after, until, thinned.Add))
+		err = errors.Join(err, a.History().Estimates(target, after, until, thinned.Add))
 		return thinned.Trend(), err
 	}
 	thinned := status.NewDownsampler(2*time.Hour, slices) // the most that extremes of adjoining hours lie apart
+	replayed := 0
+	err = errors.Join(err, a.Replayed.Visit(target, after, until, func(e sensor.Estimate) { thinned.Add(e); replayed++ }))
 	count, readErr := a.Estimates.Extremes(target, after, until, thinned.Add)
 	trend := thinned.Trend()
-	trend.Estimates = count
+	trend.Estimates = replayed + count
 	return trend, errors.Join(err, readErr)
 }
 

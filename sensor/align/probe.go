@@ -18,6 +18,8 @@ type probe struct {
 	step, staleAfter, frozenAfter         int64
 	min, max                              float64
 	byException, keepSpikes, flow, sensed bool
+	// changedAt is the time of the last reading that was of the input itself. It is stored beside the memory.
+	changedAt int64
 
 	// The rest describes the frame in progress.
 	heard, measured, moved bool
@@ -84,6 +86,9 @@ func (p *probe) take(r openReading, end int64) {
 		p.accept(r.value)
 	default:
 		p.screen(r)
+	}
+	if r.kind != sensor.SourceAlive {
+		p.changedAt = r.time
 	}
 	p.HeardAt, p.heard = r.time, true
 }

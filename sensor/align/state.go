@@ -2,6 +2,7 @@ package align
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -15,8 +16,9 @@ import (
 
 // stateFormat is the first byte of a stored Aligner. Format 1 is, little-endian:
 // a stateHeader, a key for each input, their probes' memories, each
-// imputer's parts, and the CRC-32 of all before it.
-const stateFormat = 1
+// imputer's parts, and the CRC-32 of all before it. Format 2 has the time of
+// each input's last reading before the CRC.
+const stateFormat = 2
 
 type stateHeader struct {
 	Format       uint8
@@ -51,12 +53,12 @@ func storedParts(keys []uint64, probes []probeMemory, imputers []imputer) []any 
 // MarshalBinary returns the state as of the last closed frame. The readings of
 // open frames are not in it: Add them again after UnmarshalBinary.
 func (a *Aligner) MarshalBinary() ([]byte, error) {
-	probes := make([]probeMemory, len(a.probes))
+	probes, changed := make([]probeMemory, len(a.probes)), make([]int64, len(a.probes))
 	for i := range probes {
-		probes[i] = a.probes[i].probeMemory
+		probes[i], changed[i] = a.probes[i].probeMemory, a.probes[i].changedAt
 	}
 	out, err := binary.Append(nil, binary.LittleEndian, stateHeader{stateFormat, a.step, a.closed, a.plant, uint32(len(probes))})
-	for _, part := range storedParts(memoryKeys(a.settings), probes, a.imputers) {
+	for _, part := range append(storedParts(memoryKeys(a.settings), probes, a.imputers), changed) {
 		if err == nil {
 			out, err = binary.Append(out, binary.LittleEndian, part)
 		}
@@ -72,7 +74,7 @@ func (a *Aligner) UnmarshalBinary(data []byte) error {
 	if size < 1 || crc32.ChecksumIEEE(data[:size]) != binary.LittleEndian.Uint32(data[size:]) {
 		return errStateDamaged
 	}
-	if data[0] != stateFormat {
+	if data[0] > stateFormat {
 		return fmt.Errorf("the stored state of the inputs has format %d, and this release reads format %d: install the newer release", data[0], stateFormat)
 	}
 	in := bytes.NewReader(data[:size])
@@ -88,7 +90,7 @@ func (a *Aligner) UnmarshalBinary(data []byte) error {
 	}
 	if header.Step == a.step {
 		restored.plant = header.Plant
-		if err := restored.restoreInputs(in, int(header.Inputs)); err != nil {
+		if err := restored.restoreInputs(in, header); err != nil {
 			return err
 		}
 	}
@@ -96,9 +98,14 @@ func (a *Aligner) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-func (a *Aligner) restoreInputs(in io.Reader, inputs int) error {
+func (a *Aligner) restoreInputs(in io.Reader, header stateHeader) error {
+	inputs := int(header.Inputs)
 	oldKeys, probes, imputers := make([]uint64, inputs), make([]probeMemory, inputs), newImputers(inputs, a.step)
-	for _, part := range storedParts(oldKeys, probes, imputers) {
+	parts, changed := storedParts(oldKeys, probes, imputers), make([]int64, inputs)
+	if header.Format > 1 {
+		parts = append(parts, changed)
+	}
+	for _, part := range parts {
 		if binary.Read(in, binary.LittleEndian, part) != nil {
 			return errStateDamaged
 		}
@@ -109,7 +116,7 @@ func (a *Aligner) restoreInputs(in io.Reader, inputs int) error {
 			if probes[at].State > sensor.Spike {
 				return errStateDamaged
 			}
-			a.probes[i].probeMemory = probes[at]
+			a.probes[i].probeMemory, a.probes[i].changedAt = probes[at], cmp.Or(changed[at], probes[at].HeardAt)
 		}
 	}
 	// What a group has learnt holds only for the same inputs in the same order.

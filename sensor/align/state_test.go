@@ -111,7 +111,7 @@ func TestBadStateIsRefused(t *testing.T) {
 	for _, c := range []struct {
 		data []byte
 		want string
-	}{{nil, "damaged"}, {flipped, "damaged"}, {sealAligner(data[:len(data)-9]), "damaged"}, {sealAligner([]byte{2}), "newer release"}} {
+	}{{nil, "damaged"}, {flipped, "damaged"}, {sealAligner(data[:len(data)-9]), "damaged"}, {sealAligner([]byte{stateFormat + 1}), "newer release"}} {
 		if err := a.UnmarshalBinary(c.data); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}

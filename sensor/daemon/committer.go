@@ -49,8 +49,7 @@ type committer struct {
 	began        time.Time
 	// fault is why the latest commit failed.
 	fault error
-	// What the last seal held: the Aligner as of closed, the subscriptions, any fit.
-	closed           time.Time
+	// What the last seal held: the subscriptions, any fit.
 	subscribed, fits bool
 	// estimated is set by an estimate that a crash must not make anew, and perhaps differently.
 	estimated bool
@@ -102,8 +101,8 @@ func (c *committer) seal() {
 			c.journal.SetState(name, data)
 		}
 	}
-	if closed := c.framer.aligner.Closed(); !closed.Equal(c.closed) {
-		c.closed = closed
+	if c.framer.unsaved {
+		c.framer.unsaved = false
 		keep(store.AlignerState)(c.framer.aligner.MarshalBinary())
 	}
 	keep(store.AlarmState)(json.Marshal(c.plant.Alarms.All()))

@@ -190,6 +190,9 @@ func (e *engine) checkClock() {
 	if change.doubted {
 		e.publisher.outdated = true
 	}
+	if change.paused && !e.fullDisk.tapped() {
+		e.intake.fallBehind()
+	}
 	if change.setBack {
 		e.framer.rewind(e.time.now())
 		e.plant.Last = sensor.Frame{}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -45,9 +46,12 @@ type fitter struct {
 	hung    atomic.Int32
 }
 
+// ask has each target asked once more, after those that are still waiting.
 func (f *fitter) ask() {
-	if len(f.asking) == 0 {
-		f.asking = f.plant.Targets
+	for _, t := range f.plant.Targets {
+		if !slices.Contains(f.asking, t) {
+			f.asking = append(f.asking, t)
+		}
 	}
 }
 

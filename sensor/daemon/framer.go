@@ -18,6 +18,8 @@ type framer struct {
 	inputs  []heard
 	// ready holds the closed frames that wait their turn.
 	ready []sensor.Frame
+	// unsaved is set when the Aligner has changed by more than its waiting readings, which the journal has.
+	unsaved bool
 }
 
 // heard is the latest news of one input.
@@ -26,6 +28,8 @@ type heard struct {
 	at time.Time
 	// skew is how far a refused reading since then was stamped ahead or, if negative, behind.
 	skew time.Duration
+	// resumed is the time of the undated reading that ended its last silence.
+	resumed time.Time
 }
 
 // note explains why the input's readings are refused.
@@ -43,11 +47,14 @@ func (f *framer) resume(p store.Progress) error {
 	if !since.IsZero() && since.Before(f.aligner.Closed()) { // imported history that runs into the future
 		f.aligner = align.New(s)
 	}
+	for i := range f.inputs {
+		f.inputs[i].at = f.aligner.LastReading(i)
+	}
 	return f.db.Frames.OpenReadings(func(r sensor.Reading) {
 		// A backup holds a part of a frame whose estimate was made from the whole.
 		if p.Restored && p.Live.IsZero() && s.FrameEnd(r.Time).Add(s.Lateness).Before(since) {
 			f.journal.AddLate(r)
-		} else if f.aligner.Add(r) == align.Taken {
+		} else if f.aligner.Replace(r) == align.Taken {
 			f.noteTaken(r)
 		}
 	})
@@ -58,6 +65,10 @@ func (f *framer) take(r sensor.Reading, arrived arrival) error {
 	if r.Undated {
 		var known bool
 		if r, known = f.undated.date(r, arrived); !known {
+			return nil
+		}
+		if flushed, ok := f.flushed(r); ok && arrived.prompt && f.aligner.Replace(flushed) == align.Taken {
+			f.file(flushed, align.Taken, true)
 			return nil
 		}
 	}
@@ -88,6 +99,25 @@ func (f *framer) take(r sensor.Reading, arrived arrival) error {
 	return nil
 }
 
+// flushTime allows for a gateway's flush to run over the end of a frame.
+const flushTime = 2 * time.Second
+
+// flushed gives one time to an input's undated values in the frame that ends its
+// silence, so that only the last counts. A gateway that has been away sends all it
+// has kept at once, and the earlier values would pass for the present.
+func (f *framer) flushed(r sensor.Reading) (_ sensor.Reading, ok bool) {
+	s, input := f.settings.Sensor, &f.inputs[r.Input]
+	if r.Kind != sensor.Measured || s.Inputs[r.Input].ByException { // whose values count only for as long as they stood
+		return r, false
+	}
+	if !input.at.IsZero() && r.Time.Sub(input.at) > s.Step*3/2 {
+		input.resumed = r.Time
+	}
+	ok = !input.resumed.IsZero() && !r.Time.After(sensor.Later(s.FrameEnd(input.resumed), input.resumed.Add(flushTime)))
+	r.Time = input.resumed
+	return r, ok
+}
+
 // file counts a reading and stores it. A late one is stored if it may repair the
 // history, and is not so old that its gateway's clock must be wrong.
 func (f *framer) file(r sensor.Reading, fate align.Fate, repairs bool) {
@@ -101,6 +131,9 @@ func (f *framer) file(r sensor.Reading, fate align.Fate, repairs bool) {
 	case align.Late:
 		f.counters.Late++
 		if repairs && f.time.now().Sub(r.Time) <= longestLeap {
+			if f.aligner.Carry(r) {
+				r.Standing, f.unsaved = f.aligner.Carries(r.Input), true
+			}
 			f.journal.AddLate(r)
 		}
 	}
@@ -109,7 +142,7 @@ func (f *framer) file(r sensor.Reading, fate align.Fate, repairs bool) {
 func (f *framer) noteTaken(r sensor.Reading) {
 	f.time.heard(r.Time)
 	if input := &f.inputs[r.Input]; r.Kind == sensor.Measured {
-		*input = heard{at: sensor.Later(input.at, r.Time)}
+		input.at, input.skew = sensor.Later(input.at, r.Time), 0
 	}
 }
 
@@ -119,7 +152,7 @@ func (f *framer) closeFrames(q queue) bool {
 		for _, r := range f.undated.release(f.clock) {
 			f.file(r, f.aligner.Add(r), true)
 		}
-		f.aligner.Advance(now, func(frame sensor.Frame) { f.ready = append(f.ready, frame.Clone()) })
+		f.aligner.Advance(now, func(frame sensor.Frame) { f.ready, f.unsaved = append(f.ready, frame.Clone()), true })
 	}
 	return len(f.ready) > 0
 }
@@ -134,7 +167,7 @@ func (f *framer) rewind(now time.Time) {
 	last := f.settings.Sensor.FrameEnd(now).Add(-f.settings.Sensor.Step)
 	f.aligner.Rewind(last)
 	f.journal.Rewind(last)
-	f.ready = nil
+	f.ready, f.unsaved = nil, true
 	clear(f.inputs)
 }
 
@@ -153,8 +186,9 @@ func (f *framer) show(s *status.Snapshot) {
 		if input.skew != 0 && s.Inputs[i].State != sensor.Fresh.String() {
 			s.Inputs[i].Note = input.note()
 		}
-		if !input.at.IsZero() {
-			s.Inputs[i].AgeSeconds = new(max(0, s.Time.Sub(input.at).Seconds()))
+		s.Inputs[i].SetAge(input.at, s.Time)
+		if s.Inputs[i].State == sensor.Missing.String() && input.at.After(f.aligner.Closed()) {
+			s.Inputs[i].State = status.Arriving
 		}
 	}
 	f.undated.show(s)

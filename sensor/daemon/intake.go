@@ -53,6 +53,12 @@ func (in *intake) fetch(tapped bool) {
 	}
 }
 
+// fallBehind treats what has piled up during a pause as a backlog.
+func (in *intake) fallBehind() {
+	in.broker.FallBehind()
+	in.backlog = in.broker.Draining()
+}
+
 // takeNext handles the first message of the inbox, and returns it to be acknowledged.
 func (in *intake) takeNext() mqtt.Message {
 	m := in.inbox[0]

@@ -1,8 +1,11 @@
 package daemon
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
+	"slices"
+	"sort"
 	"time"
 
 	"softsensor/sensor"
@@ -15,6 +18,9 @@ import (
 // command asks for waits for any estimate that is due sooner.
 const loadTime = 10 * time.Second
 
+// rejoinPause is the least time between the loads that late readings bring, when they fill in the frames of labs.
+const rejoinPause = 5 * time.Second
+
 // loader keeps the plant as the store and the journal leave it, and follows what the commands and the page change.
 type loader struct {
 	*shared
@@ -23,6 +29,9 @@ type loader struct {
 	// seen is the store's revision that the targets reflect, last compared at looked.
 	seen   store.Revision
 	looked time.Time
+	// framesSeen is the revision of the frames that the labs are joined to, last brought up to date at rejoined.
+	framesSeen int64
+	rejoined   time.Time
 	// The engine hears of any change to the store, of each new lab, and of each load.
 	changed, loaded func()
 	learn           func(sensor.Lab)
@@ -34,10 +43,17 @@ func (l *loader) loadAll() error {
 	if err != nil {
 		return err
 	}
-	if _, err := l.readLabs(); err != nil {
-		return err
+	changes, err := l.db.Frames.Changes(l.framesSeen)
+	if err == nil {
+		_, err = l.readLabs()
 	}
-	return l.load(l.plant.Targets, revision)
+	if err == nil {
+		err = l.load(l.plant.Targets, revision)
+	}
+	if err == nil {
+		l.framesSeen = max(l.framesSeen, changes.Revision())
+	}
+	return err
 }
 
 // load makes some targets anew, after which all reflect the revision.
@@ -82,40 +98,66 @@ func (l *loader) watch() error {
 func (l *loader) follow() error {
 	l.looked = time.Now()
 	revision, err := l.db.Revision()
+	repairs, framesErr := l.db.Frames.Changes(l.framesSeen)
 	imported := revision.Imports != l.seen.Imports
-	switch {
-	case err != nil || revision == l.seen:
+	switch err = cmp.Or(err, framesErr); {
+	case err != nil || revision == l.seen && len(repairs) == 0:
 		return err
 	case revision.Generation != l.seen.Generation:
 		return store.ErrReplaced
 	case imported && l.framer.aligner.Closed().IsZero():
 		return errResume // to carry on from the imported history's Aligner
+	case revision != l.seen:
+		l.changed()
 	}
-	l.changed()
 	news, err := l.readLabs()
 	for _, revised := range news {
 		l.learn(revised)
 	}
-	// A fit that is not stored yet would be forgotten.
-	if err != nil || !imported && revision.Models == l.seen.Models || l.journal.Pending().Fits > 0 {
+	commanded := imported || revision.Models != l.seen.Models
+	if err != nil || !commanded && (len(repairs) == 0 || time.Since(l.rejoined) < rejoinPause) || !l.mayLoad() {
 		return err
 	}
-	if next := l.time.nextClose(); !next.IsZero() && next.Sub(l.time.now()) < min(loadTime, l.settings.Sensor.Step/2) {
-		return nil
+	if commanded {
+		l.Log.Info("the history or the models have been changed by a command")
 	}
-	l.Log.Info("the history or the models have been changed by a command")
 	if imported {
 		return l.loadAll()
 	}
 	var changed []*plant.Target
 	for _, t := range l.plant.Targets {
-		if current, err := l.isCurrent(t); err != nil {
-			return err
-		} else if !current {
+		current := !sampledIn(t.Estimator.Results(), repairs, l.settings.Sensor.Step)
+		if current && commanded {
+			if current, err = l.isCurrent(t); err != nil {
+				return err
+			}
+		}
+		if !current {
 			changed = append(changed, t)
 		}
 	}
-	return l.load(changed, revision)
+	if len(changed) > 0 || commanded {
+		defer func() { l.rejoined = time.Now() }()
+		if err := l.load(changed, revision); err != nil {
+			return err
+		}
+	}
+	l.framesSeen = max(l.framesSeen, repairs.Revision())
+	return nil
+}
+
+// mayLoad is false while a load would forget a fit that is not stored yet, or hold up an estimate.
+func (l *loader) mayLoad() bool {
+	next := l.time.nextClose()
+	return l.journal.Pending().Fits == 0 && (next.IsZero() || next.Sub(l.time.now()) >= min(loadTime, l.settings.Sensor.Step/2))
+}
+
+// sampledIn reports whether any result's sample covers a frame that has changed.
+func sampledIn(results []sensor.Result, changes sensor.FrameChanges, step time.Duration) bool {
+	return slices.ContainsFunc(changes, func(c sensor.FrameChange) bool {
+		first := sort.Search(len(results), func(i int) bool { return results[i].SampledAt.After(c.From.Add(-step)) })
+		return slices.ContainsFunc(results[first:], func(r sensor.Result) bool { return !cmp.Or(r.SampledFrom, r.SampledAt).After(c.To) })
+	})
 }
 
 // isCurrent reports whether the store's models are still as the target knows them.

@@ -111,7 +111,7 @@ func (p *page) Status(ctx context.Context) (status.Snapshot, error) {
 	var progress export.Progress
 	if e.exporter != nil {
 		progress = e.exporter.Progress()
-		s.InfluxDB, s.Counters.Exported = &status.InfluxDB{Error: progress.Error, LastWrite: progress.LastWrite}, progress.Exported
+		s.InfluxDB, s.Counters.Exported = &status.InfluxDB{Error: progress.Error}, progress.Exported
 	}
 	if err := p.admin.AddStored(&s, progress.Sent); err != nil {
 		s.Problems = append(s.Problems, err.Error())

@@ -40,11 +40,21 @@ func must(t testing.TB, err error) {
 }
 
 // handClock stands still until it is set, but for a microsecond each time it is read.
-type handClock struct{ ns atomic.Int64 }
+type handClock struct {
+	ns atomic.Int64
+	// real makes what it is set by count as time that has really passed.
+	real atomic.Bool
+}
 
-func (c *handClock) Now() time.Time              { return time.Unix(0, c.ns.Add(1000)).UTC() }
-func (*handClock) Until(time.Time) time.Duration { return 5 * time.Millisecond }
-func (c *handClock) set(t time.Time)             { c.ns.Store(t.UnixNano()) }
+func (c *handClock) Now() time.Time  { return time.Unix(0, c.ns.Add(1000)).UTC() }
+func (c *handClock) set(t time.Time) { c.ns.Store(t.UnixNano()) }
+
+func (c *handClock) Until(t time.Time) time.Duration {
+	if c.real.Load() {
+		return t.Sub(c.Now())
+	}
+	return 5 * time.Millisecond
+}
 
 type logBuffer struct {
 	mu   sync.Mutex

@@ -55,6 +55,8 @@ type clockChange struct {
 	// setBack means that time has returned to before the last closed frame, and
 	// undone that this took back a leap.
 	setBack, undone bool
+	// paused means that the daemon has stood still, so that messages have piled up.
+	paused bool
 }
 
 // clockDoubt says why the clock is not believed, as of the frame that it shows.

@@ -20,6 +20,8 @@ const (
 	shortestBrokerHold, longestBrokerHold = 30 * time.Second, 5 * time.Minute
 	// A longer backlog is waited for while its readings are old, and come no further apart than this.
 	backlogSilence = 10 * time.Second
+	// shortestPause is a gap between two looks at the clock that no turn of the loop explains.
+	shortestPause = 5 * idleTurn
 )
 
 // noArrival stands for the arrival time while the clock is in doubt. It is
@@ -40,6 +42,8 @@ type wallTime struct {
 
 	// brokerDue is when the wait for the broker ends. It is zero once time has begun to run.
 	brokerDue time.Time
+	// woke is when the last pause ended.
+	woke time.Time
 	// newest is the latest stamp of a reading, taken at newestAt.
 	newest, newestAt time.Time
 	// live is when a message last came that had not waited at the broker.
@@ -79,6 +83,11 @@ func (w *wallTime) check(closed time.Time) (change clockChange) {
 		change.undone, w.newest = w.leap.undo(w.journal, now, closed), time.Time{}
 	} else {
 		w.leap.note(trusted, now)
+	}
+	// Suspended, frozen with its virtual machine or starved of processor time, it resumes as after a restart.
+	if change.paused = now.Sub(trusted) > shortestPause && w.brokerDue.IsZero() && w.clock.Until(now.Add(now.Sub(trusted))) > shortestPause; change.paused {
+		w.woke = time.Now()
+		w.awaitBroker()
 	}
 	if change.believed = change.setBack || before.why != ""; change.believed {
 		w.log.Info("the clock is believed again", "time", now)
@@ -140,7 +149,7 @@ func (w *wallTime) closeUpTo(q queue) time.Time {
 
 // awaitsBacklog reports whether more readings of the open frames are worth waiting for.
 func (w *wallTime) awaitsBacklog(q queue) bool {
-	switch coming, s := time.Since(q.link.Since), w.plant.Settings; {
+	switch coming, s := time.Since(sensor.Later(q.link.Since, w.woke)), w.plant.Settings; {
 	case !q.link.Connected:
 		return time.Now().Before(w.brokerDue)
 	case !q.link.Draining:

@@ -78,3 +78,12 @@ func (s *servingModel) influences(now int64) []sensor.Influence {
 	slices.SortStableFunc(influences, func(a, b sensor.Influence) int { return cmp.Compare(b.Share, a.Share) })
 	return influences
 }
+
+// Recall lets Drivers explain the estimate of the last frame, if that was made before a Restore.
+func (e *Estimator) Recall(latest sensor.Estimate) {
+	s := &e.serving
+	if !s.estimated && s.ensemble != nil && !math.IsNaN(latest.Value) && latest.Time.UnixNano() == e.last && s.filters.CatchUp(s.history, e.last) == nil {
+		s.filters.Row(s.x)
+		s.estimated = true
+	}
+}

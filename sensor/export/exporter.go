@@ -51,8 +51,7 @@ type Exporter struct {
 type Progress struct {
 	Sent store.Cursor
 	// Error is why the latest write failed; empty after a success.
-	Error     string
-	LastWrite time.Time
+	Error string
 	// Exported counts the points that InfluxDB took.
 	Exported int64
 	// Works is set once a write has succeeded, or nothing was left to write. Until then, no Error means nothing.
@@ -233,7 +232,7 @@ func (x *Exporter) write(ctx context.Context, points []influx.Point, move func(c
 			x.Log.Info("InfluxDB takes writes again")
 			p.Error = ""
 		}
-		p.LastWrite, p.Works, p.Exported = now.UTC(), true, p.Exported+int64(receipt.Settled-len(refused))
+		p.Sent.LastWrite, p.Works, p.Exported = now.UTC(), true, p.Exported+int64(receipt.Settled-len(refused))
 	})
 	x.advance(func(c *store.Cursor) { move(c, receipt.Settled) }, refused)
 	return err

@@ -15,6 +15,7 @@ import (
 
 const (
 	estimateMeasurement = "effluent_estimate"
+	replayedMeasurement = "effluent_replayed"
 	labMeasurement      = "effluent_lab"
 	alarmMeasurement    = "effluent_alarm"
 )
@@ -40,8 +41,12 @@ type field struct {
 }
 
 // EstimatePoint is the row for an estimate. Absent numbers are left out.
+// A replayed one has a measurement of its own, so that no query takes it for a published one.
 func EstimatePoint(e sensor.Estimate) Point {
 	p := Point{measurement: estimateMeasurement, target: e.Target, time: e.Time, fields: make([]field, 0, 7)}
+	if e.Replayed {
+		p.measurement = replayedMeasurement
+	}
 	p.number("value", e.Value)
 	p.number("lower", e.Lower)
 	p.number("upper", e.Upper)

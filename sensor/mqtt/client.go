@@ -64,7 +64,7 @@ func New(s Settings, o Options) (*Client, error) {
 		options:  o,
 		inbox:    inbox{ready: wait.NewSignal(), room: wait.NewSignal()},
 		outbox:   outbox{topics: topicsOf(o.Plant), log: o.Log, changed: wait.NewSignal()},
-		monitor:  monitor{log: o.Log, state: State{ClientID: s.ClientID, Since: time.Now(), Error: "not connected yet"}},
+		monitor:  monitor{log: o.Log, fellBehind: wait.NewSignal(), state: State{ClientID: s.ClientID, Since: time.Now(), Error: "not connected yet"}},
 	}, nil
 }
 
@@ -132,7 +132,7 @@ func (c *Client) dial(ctx context.Context, asked allowance) (s *session, resumed
 		SetWill(c.topic("status"), "offline", asked.qos, asked.retain)
 	s = &session{
 		link: newLink(), client: c, allowed: asked, receipts: make(chan *receipt, math.MaxUint16+1),
-		opened: make(chan struct{}), subscribed: make(chan struct{}), marker: rand.Text(),
+		opened: make(chan struct{}), subscribed: make(chan struct{}), nonce: rand.Text(),
 	}
 	if resumed, err = s.dial(ctx, options, func(m paho.Message) { s.receive(ctx, m) }); err != nil {
 		s.close()

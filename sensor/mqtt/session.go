@@ -22,15 +22,16 @@ type session struct {
 	// subscribed is closed once qos is known: the highest that the broker allows, up to 1.
 	subscribed chan struct{}
 	qos        byte
-	// marker is what this connection sends itself to find the backlog's end.
-	marker                 string
-	pastBacklog            atomic.Bool
-	arrived, acknowledging atomic.Int64
+	// nonce tells this connection's markers from others, and pastBacklog is the last backlog whose end it has found.
+	nonce                               string
+	pastBacklog, arrived, acknowledging atomic.Int64
 }
 
 func (s *session) open(resumed bool) {
 	c, lost := s.client, false
-	s.pastBacklog.Store(!resumed)
+	if backlog := c.backlog.Add(1); !resumed {
+		s.pastBacklog.Store(backlog)
+	}
 	c.update(func(state *State) {
 		if lost = !resumed && (state.Subscribed || len(c.options.Former) > 0); lost {
 			state.SessionsLost++
@@ -61,9 +62,9 @@ func (s *session) receive(stop context.Context, m paho.Message) {
 	}
 	if c.publishes(m.Topic()) {
 		message.Ack()
-		switch string(m.Payload()) {
-		case s.marker:
-			s.backlogEnded()
+		switch backlog := c.backlog.Load(); string(m.Payload()) {
+		case s.marker(backlog):
+			s.backlogEnded(backlog)
 		case rivalQuestion + c.settings.ClientID:
 			c.outbox.put(publication{topic: c.topic("sync"), body: []byte(rivalAnswer + c.settings.ClientID)})
 		}

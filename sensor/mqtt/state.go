@@ -6,7 +6,10 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"softsensor/sensor/wait"
 )
 
 // State is the link to the broker at one moment. It holds no secret.
@@ -63,6 +66,9 @@ func (s State) Warnings(now time.Time) []string {
 // monitor keeps the State, and logs the outages.
 type monitor struct {
 	log *slog.Logger
+	// backlog numbers the backlogs: one with each connection, and one with each FallBehind.
+	backlog    atomic.Int64
+	fellBehind wait.Signal
 
 	mu               sync.Mutex
 	state            State
@@ -84,6 +90,15 @@ func (m *monitor) State() State {
 // acknowledge some of what the broker queued while it was away. It turns true
 // before the first message of a connection can be taken.
 func (m *monitor) Draining() bool { return m.State().Draining }
+
+// FallBehind says that the caller has stood still. What has been queued meanwhile is a backlog, as after a reconnection.
+func (m *monitor) FallBehind() {
+	m.update(func(s *State) {
+		m.backlog.Add(1)
+		s.Draining = s.Connected
+	})
+	m.fellBehind.Raise()
+}
 
 func (m *monitor) update(change func(*State)) {
 	m.mu.Lock()

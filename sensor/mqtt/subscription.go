@@ -1,6 +1,7 @@
 package mqtt
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,13 +15,13 @@ const (
 )
 
 // keepSubscribed brings the broker's session in line with the options, finds
-// the backlog's end, and then asks again now and then for what was refused.
+// each backlog's end, and asks again now and then for what was refused.
 func (s *session) keepSubscribed() {
 	c := s.client
 	dropped := slices.DeleteFunc(slices.Clone(c.options.Former), func(f string) bool { return slices.Contains(c.options.Filters, f) })
 	asking := append(slices.Clone(c.options.Filters), c.topic("sync"))
 	var downgraded []string
-	for first := true; len(asking) > 0; first = false {
+	for first := true; ; first = false {
 		refused, lowered, ok := s.subscribe(asking)
 		if !ok || first && !s.unsubscribe(dropped) { // in this order, or a topic that passes from one filter to another would have a gap
 			return
@@ -37,13 +38,32 @@ func (s *session) keepSubscribed() {
 			for _, warning := range (State{Refused: refused, Downgraded: downgraded}).Warnings(time.Now()) {
 				c.options.Log.Warn(warning)
 			}
-			s.findBacklogEnd()
 		}
-		if asking = refused; len(asking) > 0 && !wait.Sleep(s.alive, resubscribeEvery) {
+		var again <-chan time.Time
+		if asking = refused; len(asking) > 0 {
+			again = time.After(resubscribeEvery)
+		}
+		if !s.findBacklogEndsUntil(again) {
 			return
 		}
 	}
 }
+
+// findBacklogEndsUntil reports whether the connection has outlived the wait.
+func (s *session) findBacklogEndsUntil(done <-chan time.Time) bool {
+	for {
+		s.findBacklogEnd(s.client.backlog.Load())
+		select {
+		case <-s.client.fellBehind:
+		case <-done:
+			return true
+		case <-s.alive.Done():
+			return false
+		}
+	}
+}
+
+func (s *session) marker(backlog int64) string { return fmt.Sprint(s.nonce, "/", backlog) }
 
 // findBacklogEnd finds where the broker's queue ends, which MQTT does not say.
 //
@@ -52,31 +72,32 @@ func (s *session) keepSubscribed() {
 // rule may swallow it without a word, so from the second try the backlog is
 // also over when everything is acknowledged and the broker, shown to be awake
 // by a round trip, sends nothing more.
-func (s *session) findBacklogEnd() {
-	for first := true; !s.pastBacklog.Load(); first = false {
-		if !s.await(s.paho.Publish(s.client.topic("sync"), s.qos, false, s.marker)) {
+func (s *session) findBacklogEnd(backlog int64) {
+	sought := func() bool { return s.pastBacklog.Load() != backlog && s.client.backlog.Load() == backlog }
+	for first := true; sought(); first = false {
+		if !s.await(s.paho.Publish(s.client.topic("sync"), s.qos, false, s.marker(backlog))) {
 			return
 		}
-		for sent := time.Now(); time.Since(sent) < markerEvery && !s.pastBacklog.Load(); {
+		for sent := time.Now(); time.Since(sent) < markerEvery && sought(); {
 			arrived := s.arrived.Load()
 			idle := !first && s.acknowledging.Load() == 0 && s.await(s.paho.Unsubscribe(s.client.topic("sync/ping")))
 			if !wait.Sleep(s.alive, quietPeriod) {
 				return
 			}
 			if idle && s.arrived.Load() == arrived {
-				s.backlogEnded()
+				s.backlogEnded(backlog)
 			}
 		}
 	}
 }
 
 // backlogEnded ends Draining once the caller has acknowledged all that came before.
-func (s *session) backlogEnded() {
-	if s.pastBacklog.Swap(true) {
+func (s *session) backlogEnded(backlog int64) {
+	if s.pastBacklog.Swap(backlog) == backlog {
 		return
 	}
 	Message{receipt: s.expect(func() {
-		s.client.update(func(state *State) { state.Draining = false })
+		s.client.update(func(state *State) { state.Draining = state.Draining && s.client.backlog.Load() != backlog })
 		s.client.inbox.ready.Raise()
 	})}.Ack()
 }

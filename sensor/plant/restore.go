@@ -78,7 +78,9 @@ func (p *Plant) restore(t *Target, labs []sensor.Lab, s Saved) error {
 		t.fitted = s.LastFit.Time
 	}
 	return p.history.Estimates(t.Name, last.Add(-p.Settings.Step), last, func(e sensor.Estimate) {
-		t.Latest.Estimate = e
-		t.Latest.Estimate.Verdict = t.Estimator.Score().Verdict
+		if !e.Replayed {
+			t.Latest.Estimate = e
+			t.Latest.Estimate.Verdict = t.Estimator.Score().Verdict
+		}
 	})
 }

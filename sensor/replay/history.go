@@ -8,11 +8,13 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/feature"
 )
 
 // history is a backtest's estimator.History, in memory. The targets use it side by side.
 type history struct {
-	frames []sensor.Frame
+	earlier feature.History
+	frames  []sensor.Frame
 	// estimates has room for each target's estimate at every frame. One that is not made yet is zero.
 	estimates map[string][]sensor.Estimate
 
@@ -39,6 +41,11 @@ func (h *history) upTo(t time.Time) int {
 }
 
 func (h *history) Frames(after, until time.Time, visit func(sensor.Frame)) error {
+	if h.earlier != nil && after.Before(h.frames[0].Time) {
+		if err := h.earlier.Frames(after, sensor.Earlier(until, h.frames[0].Time.Add(-1)), visit); err != nil {
+			return err
+		}
+	}
 	for i, end := h.upTo(after), h.upTo(until); i < end; i++ {
 		visit(h.frames[i])
 	}

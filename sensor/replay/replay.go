@@ -14,6 +14,7 @@ import (
 	"softsensor/sensor/alarm"
 	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/feature"
 	"softsensor/sensor/lab"
 	"softsensor/sensor/permit"
 	"softsensor/sensor/plant"
@@ -69,6 +70,8 @@ func (b *Backtest) Estimates() iter.Seq[sensor.Estimate] {
 // Options says how to replay. The zero value will do.
 type Options struct {
 	Alarms alarm.Settings
+	// Earlier, unless nil, has the frames before those that are replayed, for the first fits.
+	Earlier feature.History
 	// Progress, unless nil, is called with the share done.
 	Progress func(done float64)
 }
@@ -90,7 +93,7 @@ func RunFrames(ctx context.Context, s sensor.Settings, frames []sensor.Frame, la
 		return nil, errors.New("there are no readings to replay")
 	}
 	b := &Backtest{Settings: s, Frames: frames}
-	h := &history{frames: frames, estimates: map[string][]sensor.Estimate{}, models: map[string][]*estimator.Model{}}
+	h := &history{earlier: o.Earlier, frames: frames, estimates: map[string][]sensor.Estimate{}, models: map[string][]*estimator.Model{}}
 	for _, t := range s.Targets {
 		h.estimates[t.Name] = make([]sensor.Estimate, len(frames))
 		b.Targets = append(b.Targets, Target{Name: t.Name, Estimates: h.estimates[t.Name][:0],

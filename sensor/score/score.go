@@ -78,6 +78,9 @@ func Summarise(comparisons []sensor.Comparison) sensor.Score {
 	}
 	var inside, intervals float64
 	for _, c := range comparisons {
+		if c.Estimate.Replayed {
+			score.Replayed++
+		}
 		if e := c.Estimate; !math.IsNaN(e.Lower) {
 			intervals++
 			if lab := c.Result.Nearest(e.Value); e.Lower <= lab && lab <= e.Upper {

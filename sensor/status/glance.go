@@ -46,7 +46,7 @@ func (w wording) glance(t Target) (g Glance) {
 	const slack = 5 * time.Second
 	e := t.Estimate
 	if e != nil {
-		g.Why, g.Stale = e.Reason, e.AgeSeconds > (2*w.plant.Step+w.plant.Lateness+slack).Seconds()
+		g.Why, g.Stale = e.Reason, e.AgeSeconds > (w.plant.Validity()+slack).Seconds()
 	}
 	switch {
 	case w.silent():

@@ -16,7 +16,9 @@ type Accuracy struct {
 
 // Score is a sensor.Score as it is shown.
 type Score struct {
-	Labs     int            `json:"labs"`
+	Labs int `json:"labs"`
+	// Replayed counts the labs that were compared with an estimate made afterwards.
+	Replayed int            `json:"replayed,omitempty"`
 	Model    Accuracy       `json:"model"`
 	LastLab  Accuracy       `json:"last_lab"`
 	MeanRMSE *float64       `json:"mean_rmse,omitempty"`
@@ -32,9 +34,13 @@ func ScoreOf(s sensor.Score) Score {
 		return Score{Verdict: sensor.TooFewLabs, Summary: summary(s)}
 	}
 	show := func(a sensor.Accuracy) Accuracy { return Accuracy{Number(a.RMSE), Number(a.MAE), Number(a.R)} }
+	words := summary(s)
+	if s.Replayed > 0 {
+		words += fmt.Sprintf(" For %d of the %d labs, the estimate was replayed from imported history.", s.Replayed, s.Labs)
+	}
 	return Score{
-		Labs: s.Labs, Model: show(s.Model), LastLab: show(s.LastLab),
-		MeanRMSE: Number(s.MeanRMSE), Coverage: Number(s.Coverage), Verdict: s.Verdict, Summary: summary(s),
+		Labs: s.Labs, Replayed: s.Replayed, Model: show(s.Model), LastLab: show(s.LastLab),
+		MeanRMSE: Number(s.MeanRMSE), Coverage: Number(s.Coverage), Verdict: s.Verdict, Summary: words,
 	}
 }
 

@@ -58,13 +58,23 @@ type Input struct {
 	Name  string   `json:"name"`
 	Unit  string   `json:"unit,omitempty"`
 	Value *float64 `json:"value,omitempty"`
-	// State is a sensor.InputState as text. A value beside a state other than
+	// State is a sensor.InputState as text, or Arriving. A value beside a state other than
 	// fresh or held was rebuilt from the other inputs.
 	State string `json:"state"`
 	// AgeSeconds is the time since its last reading; nil when none is known.
 	AgeSeconds *float64 `json:"age_seconds,omitempty"`
 	// Note says what is being waited for, or why readings are refused.
 	Note string `json:"note,omitempty"`
+}
+
+// Arriving is the State of an input whose readings have come, but whose frame has not closed yet.
+const Arriving = "arriving"
+
+// SetAge notes when the input's last reading was, unless that is not known.
+func (in *Input) SetAge(last, now time.Time) {
+	if !last.IsZero() {
+		in.AgeSeconds = new(max(0, now.Sub(last).Seconds()))
+	}
 }
 
 // Broker is the state of the MQTT connection.

@@ -11,7 +11,7 @@ import (
 )
 
 // Trend is a target's estimates over a period, in columns for a chart. Each
-// row is an estimate as it was published, or marks a gap with no value.
+// row is an estimate as it was published or replayed, or marks a gap with no value.
 type Trend struct {
 	// Times is in Unix seconds, ascending.
 	Times  []float64 `json:"times"`
@@ -22,6 +22,8 @@ type Trend struct {
 	Doubts map[int]string `json:"doubts"`
 	// Models lists the moments at which another model began to serve.
 	Models []ModelChange `json:"models"`
+	// Replayed has the first and the last time of the estimates that were made afterwards, if there are any.
+	Replayed [][2]float64 `json:"replayed,omitempty"`
 	// Estimates counts the estimates that the rows stand for.
 	Estimates int `json:"estimates"`
 }
@@ -66,10 +68,11 @@ type Downsampler struct {
 	// pause is the time between the last two estimates.
 	pause int64
 	// hole is the reason of the first estimate without a value since last.
-	hole   string
-	model  string
-	models []ModelChange
-	count  int
+	hole     string
+	model    string
+	models   []ModelChange
+	count    int
+	replayed [][2]float64
 }
 
 type point struct {
@@ -111,6 +114,12 @@ func NewDownsampler(step time.Duration, maxSlices int) *Downsampler {
 // Add takes the next estimate in time order.
 func (d *Downsampler) Add(e sensor.Estimate) {
 	d.count++
+	if e.Replayed { // they all come before the first published one
+		if d.replayed == nil {
+			d.replayed = [][2]float64{{Seconds(e.Time)}}
+		}
+		d.replayed[0][1], e.Model = Seconds(e.Time), ""
+	}
 	if e.Model != "" && e.Model != d.model {
 		if d.model != "" {
 			d.models = append(d.models, ModelChange{Seconds(e.Time), e.Model})
@@ -164,7 +173,7 @@ func (d *Downsampler) coarsen() {
 
 // Trend returns what has been added so far.
 func (d *Downsampler) Trend() Trend {
-	t := Trend{Times: []float64{}, Doubts: map[int]string{}, Models: append([]ModelChange{}, d.models...), Estimates: d.count}
+	t := Trend{Times: []float64{}, Doubts: map[int]string{}, Models: append([]ModelChange{}, d.models...), Replayed: d.replayed, Estimates: d.count}
 	if d.count == 0 {
 		return t
 	}

@@ -84,7 +84,7 @@ func (e *Edit) MergeFrames(source FrameSource) (plan FramePlan, err error) {
 			plan.Unlike = append(plan.Unlike, u)
 		}
 	}
-	if err := raiseMark(e.tx, markImports, 1); err != nil {
+	if err := noteFrameChange(e.tx, w.changed.From, w.changed.To, true); err != nil {
 		return plan, err
 	}
 	return plan, offerAligner(e.tx, aligner)
@@ -179,6 +179,7 @@ func rewriteFrames(tx *sql.Tx, times span, change func(wide *sensor.Frame) bool)
 		data []byte
 	}
 	var wide sensor.Frame
+	first := timeAt(times.after)
 	for done := false; !done; {
 		page, err := collect(tx, func(rows *sql.Rows) (r row, err error) {
 			err = rows.Scan(&r.time, &r.data)
@@ -205,5 +206,5 @@ func rewriteFrames(tx *sql.Tx, times span, change func(wide *sensor.Frame) bool)
 	if changed == 0 {
 		return 0, nil
 	}
-	return changed, raiseMark(tx, markImports, 1)
+	return changed, noteFrameChange(tx, first, timeAt(times.after), true)
 }

@@ -96,7 +96,10 @@ func putEstimates(tx *sql.Tx, estimates []sensor.Estimate, ahead int64) error {
 		ON CONFLICT DO UPDATE SET seq = (SELECT max(seq) + 1 FROM estimates),
 			(value, lower, upper, exceedance, spread, quality, reason, model) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
 		WHERE (value IS NULL OR time <= ?11) AND excluded.value IS NOT NULL`,
-		estimates, func(e sensor.Estimate) []any {
-			return []any{nanos(e.Time), e.Target, e.Value, e.Lower, e.Upper, e.Exceedance, e.Spread, string(e.Quality), e.Reasons.String(), e.Model, ahead}
-		})
+		estimates, func(e sensor.Estimate) []any { return append(estimateRow(e), ahead) })
+}
+
+// estimateRow has the values of estimateColumns.
+func estimateRow(e sensor.Estimate) []any {
+	return []any{nanos(e.Time), e.Target, e.Value, e.Lower, e.Upper, e.Exceedance, e.Spread, string(e.Quality), e.Reasons.String(), e.Model}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"time"
@@ -78,6 +79,8 @@ type frameWriter struct {
 	tx        *sql.Tx
 	overwrite bool
 	plan      FramePlan
+	// changed spans the frames that were new or differed.
+	changed sensor.Period
 
 	// The first n frames of run are waiting; the buffers are reused.
 	run, wide, dirty []sensor.Frame
@@ -135,6 +138,9 @@ func (w *frameWriter) flush() error {
 			w.plan.Filled++
 		default:
 			w.plan.Unchanged++
+		}
+		if isNew || changed {
+			w.changed = sensor.Period{From: cmp.Or(w.changed.From, f.Time), To: f.Time}
 		}
 		if isNew || changed || foreign {
 			w.dirty = append(w.dirty, *wide)

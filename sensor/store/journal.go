@@ -114,6 +114,7 @@ func (j *Journal) Sent(c Cursor, refused []DeadLetter) {
 	j.add(func(b *batch) {
 		b.marks[markEstimatesSent], b.marks[markLabsSent], b.marks[markAlarmsSent] = c.Estimates, c.Labs, c.Alarms
 		b.marks[markForecastsSent], b.marks[markOutlooksSent] = c.Forecasts, c.Outlooks
+		b.marks[markLastWrite] = nanos(c.LastWrite)
 		b.deadLetters = append(b.deadLetters, refused...)
 	})
 }
@@ -315,7 +316,9 @@ func (j *Journal) Estimates(target string, after, until time.Time, visit func(se
 	waiting := uncommitted(j, func(b *batch) []sensor.Estimate { return b.estimates },
 		func(e sensor.Estimate) bool { return e.Target == target && within(e.Time, after, until) })
 	return overlay(waiting, func(e sensor.Estimate) time.Time { return e.Time },
-		func(visit func(sensor.Estimate)) error { return j.store.Estimates.Visit(target, after, until, visit) }, visit)
+		func(visit func(sensor.Estimate)) error {
+			return j.store.History().Estimates(target, after, until, visit)
+		}, visit)
 }
 
 // Model implements estimator.History.

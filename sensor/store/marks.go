@@ -27,6 +27,7 @@ const (
 	markAlarmsSent    mark = "alarms sent"
 	markForecastsSent mark = "forecasts sent"
 	markOutlooksSent  mark = "outlooks sent"
+	markLastWrite     mark = "last write"
 	// markUnsent counts the estimates that retention took before they were exported.
 	markUnsent mark = "estimates unsent"
 )

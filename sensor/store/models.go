@@ -81,6 +81,9 @@ func (s Models) Saved(target string, now time.Time) (saved plant.Saved, err erro
 	if saved.Outlooks, err = outlooksOf(s.database).Latest(target, recent, now); err != nil {
 		return saved, err
 	}
+	if saved.Changes, err = (Frames{s.database}).Changes(0); err != nil {
+		return saved, err
+	}
 	// A fit dated by a clock that ran ahead must not put the next one off.
 	if len(fits) > 0 && !fits[0].Time.After(now) {
 		saved.LastFit = &fits[0].FitRecord

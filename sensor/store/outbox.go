@@ -14,7 +14,11 @@ import (
 type Outbox struct{ *database }
 
 // Cursor holds the positions up to which the history has been exported.
-type Cursor struct{ Estimates, Labs, Alarms, Forecasts, Outlooks int64 }
+type Cursor struct {
+	Estimates, Labs, Alarms, Forecasts, Outlooks int64
+	// LastWrite is when InfluxDB last took any of it.
+	LastWrite time.Time
+}
 
 // Queued is an item that waits for export, at its position.
 type Queued[T any] struct {

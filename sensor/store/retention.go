@@ -71,6 +71,7 @@ func (s retention) trim(tx *sql.Tx, exporting bool) error {
 	step := int64(s.plant.Step)
 
 	t := trimmer{tx: tx, goal: s.share(trimTo)}
+	_, t.err = tx.Exec(`DELETE FROM replayed`)
 	// Nothing learns from forecasts or outlooks, so they make room for what does.
 	old := []span{{earliest, recent}}
 	t.ahead("forecasts", old, forecastsSent)

@@ -56,6 +56,9 @@ func (s State) Progress() (p Progress, err error) {
 	}
 	p.Sent = Cursor{Estimates: marks[markEstimatesSent], Labs: marks[markLabsSent], Alarms: marks[markAlarmsSent],
 		Forecasts: marks[markForecastsSent], Outlooks: marks[markOutlooksSent]}
+	if ns, ok := marks[markLastWrite]; ok {
+		p.Sent.LastWrite = timeAt(ns)
+	}
 	p.Restored = marks[markGeneration] != 0
 	return p, err
 }

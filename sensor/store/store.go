@@ -47,6 +47,7 @@ type Store struct {
 	Estimates Estimates
 	Forecasts Ahead[sensor.Forecast]
 	Outlooks  Ahead[sensor.Outlook]
+	Replayed  Replayed
 	Labs      Labs
 	Models    Models
 	Outbox    Outbox
@@ -56,19 +57,30 @@ type Store struct {
 }
 
 func partsOf(d *database) *Store {
-	return &Store{d, Frames{d}, Estimates{d}, forecastsOf(d), outlooksOf(d), Labs{d}, Models{d}, Outbox{d}, Backups{d}, Changes{d}, State{d}}
+	return &Store{d, Frames{d}, Estimates{d}, forecastsOf(d), outlooksOf(d), Replayed{d}, Labs{d}, Models{d}, Outbox{d}, Backups{d}, Changes{d}, State{d}}
 }
 
-// History returns the stored past, as an estimator reads it.
-func (s *Store) History() estimator.History { return history{s} }
+// History returns the stored past, as an estimator reads it. It begins with the replayed estimates.
+func (s *Store) History() estimator.History { return history{s, true} }
 
-type history struct{ store *Store }
+// Published is History without the replayed estimates.
+func (s *Store) Published() estimator.History { return history{s, false} }
+
+type history struct {
+	store    *Store
+	replayed bool
+}
 
 func (h history) Frames(after, until time.Time, visit func(sensor.Frame)) error {
 	return h.store.Frames.Visit(after, until, visit)
 }
 
 func (h history) Estimates(target string, after, until time.Time, visit func(sensor.Estimate)) error {
+	if h.replayed {
+		if err := h.store.Replayed.Visit(target, after, until, visit); err != nil {
+			return err
+		}
+	}
 	return h.store.Estimates.Visit(target, after, until, visit)
 }
 
