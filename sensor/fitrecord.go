@@ -24,7 +24,7 @@ type FitRecord struct {
 	Trigger string  `json:"trigger"`
 	Outcome Outcome `json:"outcome"`
 	Reason  string  `json:"reason"`
-	// Labs counts the usable labs known at Time, and Rows those fitted on.
+	// Labs counts the labs known at Time, and Rows those fitted on.
 	Labs int `json:"labs"`
 	Rows int `json:"rows"`
 	// RMSE and LastLabRMSE score forecasts made ahead of time; zero without any.

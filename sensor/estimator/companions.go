@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/feature"
 	"softsensor/sensor/lab"
 )
 
@@ -40,6 +41,7 @@ type series struct {
 	samples []sample
 	// surprises holds the last frames of the samples that are held as too high.
 	surprises []int64
+	mistaken  []feature.Window
 }
 
 // NewCompanions returns nil, which is valid, for a plant of one target.
@@ -104,6 +106,9 @@ func (c *Companions) advance(now time.Time) {
 }
 
 func (s *series) add(settings sensor.Settings, entries []*lab.Entry, i int) {
+	if s.mistaken = appendMistake(s.mistaken, entries[i], settings.Step); entries[i].Thinned {
+		return
+	}
 	next, teaches, n := sampleOf(settings, entries[i]), entries[i].Teaches(), len(s.samples)
 	if entries[i].Status == sensor.LabHeld {
 		if n > 0 && next.y > s.samples[n-1].y {

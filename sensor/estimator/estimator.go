@@ -90,8 +90,17 @@ func (e *Estimator) AddLab(l sensor.Lab) {
 
 // admit lets the labs count that are known at now, and brings the serving model up to date.
 func (e *Estimator) admit(now time.Time) error {
-	changed, err := e.labs.admit(now, e.last)
-	if err == nil && (changed || e.stale) {
+	// Warm starts and corrections look back over no more than twice a model's rows.
+	need := depth{now, 2 * e.settings.Model.MaxRows}
+	if m := e.serving.model; m != nil {
+		need = depth{sensor.Earlier(now, m.Record.Time), max(need.samples, m.MaxRows)}
+	}
+	if e.refits.last != nil {
+		need.before = sensor.Earlier(need.before, e.refits.last.Time)
+	}
+	changed, err := e.labs.admit(now, e.last, need)
+	e.stale = e.stale || changed
+	if err == nil && e.stale {
 		e.stale = false
 		e.refits.checkLabs(&e.labs)
 		e.serving.condition(&e.labs)
@@ -164,7 +173,7 @@ func (e *Estimator) ForceFit(now time.Time) (*FitRequest, error) {
 
 func (e *Estimator) request(asOf time.Time, trigger string) *FitRequest {
 	r := &FitRequest{settings: e.settings, history: e.history, target: e.target, asOf: asOf.UTC(), trigger: trigger,
-		samples: e.labs.samplesBy(asOf), labs: e.labs.countedBy(asOf), parent: e.serving.model, changes: e.refits.changes}
+		samples: e.labs.samplesBy(asOf), labs: e.labs.countBy(asOf), parent: e.serving.model, changes: e.refits.changes}
 	if e.serving.ensemble != nil && len(r.samples) == len(e.labs.samples) {
 		r.served = e.serving.ensemble.warmStart()
 	}

@@ -3,6 +3,7 @@ package estimator
 import (
 	"context"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ func wave(t time.Time) float64 { return math.Sin(float64(t.Unix()) / 50_000) }
 
 func (waves) Frames(after, until time.Time, visit func(sensor.Frame)) error {
 	for t := after.Truncate(time.Hour).Add(time.Hour); !t.After(until); t = t.Add(time.Hour) {
-		visit(sensor.Frame{t, []float64{wave(t)}, []sensor.InputState{sensor.Fresh}})
+		visit(sensor.Frame{Time: t, Values: []float64{wave(t)}, States: []sensor.InputState{sensor.Fresh}})
 	}
 	return nil
 }
@@ -72,6 +73,32 @@ func TestFitsThatGoWrong(t *testing.T) {
 		bad := fit(e, end, memberSpec{name: "rogue", learner: c.learner, prior: 1})
 		if e.Install(bad); bad.Record.Outcome != c.outcome || !strings.Contains(bad.Record.Reason, c.reason) || e.Model() != first.Model {
 			t.Errorf("%+v gives %+v", c, bad.Record)
+		}
+	}
+}
+
+// broken is a member that has come to give no number.
+type broken struct{}
+
+func (broken) Absorb()                            {}
+func (broken) Predict([]float64, float64) float64 { return math.NaN() }
+func (broken) Forecast(int, int) float64          { return math.Inf(1) }
+
+func TestOneMembersNaNCostsNoEstimate(t *testing.T) {
+	s := sensor.Settings{Step: time.Hour, Inputs: []sensor.Input{{Name: "x"}}, Targets: []sensor.Target{{Name: "cod"}}, Model: sensor.DefaultModel}
+	e, now := New(s, "cod", waves{}), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	for hour := range 400 {
+		if now = now.Add(time.Hour); hour%7 == 0 {
+			e.AddLab(sensor.Lab{Target: "cod", SampledAt: now, ReportedAt: now, Value: 50 + 10*wave(now)})
+		}
+		got := e.Step(sensor.Frame{Time: now, Values: []float64{wave(now)}, States: []sensor.InputState{sensor.Fresh}})
+		if hour > 300 && !(math.Abs(got.Value-50-10*wave(now)) < 2 && got.Upper > got.Lower) {
+			t.Fatalf("hour %d: %+v", hour, got)
+		}
+		if hour == 300 {
+			e.Install(e.DueFit(now).Run(t.Context()))
+			weights := e.serving.ensemble.now().mix.Weights
+			e.serving.ensemble.members[slices.Index(weights, slices.Max(weights))] = broken{}
 		}
 	}
 }

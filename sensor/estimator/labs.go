@@ -1,8 +1,6 @@
 package estimator
 
 import (
-	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -13,7 +11,7 @@ import (
 )
 
 // labSet is one target's labs as far as they count by now, joined to their
-// frames. A new result is appended; only a change to an earlier one costs a pass over all.
+// frames. A new result is appended; only a change to an earlier one has them collected again.
 type labSet struct {
 	settings sensor.Settings
 	history  History
@@ -32,26 +30,8 @@ type labSet struct {
 	score   *sensor.Score
 }
 
-// collection is what follows from the book's first entries.
-type collection struct {
-	entries int
-	// samples are the labs that teach and have sensor data, as they became known, and
-	// teaching their results. counted also has those taken for typos, so that a typo does not shift the refits.
-	samples, counted []sample
-	teaching         []joinedLab
-	// unjoined counts the labs without sensor data.
-	unjoined int
-	// mistaken lists the times when estimates rested on a result that has since been revised.
-	mistaken []feature.Window
-}
-
-type joinedLab struct {
-	*lab.Entry
-	*score.Join
-}
-
 // admit lets the labs count that are known at now, and reports whether there were any.
-func (ls *labSet) admit(now time.Time, lastFrame int64) (changed bool, err error) {
+func (ls *labSet) admit(now time.Time, lastFrame int64, need depth) (changed bool, err error) {
 	if ls.others.refresh(now) {
 		ls.collection = collection{}
 	}
@@ -73,7 +53,7 @@ func (ls *labSet) admit(now time.Time, lastFrame int64) (changed bool, err error
 	if ls.entries == len(ls.book.Entries()) {
 		return false, nil
 	}
-	return true, ls.collect()
+	return ls.collect(need)
 }
 
 // insertResult leaves the slice as it was for those who hold it.
@@ -86,54 +66,6 @@ func insertResult(results []sensor.Result, r sensor.Result) []sensor.Result {
 		results = slices.Clip(results)
 	}
 	return slices.Insert(results, at, r)
-}
-
-// collect takes in the entries that the book has gained.
-func (ls *labSet) collect() error {
-	type joinedSample struct {
-		sample
-		lab     joinedLab
-		teaches bool
-	}
-	var fresh []joinedSample
-	c, step := ls.collection, ls.settings.Step
-	for _, entry := range ls.book.Entries()[c.entries:] {
-		if c.entries++; !entry.Revised.IsZero() {
-			c.mistaken = append(c.mistaken, feature.Window{From: entry.FirstReported.UnixNano() - 1, To: entry.Revised.Add(2 * step).UnixNano()})
-		}
-		if entry.Status == sensor.LabVoid {
-			continue
-		}
-		join, err := ls.join(entry.Lab)
-		if err != nil {
-			return err
-		}
-		if !join.Trainable {
-			c.unjoined++
-			continue
-		}
-		s, teaches := sampleOf(ls.settings, entry), entry.Teaches()
-		if entry.Status == sensor.LabHeld {
-			support := lab.Support{Estimate: join.Published.Value, Others: ls.others.surprisedAt(s.To)}
-			if c.wasMistakenAt(join.Published.Time) {
-				support.Estimate = math.NaN()
-			}
-			s.y, teaches = lab.Believe(ls.book.Entries(), c.entries-1, support)
-		}
-		fresh = append(fresh, joinedSample{s, joinedLab{entry, join}, teaches})
-	}
-	slices.SortStableFunc(fresh, func(a, b joinedSample) int { return cmp.Compare(a.known, b.known) })
-	if len(fresh) > 0 && knownBy(c.counted, fresh[0].known) < len(c.counted) {
-		ls.collection = collection{} // a running fit still reads the old samples
-		return ls.collect()
-	}
-	for _, j := range fresh {
-		if c.counted = append(c.counted, j.sample); j.teaches {
-			c.samples, c.teaching = append(c.samples, j.sample), append(c.teaching, j.lab)
-		}
-	}
-	ls.collection = c
-	return nil
 }
 
 // join reads what history holds for a lab, once.
@@ -165,18 +97,4 @@ func (ls *labSet) scoreboard() sensor.Score {
 		ls.score = &board
 	}
 	return *ls.score
-}
-
-func (ls *labSet) countedBy(t time.Time) int { return knownBy(ls.counted, t.UnixNano()) }
-
-func (ls *labSet) samplesBy(t time.Time) []sample {
-	return ls.samples[:knownBy(ls.samples, t.UnixNano())]
-}
-
-func (c *collection) wasMistakenAt(t time.Time) bool {
-	return slices.ContainsFunc(c.mistaken, func(w feature.Window) bool { return w.From < t.UnixNano() && t.UnixNano() <= w.To })
-}
-
-func (ls *labSet) tooFew() sensor.Reason {
-	return sensor.Reason{Cause: sensor.NeedsLabs, Count: MinLabs - len(ls.samples), Unused: ls.unjoined}
 }

@@ -53,10 +53,10 @@ func (p *refitPolicy) due(now time.Time, labs *labSet, serving *servingModel) (a
 	case p.last.Time.After(now):
 		return now, "" // a backlog is catching up with a fit that was asked for
 	case !p.labsChanged:
-		return now, p.byNewLabs(now, len(labs.counted)-labs.countedBy(p.last.Time), serving)
+		return now, p.byNewLabs(now, labs.freshSince(p.last.Time), serving)
 	}
 	// Repeating the last fit on the corrected labs gives the model that there would have been.
-	if gained := labs.countedBy(p.last.Time) - p.last.Labs; max(gained, -gained) <= correctedLabs && len(labs.samplesBy(p.last.Time)) >= MinLabs {
+	if gained := labs.countBy(p.last.Time) - p.last.Labs; max(gained, -gained) <= correctedLabs && len(labs.samplesBy(p.last.Time)) >= MinLabs {
 		return p.last.Time, "a lab was corrected"
 	}
 	return now, "the history changed"

@@ -66,7 +66,7 @@ func (r *FitRequest) findWarmStart(ctx context.Context) (past warmStart, incumbe
 	if len(earlier.samples) == len(r.samples) {
 		return none, false
 	}
-	earlier.labs, earlier.parent, earlier.seeded = len(earlier.samples), nil, r.seeded+len(r.samples)-cut
+	earlier.labs, earlier.parent, earlier.seeded = r.labs-len(r.samples)+len(earlier.samples), nil, r.seeded+len(r.samples)-cut
 	seed := earlier.Run(ctx)
 	if seed.Model == nil {
 		return none, false

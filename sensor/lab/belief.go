@@ -34,7 +34,7 @@ type Support struct {
 func Believe(entries []*Entry, i int, support Support) (value float64, used bool) {
 	var last, later, squares, changes float64
 	for j := i - 1; j >= 0 && changes < typoWindow; j-- {
-		if v := entries[j].Working(); entries[j].Teaches() && v > 0 {
+		if v := entries[j].Working(); entries[j].Usable() && v > 0 {
 			if last == 0 {
 				last = v
 			} else {

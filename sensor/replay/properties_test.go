@@ -73,12 +73,13 @@ func TestTheOrderOfAFilesLabsChangesNoEstimate(t *testing.T) {
 }
 
 func TestARestartChangesNoEstimate(t *testing.T) {
-	p := newPlant(8, 90).sampleDaily(1)
+	p := newPlant(8, 150).sampleDaily(1).withEarlyTarget(1)
+	p.labs[200].Value *= 6
 	for i := range p.labs {
 		p.labs[i].ReportedAt = p.labs[i].ReportedAt.Add(time.Duration(p.random.IntN(3)) * day)
 	}
 	p.labs = append(p.labs, sensor.Lab{Target: "y", SampledAt: p.labs[40].SampledAt, ReportedAt: at(24 * 60), Action: sensor.Void})
-	p.settings.Inputs[1].Delay, p.settings.Model.MaxRows = 2*time.Hour, 50
+	p.settings.Inputs[1].Delay, p.settings.Model.MaxRows = 2*time.Hour, 40
 	b, err := Run(t.Context(), p.settings, p.series, p.labs, Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -88,8 +89,10 @@ func TestARestartChangesNoEstimate(t *testing.T) {
 	h, stored := &history{frames: b.Frames, estimates: map[string][]sensor.Estimate{"y": got}, models: map[string][]*estimator.Model{}}, estimator.Recovery{Labs: p.labs}
 	var e *estimator.Estimator
 	for i, f := range b.Frames {
-		if i == 0 || p.random.IntN(10) == 0 {
-			e = estimator.New(p.settings, "y", h)
+		if i == 0 || p.random.IntN(20) == 0 {
+			companions := estimator.NewCompanions(p.settings)
+			companions.Restore(p.labs)
+			e = estimator.New(p.settings, "y", h).With(companions)
 			if err := e.Restore(stored); err != nil {
 				t.Fatal(err)
 			}
