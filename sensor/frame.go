@@ -71,9 +71,6 @@ type Series struct {
 	Values []float64
 }
 
-// Held is Carried.
-const Held = Carried
-
 // Earlier returns the earlier of two times.
 func Earlier(a, b time.Time) time.Time {
 	if b.Before(a) {

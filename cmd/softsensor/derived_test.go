@@ -36,7 +36,8 @@ func derivedHistory(t *testing.T) history {
 }
 
 func TestDerivedInputsAreTheSameLiveAndInABacktest(t *testing.T) {
-	r := newReplay(t, derivedHistory(t), testbed.StartMosquitto(t).URL, "")
+	testbed.NeedMosquitto(t)
+	r := newReplay(t, derivedHistory(t), testbed.StartBroker(t).URL, "")
 	daemon := r.startOnline()
 	labs := r.history.labMessages(t)
 	publish(r.peer, labs)

@@ -86,7 +86,7 @@ func TestListenDecodesEveryDocumentedPayload(t *testing.T) {
 	if err != nil || len(examples) == 0 || len(examples) != strings.Count(string(page), "```yaml") {
 		t.Fatalf("found %d examples: %v", len(examples), err)
 	}
-	url := testbed.StartMosquitto(t).URL
+	url := testbed.StartBroker(t).URL
 	for _, example := range examples {
 		var messages, want []string
 		for line := range strings.SplitSeq(example[2], "\n") {

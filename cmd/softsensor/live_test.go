@@ -24,10 +24,10 @@ import (
 const statusTopic = "softsensor/plant/status"
 
 // shippedMosquitto starts Mosquitto with the settings that the package ships.
-func shippedMosquitto(t *testing.T) *testbed.Mosquitto {
+func shippedMosquitto(t *testing.T) *testbed.Broker {
 	t.Helper()
 	const stockQueue = "max_queued_messages 1000" // undoes the testbed's own larger queue
-	return testbed.StartMosquitto(t, stockQueue, readFile(t, "../../deploy/mosquitto.conf"))
+	return testbed.StartBroker(t, stockQueue, readFile(t, "../../deploy/mosquitto.conf"))
 }
 
 // replay is a history set up to be sent through real servers under the data clock.

@@ -12,8 +12,8 @@ import (
 const (
 	// oneDelivery is how close reports are when they came together.
 	oneDelivery = time.Minute
-	// labNews is how long a result is news after its report. It spans a weekend. An older one is history.
-	labNews = 72 * time.Hour
+	// A result is news for so long after its report, and then history. In a file, that is only over a weekend.
+	labNews, filedLabNews = 14 * 24 * time.Hour, 72 * time.Hour
 )
 
 // labWatch follows one target's labs from the moment of their report, where an estimator waits for their frame.
@@ -82,5 +82,9 @@ func (r rules) labExceeded(t sensor.Target, entries []*lab.Entry, now time.Time)
 	if standing.Status == sensor.LabHeld {
 		message += ". It is far from the other results: correct it, or accept it if it is real"
 	}
-	return call{raise: now.Sub(standing.ReportedAt) <= max(labNews, r.plant.Step), message: message}
+	news := labNews
+	if standing.By == sensor.ByFile {
+		news = filedLabNews
+	}
+	return call{raise: now.Sub(standing.ReportedAt) <= max(news, r.plant.Step), message: message}
 }

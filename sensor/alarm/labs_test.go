@@ -15,6 +15,8 @@ func TestLabExceeded(t *testing.T) {
 	}
 	void, above, below := result(1, 5, 0), result(1, 2, 90), result(1, 2, 100)
 	void.Action, above.Bound, below.Bound = sensor.Void, sensor.Above, sensor.Below
+	imported := result(-100, -90, 95)
+	imported.By = sensor.ByFile
 	type labs = []sensor.Lab
 	for _, c := range []struct {
 		name string
@@ -33,7 +35,8 @@ func TestLabExceeded(t *testing.T) {
 		{"voided", labs{result(1, 2, 95), void}, "#.", ""},
 		{"above the range", labs{above}, "#", ">90 mg/L"},
 		{"below a high detection limit", labs{below}, ".", ""},
-		{"old", labs{result(-400, -390, 95), result(-100, -90, 95)}, "..", ""},
+		{"old", labs{result(-400, -390, 95), imported}, "..", ""},
+		{"sent days after its report", labs{result(-100, -90, 95)}, "#", ""},
 	} {
 		var known labs
 		for day := range 20 {

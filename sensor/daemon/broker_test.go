@@ -34,6 +34,7 @@ func TestEstimatesFlowAndSilenceTurnsThemBad(t *testing.T) {
 }
 
 func TestRemovedTargetLeavesNothingRetainedOrRaised(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	t.Parallel()
 	r := newRig(t)
 	db := r.withInflux()
@@ -62,6 +63,7 @@ func (r *rig) miss(steps int) (last simulate.Tick) {
 }
 
 func TestBacklogFillsTheMissedFrames(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	t.Parallel()
 	r := newRig(t, "set_tcp_nodelay true")
 	db := r.withInflux()
@@ -193,7 +195,7 @@ func TestBrokerAbsentThenRestartedThenWithoutTheSession(t *testing.T) {
 	for _, comeBack := range []func(){
 		r.broker.Start,
 		r.broker.Restart,
-		func() { r.broker.Kill(); must(t, removeSessions(r.broker)); r.broker.Start() },
+		func() { r.broker.Kill(); must(t, r.broker.ForgetSessions()); r.broker.Start() },
 	} {
 		comeBack()
 		r.reconnect()

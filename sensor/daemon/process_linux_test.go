@@ -43,6 +43,7 @@ func ownProcess(t *testing.T) bool {
 }
 
 func TestFullDiskStopsAcknowledgingButNotEstimating(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	if !ownProcess(t) {
 		return
 	}
@@ -76,6 +77,7 @@ func TestFullDiskStopsAcknowledgingButNotEstimating(t *testing.T) {
 }
 
 func TestRestartOnAFullDiskSparesWhatInfluxDBWasSent(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	if !ownProcess(t) {
 		return
 	}

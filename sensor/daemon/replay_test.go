@@ -10,6 +10,7 @@ import (
 	"softsensor/sensor/replay"
 	"softsensor/sensor/simulate"
 	"softsensor/sensor/status"
+	"softsensor/sensor/testbed"
 )
 
 // rows returns the history's readings, one slice for each time.
@@ -25,6 +26,7 @@ func rows(h simulate.History) (all [][]sensor.Reading) {
 }
 
 func TestReplayEqualsTheBacktestAcrossRestartsAndRepeats(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	t.Parallel()
 	r := newRig(t, "max_inflight_messages 1000", "set_tcp_nodelay true")
 	r.settings.DataClock, r.settings.Sensor.Model.Method, r.options.clock = true, sensor.Stack, nil
@@ -91,6 +93,7 @@ func TestLabSentAheadWaitsOutTheLabDelay(t *testing.T) {
 }
 
 func TestOneStampFromTheFutureDoesNotEndAReplay(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	t.Parallel()
 	r := newRig(t)
 	r.settings.DataClock, r.options.clock = true, nil

@@ -80,7 +80,7 @@ type rig struct {
 	options  Options
 	clock    *handClock
 	plant    *simulate.Plant
-	broker   *testbed.Mosquitto
+	broker   *testbed.Broker
 	peer     *testbed.Peer
 	log      logBuffer
 	url      string
@@ -102,7 +102,7 @@ func newRig(t testing.TB, brokerConfig ...string) *rig {
 	plant := simulate.Settings()
 	plant.Lateness, plant.Model.Method = 30*time.Second, sensor.PLS
 	r := &rig{t: t, settings: settingsFor(t, plant), clock: &handClock{}, plant: simulate.New(1, epoch), stop: func() {}}
-	r.broker = testbed.StartMosquitto(t, brokerConfig...)
+	r.broker = testbed.StartBroker(t, brokerConfig...)
 	r.settings.MQTT.Broker = r.broker.URL
 	r.options = Options{clock: r.clock, Log: slog.New(slog.NewTextHandler(&r.log, nil))}
 	r.clock.set(epoch)
@@ -321,8 +321,4 @@ func numbers(estimates []sensor.Estimate) (n int) {
 		}
 	}
 	return n
-}
-
-func removeSessions(m *testbed.Mosquitto) error {
-	return os.RemoveAll(filepath.Join(m.Dir, "mosquitto.db"))
 }

@@ -112,6 +112,7 @@ func TestCorruptStoreIsSetAsideAndRecovered(t *testing.T) {
 }
 
 func TestLabIsNotLostToAStoreDeletedWhileRunning(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	t.Parallel()
 	r := newRig(t).seed().start()
 	at := r.tick().Time

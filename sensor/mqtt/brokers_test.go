@@ -19,7 +19,7 @@ import (
 
 // oneSessionBroker starts a Mosquitto that names clients after their users, and a peer of another user.
 func oneSessionBroker(t *testing.T) (Settings, *testbed.Peer) {
-	broker := testbed.StartMosquitto(t, "use_username_as_clientid true")
+	broker := testbed.StartBroker(t, "use_username_as_clientid true")
 	return Settings{Broker: broker.URL, Username: "edge"}, testbed.Connect(t, strings.Replace(broker.URL, "//", "//gateway@", 1))
 }
 
@@ -66,7 +66,7 @@ func TestOneSessionKeepsListenersAndRivalsOut(t *testing.T) {
 
 func TestUserWithManySessionsMayListen(t *testing.T) {
 	t.Parallel()
-	s := Settings{Broker: testbed.StartMosquitto(t).URL, Username: "edge", StateDir: t.TempDir()}
+	s := Settings{Broker: testbed.StartBroker(t).URL, Username: "edge", StateDir: t.TempDir()}
 	s.leaveWord(true) // before the broker's settings were changed
 	if err := CheckRival(t.Context(), s, "mill"); err != nil {
 		t.Fatal(err)
@@ -82,7 +82,7 @@ func TestUserWithManySessionsMayListen(t *testing.T) {
 
 func TestBrokerWithoutRetainedMessages(t *testing.T) {
 	t.Parallel()
-	broker := testbed.StartMosquitto(t, "retain_available false")
+	broker := testbed.StartBroker(t, "retain_available false")
 	peer, c := testbed.Connect(t, broker.URL, "softsensor/#"), subscribed(t, broker.URL, "in")
 	c.PublishEstimate(sensor.Estimate{Target: "cod", Value: 61}, time.Now())
 	peer.Await("softsensor/mill/estimate/cod", func(body string) bool { return strings.Contains(body, `"value":61`) })

@@ -24,7 +24,7 @@ func is(want string) func(string) bool { return func(got string) bool { return g
 func TestRetainedOutputs(t *testing.T) {
 	t.Parallel()
 	for name, url := range map[string]func(testing.TB) string{
-		"mosquitto": func(t testing.TB) string { return testbed.StartMosquitto(t).URL },
+		"mosquitto": func(t testing.TB) string { testbed.NeedMosquitto(t); return testbed.StartBroker(t).URL },
 		"embedded":  testbed.StartEmbeddedBroker,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -52,7 +52,7 @@ func TestRetainedOutputs(t *testing.T) {
 
 func TestOnlyTheNewestEstimateFollowsAnOutage(t *testing.T) {
 	t.Parallel()
-	broker := testbed.StartMosquitto(t)
+	broker := testbed.StartBroker(t)
 	c, err := New(Settings{Broker: broker.URL}, Options{Plant: "mill"})
 	if err != nil {
 		t.Fatal(err)
@@ -80,7 +80,7 @@ func TestOnlyTheNewestEstimateFollowsAnOutage(t *testing.T) {
 
 func TestWillSaysOfflineWhenTheConnectionBreaks(t *testing.T) {
 	t.Parallel()
-	broker := testbed.StartMosquitto(t, "max_packet_size 2000")
+	broker := testbed.StartBroker(t, "max_packet_size 2000")
 	peer := testbed.Connect(t, broker.URL, statusTopic)
 	c := subscribed(t, broker.URL, "in")
 	peer.Await(statusTopic, is("online"))
@@ -93,7 +93,7 @@ func TestWillSaysOfflineWhenTheConnectionBreaks(t *testing.T) {
 
 func TestListenLeavesTheDaemonAlone(t *testing.T) {
 	t.Parallel()
-	broker := testbed.StartMosquitto(t)
+	broker := testbed.StartBroker(t)
 	daemon := subscribed(t, broker.URL, "in")
 	testbed.Connect(t, broker.URL).Retain("in", "end")
 	settings := Settings{Broker: broker.URL, ClientID: daemon.State().ClientID}

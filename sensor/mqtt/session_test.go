@@ -18,8 +18,9 @@ import (
 )
 
 func TestOnlyAcknowledgedMessagesAreForgotten(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	t.Parallel()
-	broker := testbed.StartMosquitto(t)
+	broker := testbed.StartBroker(t)
 	first := subscribed(t, broker.URL, "in")
 	peer := testbed.Connect(t, broker.URL)
 	count(peer, "in", 10)
@@ -39,8 +40,9 @@ func TestOnlyAcknowledgedMessagesAreForgotten(t *testing.T) {
 }
 
 func TestBacklogComesInOrderAndDrainingEndsWithItsLastAck(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	t.Parallel()
-	broker := testbed.StartMosquitto(t)
+	broker := testbed.StartBroker(t)
 	subscribed(t, broker.URL, "in").stop()
 	const n = 3000
 	count(testbed.Connect(t, broker.URL), "in", n)
@@ -77,7 +79,7 @@ func TestDrainingEndsThoughTheMarkerIsLost(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			broker := testbed.StartMosquitto(t, tc.config...)
+			broker := testbed.StartBroker(t, tc.config...)
 			subscribed(t, broker.URL, "in").stop()
 			count(testbed.Connect(t, broker.URL), "in", 500)
 			c := subscribed(t, broker.URL, "in")
@@ -101,8 +103,9 @@ func TestDrainingEndsThoughTheMarkerIsLost(t *testing.T) {
 }
 
 func TestAcksOfAnOldConnectionDoNoHarm(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	t.Parallel()
-	broker := testbed.StartMosquitto(t)
+	broker := testbed.StartBroker(t)
 	c := subscribed(t, broker.URL, "in")
 	count(testbed.Connect(t, broker.URL), "in", 5)
 	old := c.take(5)
@@ -122,7 +125,7 @@ func TestAcksOfAnOldConnectionDoNoHarm(t *testing.T) {
 
 func TestAbsentBrokerAndLostSession(t *testing.T) {
 	t.Parallel()
-	broker := testbed.StartMosquitto(t)
+	broker := testbed.StartBroker(t)
 	broker.Kill()
 	c := start(t, Settings{Broker: broker.URL}, Options{Filters: []string{"in"}})
 	c.until("the cause", func(s State) bool { return !s.Connected && strings.Contains(s.Error, "connection refused") })
@@ -147,7 +150,7 @@ func TestAbsentBrokerAndLostSession(t *testing.T) {
 
 func TestDroppedFiltersLeaveTheSession(t *testing.T) {
 	t.Parallel()
-	broker := testbed.StartMosquitto(t)
+	broker := testbed.StartBroker(t)
 	subscribed(t, broker.URL, "kept", "dropped").stop()
 	c := start(t, Settings{Broker: broker.URL}, Options{Filters: []string{"kept"}, Former: []string{"kept", "dropped"}})
 	c.until("the subscription", func(s State) bool { return s.Subscribed })
@@ -158,8 +161,9 @@ func TestDroppedFiltersLeaveTheSession(t *testing.T) {
 }
 
 func TestOverlappingFiltersAndOwnTopicsGiveNothingTwice(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	t.Parallel()
-	broker := testbed.StartMosquitto(t)
+	broker := testbed.StartBroker(t)
 	c := subscribed(t, broker.URL, "#", "in/+")
 	peer := testbed.Connect(t, broker.URL, "softsensor/mill/status")
 	peer.Await("softsensor/mill/status", func(status string) bool { return status == "online" })
@@ -170,7 +174,7 @@ func TestOverlappingFiltersAndOwnTopicsGiveNothingTwice(t *testing.T) {
 
 func TestRetainedAndQoS0MessagesAreMarked(t *testing.T) {
 	t.Parallel()
-	broker := testbed.StartMosquitto(t)
+	broker := testbed.StartBroker(t)
 	peer := testbed.Connect(t, broker.URL)
 	peer.Retain("in", "old")
 	c := subscribed(t, broker.URL, "in")
@@ -186,7 +190,7 @@ func TestRetainedAndQoS0MessagesAreMarked(t *testing.T) {
 
 func TestDowngradedSubscriptionIsReported(t *testing.T) {
 	t.Parallel()
-	state := subscribed(t, testbed.StartMosquitto(t, "max_qos 0").URL, "in").State()
+	state := subscribed(t, testbed.StartBroker(t, "max_qos 0").URL, "in").State()
 	if !slices.Equal(state.Downgraded, []string{"in"}) {
 		t.Errorf("%+v", state)
 	}
@@ -207,7 +211,7 @@ func TestRefusedSubscriptionIsReportedAndTheRestWorks(t *testing.T) {
 
 func TestRivalWithTheSameIDIsNamed(t *testing.T) {
 	t.Parallel()
-	broker := testbed.StartMosquitto(t)
+	broker := testbed.StartBroker(t)
 	var log bytes.Buffer
 	c := start(t, Settings{Broker: broker.URL}, Options{Log: slog.New(slog.NewTextHandler(&log, nil))})
 	start(t, Settings{Broker: broker.URL}, Options{})
@@ -221,7 +225,7 @@ func TestRivalWithTheSameIDIsNamed(t *testing.T) {
 
 func TestRivalCheckEndsAtOnceWhenNobodyIsOnline(t *testing.T) {
 	t.Parallel()
-	broker := testbed.StartMosquitto(t)
+	broker := testbed.StartBroker(t)
 	ctx, cancel := context.WithTimeout(t.Context(), testbed.Patience)
 	defer cancel()
 	for _, prepare := range []func(){func() {}, func() { subscribed(t, broker.URL, "in").stop() }, broker.Kill} {
@@ -233,8 +237,9 @@ func TestRivalCheckEndsAtOnceWhenNobodyIsOnline(t *testing.T) {
 }
 
 func TestOversizedMessageIsCutAndDoesNotBlockTheRest(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	t.Parallel()
-	broker := testbed.StartMosquitto(t)
+	broker := testbed.StartBroker(t)
 	c := subscribed(t, broker.URL, "in")
 	peer := testbed.Connect(t, broker.URL)
 	peer.Publish("in", strings.Repeat("9", 2*payload.MaxSize))
@@ -245,8 +250,9 @@ func TestOversizedMessageIsCutAndDoesNotBlockTheRest(t *testing.T) {
 }
 
 func TestQueueIsBoundedAndStopsWhileFull(t *testing.T) {
+	testbed.NeedMosquitto(t)
 	t.Parallel()
-	broker := testbed.StartMosquitto(t, "max_inflight_messages 0")
+	broker := testbed.StartBroker(t, "max_inflight_messages 0")
 	c := subscribed(t, broker.URL, "in")
 	peer := testbed.Connect(t, broker.URL)
 	const n = inboxMessages + 500
@@ -274,7 +280,7 @@ func cpuTime() time.Duration {
 func BenchmarkIntake(b *testing.B) {
 	for _, window := range []int{20, 1000} {
 		b.Run(fmt.Sprint("window=", window), func(b *testing.B) {
-			broker := testbed.StartMosquitto(b, fmt.Sprint("max_inflight_messages ", window), "set_tcp_nodelay "+fmt.Sprint(window > 20))
+			broker := testbed.StartBroker(b, fmt.Sprint("max_inflight_messages ", window), "set_tcp_nodelay "+fmt.Sprint(window > 20))
 			subscribed(b, broker.URL, "in").stop()
 			count(testbed.Connect(b, broker.URL), "in", b.N)
 			b.ResetTimer()

@@ -59,7 +59,7 @@ func passwordLine(t *testing.T, user, password string) string {
 
 func TestPasswordIsReadAnewAndNeverShown(t *testing.T) {
 	t.Parallel()
-	broker := testbed.StartMosquitto(t, "allow_anonymous false", "password_file "+file(t, passwordLine(t, "edge", "hunter2 $new")))
+	broker := testbed.StartBroker(t, "allow_anonymous false", "password_file "+file(t, passwordLine(t, "edge", "hunter2 $new")))
 	var log bytes.Buffer
 	s := Settings{Broker: strings.Replace(broker.URL, "//", "//edge:hunter2-url@", 1), PasswordFile: file(t, "hunter2-old\n")}
 	c := start(t, s, Options{Log: slog.New(slog.NewTextHandler(&log, nil))})
@@ -99,7 +99,7 @@ func TestTLSWithClientCertificate(t *testing.T) {
 	t.Parallel()
 	serverCert, serverKey := selfSigned(t, "broker")
 	clientCert, clientKey := selfSigned(t, "edge")
-	broker := testbed.StartMosquitto(t, "cafile "+clientCert, "certfile "+serverCert, "keyfile "+serverKey, "require_certificate true")
+	broker := testbed.StartBroker(t, "cafile "+clientCert, "certfile "+serverCert, "keyfile "+serverKey, "require_certificate true")
 	url := strings.Replace(broker.URL, "tcp", "ssl", 1)
 	for want, s := range map[string]Settings{
 		"certificate is not trusted": {Broker: url, CertFile: clientCert, KeyFile: clientKey},

@@ -2,7 +2,9 @@ package store
 
 import (
 	"sync"
+	"time"
 
+	"softsensor/sensor"
 	"softsensor/sensor/derive"
 )
 
@@ -29,4 +31,18 @@ func (s *database) derivedInputs() (*derive.Inputs, error) {
 		d.position = position
 	}
 	return d.inputs, err
+}
+
+// noteAnalyses gives the frames a new revision if results for an input count from over a day back, as in an import.
+func (e *Edit) noteAnalyses(revisions []sensor.Lab) error {
+	first := e.by.Time
+	for _, l := range revisions {
+		if i := e.plant.InputIndex(l.Target); i >= 0 && e.plant.Inputs[i].LabDelay > 0 && l.ReportedAt.Before(first) {
+			first = l.ReportedAt
+		}
+	}
+	if e.by.Time.Sub(first) <= 24*time.Hour {
+		return nil
+	}
+	return noteFrameChange(e.tx, first, e.by.Time, true)
 }

@@ -62,6 +62,9 @@ func (e *Edit) Revisions(change int64) (revisions []sensor.Lab, err error) {
 func (e *Edit) Record(what string, plan lab.Plan, undoes int64) (change int64, err error) {
 	c := changeOf(e.by, what, plan)
 	c.undoes, e.recorded = undoes, true
+	if err := e.noteAnalyses(plan.Revisions); err != nil {
+		return 0, err
+	}
 	return c.write(e.tx)
 }
 

@@ -78,7 +78,7 @@ func worth(value float64, state sensor.InputState) int {
 	switch {
 	case state == sensor.Fresh:
 		return 4
-	case state == sensor.Held:
+	case state == sensor.Carried:
 		return 3
 	case !math.IsNaN(value):
 		return 2

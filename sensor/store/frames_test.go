@@ -64,7 +64,7 @@ func TestImportMergesAndTwiceChangesNothing(t *testing.T) {
 	db := newStore(t, plantOf(time.Hour, "a", "b", "c"))
 	importFrames(t, db, frame(time.Hour, 1, 2, 3))
 	held := frame(time.Hour, 10, none, 30)
-	held.States[2] = sensor.Held
+	held.States[2] = sensor.Carried
 	first := importFrames(t, db, held, frame(2*time.Hour, 4, 5, 6))
 	equal(t, "the first import", first, FramePlan{New: 1, Replaced: 1, Examples: []Replacement{{epoch.Add(time.Hour), "a", 1, 10}}})
 	equal(t, "the frames", framesOf(t, db.History()), []sensor.Frame{frame(time.Hour, 10, 2, 3), frame(2*time.Hour, 4, 5, 6)})

@@ -42,7 +42,7 @@ func StartBroker(t testing.TB, lines ...string) *Broker {
 		return !strings.HasPrefix(line, "max_inflight_messages") && !strings.HasPrefix(line, "set_tcp_nodelay")
 	}
 	if _, installed := lookUp(t, "mosquitto"); installed || slices.ContainsFunc(lines, essential) {
-		return StartMosquitto(t, lines...)
+		return startMosquitto(t, lines)
 	}
 	address, dir := netip.MustParseAddrPort(FreeAddress(t)), t.TempDir()
 	e := &embedded{t: t, dir: filepath.Join(dir, sessionsFile), port: int(address.Port())}
@@ -51,14 +51,19 @@ func StartBroker(t testing.TB, lines ...string) *Broker {
 	return &Broker{restartable: e, URL: "tcp://" + address.String(), Dir: dir}
 }
 
+// NeedMosquitto skips a test that rests on how Mosquitto orders, queues or redelivers messages, or on its being another process.
+func NeedMosquitto(t testing.TB) {
+	t.Helper()
+	Find(t, "mosquitto")
+}
+
 // sessionsFile is Mosquitto's name for it.
 const sessionsFile = "mosquitto.db"
 
 // ForgetSessions removes what a stopped broker has saved.
 func (b *Broker) ForgetSessions() error { return os.RemoveAll(filepath.Join(b.Dir, sessionsFile)) }
 
-// StartMosquitto is StartBroker for a test that rests on how Mosquitto itself behaves.
-func StartMosquitto(t testing.TB, lines ...string) *Broker {
+func startMosquitto(t testing.TB, lines []string) *Broker {
 	t.Helper()
 	binary, address, p := Find(t, "mosquitto"), FreeAddress(t), newProcess(t)
 	host, port, _ := net.SplitHostPort(address)
@@ -109,6 +114,3 @@ func StartEmbeddedBroker(t testing.TB) string {
 	t.Cleanup(func() { must(t, b.Close()) })
 	return b.URL
 }
-
-// Mosquitto is Broker.
-type Mosquitto = Broker
