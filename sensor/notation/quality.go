@@ -67,7 +67,7 @@ func (q *QualityCodes) Judge(code string) Quality {
 var (
 	// Each of these may begin a longer code, as in BadSensorFailure.
 	goodBeginnings = strings.Split("good,statusgood,the operation succeeded,ok (,valid,válid,accept,approv,verif,prelim,provisional,"+
-		"gültig,gueltig,freigegeben,akzept,acept,aprob,aprov,approuv,accett,geldig,goedgekeurd,definit", ",")
+		"gültig,gueltig,freigegeben,akzept,acept,aprob,aprov,approuv,accett,geldig,goedgekeurd,definitiv,définitif", ",")
 	badBeginnings = strings.Split("bad,statusbad,uncertain,statusuncertain,questionable,doubtful,suspect,fault,fail,error,comm fail,comm err,comm loss,"+
 		"commfail,comm_,communication,not conn,notconn,not good,not ok,no data,i/o,timeout,scan timeout,out of serv,stale,offline,disconn,"+
 		"schlecht,unsicher,gestört,störung,fehler,mauvais,incertain,défaut,erreur,dudos,fallo,cattiv,slecht,storing", ",")

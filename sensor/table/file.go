@@ -16,16 +16,23 @@ const (
 	MaxWorkbookBytes = 100 << 20
 	MaxUnzippedBytes = 1 << 30
 	MaxColumns       = 16384
-	// maxUnzippedUpload is lower, as the daemon reads uploads while it works.
-	maxUnzippedUpload = 64 << 20
 )
+
+// limits bound the work on one file.
+type limits struct {
+	unzipped int64
+	columns  int
+}
+
+// Those for uploads are lower, as the daemon reads them while it works.
+var fileLimits, uploadLimits = limits{MaxUnzippedBytes, MaxColumns}, limits{32 << 20, 1000}
 
 // File is something to read.
 type File struct {
 	name string
 	// sheet, if set, overrides the settings'.
-	sheet       string
-	maxUnzipped int64
+	sheet  string
+	limits limits
 	// open also returns the size in bytes, or zero if it is not known.
 	open func() (io.ReadCloser, int64, error)
 }
@@ -43,7 +50,7 @@ func Path(path string) File {
 			path, sheet = parts[1], parts[2]
 		}
 	}
-	return File{path, sheet, MaxUnzippedBytes, func() (io.ReadCloser, int64, error) {
+	return File{path, sheet, fileLimits, func() (io.ReadCloser, int64, error) {
 		f, err := os.Open(path)
 		if err != nil {
 			return nil, 0, errors.Unwrap(err) // the caller adds the path
@@ -75,7 +82,7 @@ func Paths(paths []string) (files []File) {
 
 // Upload is a file that arrives as a stream. The name is only for messages.
 func Upload(name string, r io.Reader) File {
-	return File{name, "", maxUnzippedUpload, func() (io.ReadCloser, int64, error) { return io.NopCloser(r), 0, nil }}
+	return File{name, "", uploadLimits, func() (io.ReadCloser, int64, error) { return io.NopCloser(r), 0, nil }}
 }
 
 // row is one line of a text file or a sheet.

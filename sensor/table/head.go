@@ -52,9 +52,6 @@ func readRows(next rows, maxRows, maxCells int) (taken []row, err error) {
 
 // findHead finds the header. given stands in where the file has none.
 func findHead(first []row, given []string, names *directory, isTime func(string) bool) (*head, error) {
-	if len(first) == 0 {
-		return nil, errors.New("it is empty: export it again")
-	}
 	at := findHeader(first[:min(len(first), headerRows)], names, isTime)
 	if len(given) > 0 && (at == absent || headerScore(first[at], names) < knownName) {
 		first, at = append([]row{{cells: given}}, first...), 0
@@ -67,9 +64,6 @@ func findHead(first []row, given []string, names *directory, isTime func(string)
 		return nil, fmt.Errorf("there are no rows of data below line %d: export it again", h.header.line)
 	}
 	width := len(widest(first).cells)
-	if width > MaxColumns {
-		return nil, fmt.Errorf("it has %d columns and the limit is %d: export fewer", width, MaxColumns)
-	}
 	for i, r := range h.body {
 		timed := slices.ContainsFunc(r.cells, isTime)
 		if timed && h.data == nil {

@@ -18,11 +18,15 @@ type labels struct {
 	all        []*label
 	byKey      map[string]*label
 	// runs says from which value on each label holds. current is the last one's, as of a count of the qualifiers' changes.
-	runs    []labelRun
-	current *label
-	changes int
-	key     []byte
+	runs       []labelRun
+	current    *label
+	changes    int
+	key        []byte
+	overflowed bool
 }
+
+// maxLabelCells bounds the memory of a series' labels.
+const maxLabelCells = 1 << 20
 
 // label is one combination of the qualifiers' cells, and of a unit in the value's own cell or name.
 type label struct {
@@ -44,7 +48,7 @@ type labelRun struct {
 
 // note labels the value at a position.
 func (ls *labels) note(at, changes int, unit string) *label {
-	if ls.current != nil && changes == ls.changes && unit == ls.current.unit {
+	if ls.current != nil && (changes == ls.changes && unit == ls.current.unit || ls.overflowed) {
 		return ls.current
 	}
 	ls.changes, ls.key = changes, ls.key[:0]
@@ -53,6 +57,10 @@ func (ls *labels) note(at, changes int, unit string) *label {
 	}
 	ls.key = append(ls.key, unit...)
 	l := ls.byKey[string(ls.key)]
+	if l == nil && len(ls.all)*len(ls.qualifiers) > maxLabelCells {
+		ls.overflowed = true
+		return ls.current
+	}
 	if l == nil {
 		l = &label{unit: strings.Clone(unit)}
 		for _, q := range ls.qualifiers {
@@ -132,6 +140,9 @@ func (ls *labels) checkExplained(name string, counted []*label) error {
 		}
 	}
 	all := slices.Concat(wordy, coded)
+	if ls.overflowed && all == nil {
+		return fmt.Errorf("the rows of %s differ in too many ways: give the columns that have no bearing the role ignore with %s", name, roleSetting)
+	}
 	return errors.Join(all[:min(len(all), shown)]...)
 }
 

@@ -81,22 +81,22 @@ func TestWhatIsNotUnderstoodIsNotMerged(t *testing.T) {
 	} {
 		// The other value comes in the head, or long after it.
 		for _, before := range []int{2, 2 * headerRows} {
-			content := c.header + "\n"
+			content := []byte(c.header + "\n")
 			for i := range before + 1 {
 				cell := strings.TrimPrefix(c.usual, emptyCell)
 				if i == before {
 					cell = c.other
 				}
-				content += fmt.Sprintf(c.layout+"\n", march.Add(time.Duration(i)*time.Hour).Format(time.DateTime), cell, 10+i*i%7)
+				content = fmt.Appendf(content, c.layout+"\n", march.Add(time.Duration(i)*time.Hour).Format(time.DateTime), cell, 10+i*i%7)
 			}
 			t.Run(name, func(t *testing.T) {
-				_, _, err := Reader{Plant: plant}.Readings(t.Context(), text(content))
+				_, _, err := Reader{Plant: plant}.Readings(t.Context(), text(string(content)))
 				wantError(t, err, fmt.Sprint("line ", before+2), `column "Ort"`, c.usual, c.other, "--keep", "--role")
 				for values, s := range map[int]Settings{
 					before: {Keep: map[string][]string{"ort": {c.usual}}}, 1: {Keep: map[string][]string{"plant*#2": {c.other}}},
 					before + 1: {Roles: map[string]Role{"2": RoleIgnore, "other.csv#1": RoleIgnore}},
 				} {
-					if got, _ := readings(t, s, text(content)); strings.Count(got, "=") != values {
+					if got, _ := readings(t, s, text(string(content))); strings.Count(got, "=") != values {
 						t.Errorf("with %+v: want %d values, got %.100s", s, values, got)
 					}
 				}
@@ -148,4 +148,15 @@ func TestPlacesThatSoundLikeQualifiers(t *testing.T) {
 func TestAnotherAnalysisIsNoQualifier(t *testing.T) {
 	got, _ := labResults(t, Settings{}, text("Date,COD,Cyanide,Phenol (mg/L),Oil\n2024-03-01,50,Not detected,,nil\n2024-03-02,51,<DL,BDL,\n"))
 	wantEqual(t, got, "03-01T00:00,03-01T06:00,cod,50,ok\n03-02T00:00,03-02T06:00,cod,51,ok\n")
+}
+
+func TestASensorThatStartsLateIsNoQualifier(t *testing.T) {
+	content := []byte("time,flow,x,y\n")
+	for i := range 2 * headerRows {
+		late := map[bool]string{false: ",Pt Created", true: "3,4.5"}[i > headerRows]
+		content = fmt.Appendf(content, "%d,%d,%s\n", march.Unix()+int64(i), i, late)
+	}
+	if got, _ := readings(t, Settings{}, text(string(content))); strings.Count(got, "=") != 2*headerRows {
+		t.Errorf("got %.100s", got)
+	}
 }

@@ -35,7 +35,7 @@ func findTables(f timeFinder, file string, names *directory) ([]*table, error) {
 		if err := f.assign(t, dates.where(func(c *column) bool { return t.columns.at(c.at) != nil })); err != nil {
 			return nil, err
 		}
-		if err := (roleFinder{t, f.head, names, f.labs}).assign(); err != nil {
+		if err := (roleFinder{table: t, head: f.head, names: names, labs: f.labs}).assign(); err != nil {
 			return nil, err
 		}
 	}
@@ -84,7 +84,8 @@ func splitTables(f timeFinder, dates columns, names *directory) []*table {
 	for _, date := range dates[1:] {
 		same := fold(date.header) == fold(first.header) || date.role == RoleTime && first.role == RoleTime
 		followed := values[len(all)] > values[date.at]
-		if values[date.at] == values[last.at] || !(same && (followed || trailing) || followed && !long && f.standsAlone(date)) {
+		own := same && (followed || trailing) || followed && !long && f.standsAlone(date)
+		if !own || values[date.at] == values[last.at] {
 			continue
 		}
 		end := date.at
@@ -148,7 +149,9 @@ func (c *column) qualifies() bool {
 // findSubjects works out which qualifiers of a wide table are for the value beside them alone.
 func (t *table) findSubjects() {
 	valueAt := func(c *column, side int) *column {
-		for c = t.columns.at(c.at + side); c != nil && c.qualifies() && !c.isSpacer(); {
+		const furthest = 4
+		from := c.at
+		for c = t.columns.at(c.at + side); c != nil && c.qualifies() && !c.isSpacer() && (c.at-from)*side < furthest; {
 			c = t.columns.at(c.at + side)
 		}
 		if c == nil || c.role != RoleValue {
@@ -177,7 +180,7 @@ func (t *table) findSubjects() {
 			}
 		}
 	}
-	values := t.columns.with(RoleValue)
+	values := t.columns.where(func(c *column) bool { return c.role == RoleValue && (c.wanted || len(t.columns) < 1000) })
 	for _, c := range t.columns.where(func(c *column) bool { return c.qualifies() && c.subject == nil && c.filled > 0 && c.role != RolePlace }) {
 		c.subject = values.first(c.names)
 	}

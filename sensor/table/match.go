@@ -21,13 +21,16 @@ type match struct {
 // matchColumns finds the wanted names among the columns of wide tables. tableOf holds those by position.
 func matchColumns(h *head, tableOf []*table, names *directory) ([]match, error) {
 	matches := make([]match, len(names.wanted))
-	byPlace := map[string]int{}
+	byPlace, placed := map[string]int{}, map[*table]bool{}
+	for _, c := range h.columns.with(RolePlace) {
+		placed[tableOf[c.at]] = true
+	}
 	for _, c := range h.columns {
 		t := tableOf[c.at]
 		if t.long() || c.role != RoleValue {
 			continue
 		}
-		if t.the(RolePlace) != nil {
+		if placed[t] {
 			byPlace[c.slug] = c.at
 		}
 		for _, title := range append(h.titles(c.at), h.numbered(c.at)) {

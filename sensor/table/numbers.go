@@ -94,7 +94,10 @@ func (ns *numbers) read(text string, stored bool, line int) float64 {
 	if text == "" {
 		return math.NaN()
 	}
-	n, ok := parseNumber(text)
+	n, ok := plainNumber(text)
+	if !ok {
+		n, ok = parseNumber(text)
+	}
 	switch {
 	case !ok:
 		return ns.word(text, line)

@@ -16,7 +16,7 @@ type qualifier struct {
 	index map[string]int32
 	now   int32
 	last  string
-	// maybeSeries is set if it has no cell in the head of a wide table, and isSeries once it has shown a number.
+	// maybeSeries is set if it has no number in the head of a wide table, and isSeries once it has shown a measurement.
 	maybeSeries, isSeries bool
 }
 
@@ -32,7 +32,7 @@ type cellUse struct {
 const maxQualifierCells = 10_000
 
 func newQualifier(c *column, long bool) *qualifier {
-	return &qualifier{column: c, cells: []cellUse{{}}, index: map[string]int32{"": 0}, maybeSeries: !long && c.filled == 0 && c.role == unexplained}
+	return &qualifier{column: c, cells: []cellUse{{}}, index: map[string]int32{"": 0}, maybeSeries: !long && c.numbers == 0 && c.role == unexplained}
 }
 
 // step moves to a row, and reports whether its cell differs from the last row's.
@@ -44,8 +44,8 @@ func (q *qualifier) step(r *row) bool {
 	at, known := q.index[text]
 	switch {
 	case known:
-	case q.maybeSeries && isNumber(text):
-		q.isSeries = true
+	case q.maybeSeries && isNumber(text) && (q.filled == 0 || !isCode(text)):
+		q.isSeries, q.role = true, RoleValue
 	case len(q.cells) > maxQualifierCells:
 		at = maxQualifierCells
 	default:
@@ -66,7 +66,7 @@ func (q *qualifier) settle() {
 		cell := &q.cells[i]
 		switch {
 		case i == maxQualifierCells:
-		case cell.text == "" || q.isSeries || q.role == RoleUnit || q.maybeSeries && standsForValue(cell.text) && !isFault(cell.text):
+		case cell.text == "" || q.isSeries || q.role == RoleUnit || q.maybeSeries && q.filled == 0 && standsForValue(cell.text) && !isFault(cell.text):
 			cell.meaning = sound
 		case q.role == RolePlace || q.role == unexplained:
 		case isFlag(cell.text) && q.flagMeaning(cell.text) != unknown:

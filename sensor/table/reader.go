@@ -81,14 +81,14 @@ func (j *job) openSheets(f File, input *bufio.Reader, size int64) (sheets []*she
 			return nil, err
 		}
 		text, err := openText(input, size, j.isTime)
-		return []*sheet{{job: j, source: text, summary: FileSummary{Name: f.name}}}, err
+		return []*sheet{{job: j, maxColumns: f.limits.columns, source: text, summary: FileSummary{Name: f.name}}}, err
 	}
-	book, err := openWorkbook(input, f.maxUnzipped)
+	book, err := openWorkbook(input, f.limits.unzipped)
 	if err != nil {
 		return nil, err
 	}
 	open := func(entry sheetEntry) *sheet {
-		return &sheet{job: j, source: book.open(entry), summary: FileSummary{Name: f.name, Sheet: entry.name}}
+		return &sheet{job: j, maxColumns: f.limits.columns, source: book.open(entry), summary: FileSummary{Name: f.name, Sheet: entry.name}}
 	}
 	chosen, others, err := j.chooseSheets(book.sheets, cmp.Or(f.sheet, j.settings.Sheet), open)
 	for _, entry := range chosen {

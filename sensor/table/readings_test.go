@@ -145,7 +145,7 @@ func TestRefusedFiles(t *testing.T) {
 		"PK\x03\x04 cut":                    {"save it again"},
 		"t\x00i\x00m\x00e\x00":              {"UTF-8"},
 		strings.Repeat("x", MaxLineBytes+1): {"longer than 1 MB"},
-		"time" + strings.Repeat(",x", MaxColumns) + "\n2024-03-01,1\n": {"limit is 16384"},
+		"time" + strings.Repeat(",x", MaxColumns) + "\n2024-03-01,1\n": {"limit is 1000"},
 	} {
 		_, _, err := Reader{Plant: plant}.Readings(t.Context(), text(content))
 		t.Run(want[0], func(t *testing.T) { wantError(t, err, want...) })

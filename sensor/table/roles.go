@@ -20,14 +20,20 @@ type roleFinder struct {
 	head  *head
 	names *directory
 	labs  bool
+	// numeric counts the columns of numbers.
+	numeric int
 }
 
 func (f roleFinder) assign() error {
 	if err := f.findNameAndValue(); err != nil {
 		return err
 	}
+	f.numeric = len(f.columns.where(func(c *column) bool { return c.numbers > 0 && c.role != RoleTime }))
+	place := f.the(RolePlace)
 	for _, c := range f.columns.with(unexplained) {
-		if c.role = f.roleOf(c); c.role == RolePlace && f.columns.with(RolePlace)[0] != c {
+		if c.role = f.roleOf(c); c.role == RolePlace && place == nil {
+			place = c
+		} else if c.role == RolePlace {
 			c.role = unexplained // names can choose by one place only
 		}
 	}
@@ -275,7 +281,7 @@ func (f roleFinder) roleOfWords(c *column) Role {
 		return RoleQuality
 	case ownSeries && (c.all(standsForValue) || (has[below] || has[above]) && (f.head.unitOf(c.at) != "" || !has[sound] && !has[unknown] && c.filled == len(f.head.data))):
 		return RoleValue
-	case ownSeries && (has[below] || has[above]) && !has[sound] && len(f.columns.where(func(v *column) bool { return v.numbers > 0 && v.role != RoleTime })) > 1:
+	case ownSeries && (has[below] || has[above]) && !has[sound] && f.numeric > 1:
 		return unexplained
 	case has[below] || has[above] || bound:
 		return RoleBound

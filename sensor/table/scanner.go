@@ -27,9 +27,10 @@ type scanner struct {
 	daysOnly bool
 
 	// qualifiers holds those of all series, and changes counts the changes in their cells.
-	qualifiers []*qualifier
-	changes    int
-	filters    []*filter
+	// Beyond reach, those were empty in the last row.
+	qualifiers     []*qualifier
+	changes, reach int
+	filters        []*filter
 
 	// lastTime and lastToken spare the parsing of a time that rows share.
 	lastTime  string
@@ -107,10 +108,14 @@ func (sc *scanner) scan(r *row) (timed bool, err error) {
 		return true, nil
 	}
 	for _, q := range sc.qualifiers {
+		if q.at >= max(len(r.cells), sc.reach) {
+			break
+		}
 		if q.step(r) {
 			sc.changes++
 		}
 	}
+	sc.reach = len(r.cells)
 	if sc.samples != nil {
 		return true, sc.samples.add(r, sc.lastToken, to, sc.changes)
 	}
@@ -159,8 +164,8 @@ func (sc *scanner) timeless(r *row, wanted []*series, text string, cause error) 
 func (sc *scanner) checkBreak(r *row) error {
 	if date := sc.sampled.date.in(r); sc.summary.Rows == 0 || date == "" || fold(date) != fold(sc.sampled.date.header) {
 		var cells []string
-		for _, c := range sc.columns {
-			cells = append(cells, c.in(r))
+		for i := 0; i < len(sc.columns) && sc.columns[i].at < len(r.cells); i++ {
+			cells = append(cells, sc.columns[i].in(r))
 		}
 		sc.caption = cmp.Or(strings.TrimSpace(strings.Join(cells, " ")), sc.caption)
 		return nil

@@ -122,7 +122,7 @@ const (
 )
 
 // OpenQuestion is the error for a file that can be read in several ways, of which a person must choose one.
-type OpenQuestion struct {
+type OpenQuestion struct { //nolint:errname // callers ask it, and do not report it
 	// Setting takes the answer, which is one of Choices. For a sheet, AllSheets is an answer too.
 	Setting Question
 	Choices []string

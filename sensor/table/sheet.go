@@ -15,16 +15,17 @@ import (
 
 // sheet is one text file, or one sheet of a workbook, being read.
 type sheet struct {
-	job      *job
-	source   source
-	head     *head
-	scanners []*scanner
-	stamps   *timestamp.Column
-	zone     *time.Location
-	order    timestamp.Order
-	marks    decimals
-	summary  FileSummary
-	skipped  tally
+	job        *job
+	source     source
+	maxColumns int
+	head       *head
+	scanners   []*scanner
+	stamps     *timestamp.Column
+	zone       *time.Location
+	order      timestamp.Order
+	marks      decimals
+	summary    FileSummary
+	skipped    tally
 }
 
 // layOut reads the head, and finds its tables and their roles.
@@ -42,6 +43,12 @@ func (s *sheet) layOut() (tables []*table, err error) {
 			return nil, err
 		}
 		s.source.size, s.summary.Turned = 0, true
+	}
+	if len(first) == 0 {
+		return nil, errors.New("it is empty: export it again")
+	}
+	if width := len(widest(first).cells); width > s.maxColumns {
+		return nil, fmt.Errorf("it has %d columns and the limit is %d: export fewer", width, s.maxColumns)
 	}
 	if s.head, err = findHead(first, j.settings.Header, j.names, j.isTime); err != nil {
 		return nil, err

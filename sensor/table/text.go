@@ -109,6 +109,8 @@ func openText(r io.Reader, size int64, isTime func(string) bool) (source, error)
 	}
 	separator := findSeparator(string(start), isTime)
 	t.cells = newCSVReader(t.buffered, separator)
+	// Trimming is slow, and only a quote after a space needs it.
+	t.cells.TrimLeadingSpace = t.cells.TrimLeadingSpace && (separator == ' ' || bytes.Contains(start, []byte(` "`)))
 	return source{next: t.next, size: size, separator: separator}, nil
 }
 

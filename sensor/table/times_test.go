@@ -47,11 +47,11 @@ func TestEachFileSettlesItsDateOrder(t *testing.T) {
 		got, _ := readings(t, dayFirst, text(content))
 		wantEqual(t, got, want)
 	}
-	slip := "time,flow\n01/13/2024,1\n"
+	slip := []byte("time,flow\n01/13/2024,1\n")
 	for month := range 12 {
-		slip += fmt.Sprintf("01/%d/2023,1\n", month+1)
+		slip = fmt.Appendf(slip, "01/%d/2023,1\n", month+1)
 	}
-	_, _, err := Reader{plant, dayFirst}.Readings(t.Context(), text(slip))
+	_, _, err := Reader{plant, dayFirst}.Readings(t.Context(), text(string(slip)))
 	wantError(t, err, `"01/13/2024" on line 2 is no date in the order dmy`)
 
 	_, _, err = Reader{Plant: plant}.Readings(t.Context(), text("time,flow\n04/03/2024,1\n"))

@@ -22,7 +22,7 @@ import (
 // hide a cell's format and formula or load its whole sheet, and none bounds padding or nesting.
 type workbook struct {
 	parts map[string]*zip.File
-	// budget is what is left of the bytes that may be unpacked. A row's empty cells count too.
+	// budget is what is left of the bytes that may be unpacked. Columns and empty cells count too.
 	budget    int64
 	sheets    []sheetEntry
 	since1904 bool
@@ -65,7 +65,7 @@ func openWorkbook(r io.Reader, maxUnzipped int64) (*workbook, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, damaged(err)
 	}
-	w := &workbook{parts: map[string]*zip.File{}, budget: min(maxUnzipped, maxPacking*int64(len(data))+16*MaxLineBytes)}
+	w := &workbook{parts: map[string]*zip.File{}, budget: min(maxUnzipped, maxPacking*int64(len(data))+24*MaxLineBytes)}
 	var unzipped float64
 	for _, f := range archive.File {
 		name := strings.ToLower(strings.ReplaceAll(f.Name, `\`, "/"))
@@ -143,7 +143,7 @@ func (w *workbook) sharedString(index string) (string, bool) {
 
 func (w *workbook) readFormats() error {
 	byID := map[string]cellFormat{}
-	for _, builtIn := range strings.Fields("14 15 16 17 22") {
+	for builtIn := range strings.FieldsSeq("14 15 16 17 22") {
 		byID[builtIn] = cellFormat{date: true}
 	}
 	return w.visit("xl/styles.xml", func(p *part) {

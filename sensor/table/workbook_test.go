@@ -150,11 +150,11 @@ func bookOf(t testing.TB, sheet string) []byte {
 func TestPaddedAndNestedWorkbooksAreRefused(t *testing.T) {
 	const rows = `<row><c t="str"><v>time</v></c><c t="str"><v>cod</v></c></row><row><c><v>45352</v></c><c><v>50</v></c></row>`
 	for sheet, want := range map[string]string{
-		rows + strings.Repeat(" ", 2*MaxLineBytes):                         "far more than its tables need",
-		rows + strings.Repeat("<row/>", 6<<20):                             "far more than its tables need",
-		rows + strings.Repeat(`<row><c r="XFD1"><v>1</v></c></row>`, 5000): "far more than its tables need",
-		rows + strings.Repeat("<a>", 100):                                  "nested more than",
-		rows + `<row><c t="s"><v>7</v></c></row>`:                          "line 3 is damaged",
+		rows + strings.Repeat(" ", 2*MaxLineBytes):                           "far more than its tables need",
+		rows + strings.Repeat("<row/>", 6<<20):                               "unpacks to more than 32 MB",
+		rows + strings.Repeat(`<row><c r="ALA1"><v>1</v></c></row>`, 20_000): "far more than its tables need",
+		rows + strings.Repeat("<a>", 100):                                    "nested more than",
+		rows + `<row><c t="s"><v>7</v></c></row>`:                            "line 3 is damaged",
 	} {
 		_, _, err := Reader{Plant: plant}.Labs(t.Context(), Upload("labs.xlsx", bytes.NewReader(bookOf(t, sheet))))
 		wantError(t, err, want)

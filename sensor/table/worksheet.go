@@ -18,8 +18,12 @@ const unsavedFormula = "formula with no saved result"
 type worksheet struct {
 	book *workbook
 	part *part
-	line int
+	// width is that of the widest row so far.
+	line, width int
 }
+
+// What an empty cell and a column cost of a workbook's budget: as much work as so many bytes.
+const gapCost, columnCost = 2, 1024
 
 func (w *workbook) open(sheet sheetEntry) source {
 	s := &worksheet{book: w, part: w.openPart(sheet.part)}
@@ -47,7 +51,8 @@ func (s *worksheet) next(r *row) error {
 		}
 		if gap := at - len(r.cells); text != "" {
 			r.cells, r.stored = append(append(r.cells, make([]string, gap)...), text), append(append(r.stored, make([]bool, gap)...), stored)
-			s.book.budget -= int64(gap)
+			s.book.budget -= int64(gapCost*gap + columnCost*max(0, at-s.width))
+			s.width = max(s.width, at)
 		}
 	}
 	return p.err
@@ -71,7 +76,7 @@ func (s *worksheet) cell() (text string, stored, ok bool) {
 	}
 	text, formula, saved := s.part.content()
 	switch {
-	case formula && text == "" && !(saved && kind == "str"):
+	case formula && text == "" && (!saved || kind != "str"):
 		return unsavedFormula, false, true
 	case kind == "s":
 		text, ok = s.book.sharedString(text)
