@@ -22,8 +22,6 @@ func Listen(ctx context.Context, s Settings, filters []string, heard func(payloa
 	}
 	if s.namesUser() {
 		switch found, err := visit(ctx, s, id, keep); {
-		case ctx.Err() != nil:
-			return nil
 		case err != nil:
 			return fmt.Errorf("%s: %w", s.Address(), err)
 		case found:

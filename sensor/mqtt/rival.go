@@ -28,8 +28,7 @@ func CheckRival(ctx context.Context, s Settings, plant string) error {
 	case many:
 		found = rivalAnswers(ctx, s, id, plant)
 	case oneInUse:
-		// Each visit has evicted the rival, if there is one, and it comes back at once. Twice is no accident.
-		found = evicted(ctx, s) && evicted(ctx, s)
+		found = rivalReturns(ctx, s)
 	case unknown, oneUnused:
 	}
 	if found {
@@ -60,8 +59,13 @@ func rivalAnswers(ctx context.Context, s Settings, visitor, plant string) (answe
 	return answered
 }
 
-// evicted holds the user's one session, and reports whether it was taken away before ctx ended.
-func evicted(ctx context.Context, s Settings) bool {
-	_, err := visit(ctx, s, visitorID(), hold)
-	return err == nil && ctx.Err() == nil
+// rivalReturns holds the user's one session until ctx ends. That evicts a
+// rival, which takes the session back at once. Twice is no accident.
+func rivalReturns(ctx context.Context, s Settings) bool {
+	for range 2 {
+		if _, err := visit(ctx, s, visitorID(), hold); err != nil || ctx.Err() != nil {
+			return false
+		}
+	}
+	return true
 }

@@ -66,7 +66,7 @@ func (s *session) receive(stop context.Context, m paho.Message) {
 		case s.marker(backlog):
 			s.backlogEnded(backlog)
 		case rivalQuestion + c.settings.ClientID:
-			c.outbox.put(publication{topic: c.topic("sync"), body: []byte(rivalAnswer + c.settings.ClientID)})
+			c.put(publication{topic: c.topic("sync"), body: []byte(rivalAnswer + c.settings.ClientID)})
 		}
 		return
 	}
@@ -76,8 +76,8 @@ func (s *session) receive(stop context.Context, m paho.Message) {
 		c.update(func(state *State) { state.UnqueuedTopic, state.UnqueuedAt = message.Topic, message.Arrived })
 	}
 	// A message given up here is never acknowledged, nor is any after it.
-	for room := true; room && !c.inbox.offer(message); {
-		_, room = next(stop, s.alive, c.inbox.room)
+	for room := true; room && !c.offer(message); {
+		_, room = next(stop, s.alive, c.room)
 	}
 }
 

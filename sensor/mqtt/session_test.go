@@ -260,7 +260,7 @@ func TestQueueIsBoundedAndStopsWhileFull(t *testing.T) {
 	testbed.Eventually(t, "a full queue", func() bool {
 		c.inbox.mu.Lock()
 		defer c.inbox.mu.Unlock()
-		return len(c.inbox.messages) >= inboxMessages
+		return len(c.messages) >= inboxMessages
 	})
 	c.PublishAlarm(sensor.Alarm{Name: sensor.ExportStalled}) // its reply waits behind the messages
 	c.stop()
