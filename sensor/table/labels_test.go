@@ -145,6 +145,11 @@ func TestPlacesThatSoundLikeQualifiers(t *testing.T) {
 	}
 }
 
+func TestIDsOfTwoPlacesAreNotMerged(t *testing.T) {
+	_, _, err := Reader{Plant: plant}.Labs(t.Context(), text("Sample ID,Date,COD\nINF-301,2024-03-01,600\nEFF-301,2024-03-01,60\nEFF-302,2024-03-02,61\n"))
+	wantError(t, err, `"INF-301", "EFF-301"`)
+}
+
 func TestAnotherAnalysisIsNoQualifier(t *testing.T) {
 	got, _ := labResults(t, Settings{}, text("Date,COD,Cyanide,Phenol (mg/L),Oil\n2024-03-01,50,Not detected,,nil\n2024-03-02,51,<DL,BDL,\n"))
 	wantEqual(t, got, "03-01T00:00,03-01T06:00,cod,50,ok\n03-02T00:00,03-02T06:00,cod,51,ok\n")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"softsensor/sensor/notation"
 )
@@ -232,7 +233,7 @@ func (f roleFinder) roleOfID(c *column) Role {
 	switch exported := f.sampled.date.header == "sampled_at"; {
 	case exported && f.labs:
 		return RoleID
-	case 2*len(first) <= len(samples) && len(first) <= maxCodes && len(first) > 0:
+	case 2*len(first) <= len(samples) && len(first) <= maxCodes && len(first) > 0, namesPlaces(c):
 		return unexplained
 	case c.counts["1"] > 0 || !f.labs:
 		return RoleIgnore
@@ -298,6 +299,20 @@ func (f roleFinder) roleOfWords(c *column) Role {
 	return unexplained
 }
 
+// namesPlaces reports whether a column's cells tell places apart, as INF-0301 and EFF-0301 do.
+func namesPlaces(c *column) bool {
+	seen := map[string]bool{}
+	for _, text := range c.texts {
+		for word := range strings.FieldsFuncSeq(fold(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
+			if placeWords.has(word) {
+				seen[word] = true
+				break
+			}
+		}
+	}
+	return len(seen) > 1
+}
+
 // namesRows reports whether a column gives each time a number of its own, such as S-1041, so that it cannot split a series.
 func (f roleFinder) namesRows(c *column) bool {
 	const fewest = 3
@@ -309,5 +324,5 @@ func (f roleFinder) namesRows(c *column) bool {
 			return false
 		}
 	}
-	return len(c.texts) >= fewest && c.all(hasDigit) && f.differsWithin(c, f.instant) <= c.filled/10
+	return len(c.texts) >= fewest && c.all(hasDigit) && !namesPlaces(c) && f.differsWithin(c, f.instant) <= c.filled/10
 }
