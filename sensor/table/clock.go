@@ -99,9 +99,10 @@ func (c *clock) clockText(text string) string {
 }
 
 var (
-	offsetAlone  = regexp.MustCompile(`(?i)^(?:(?:utc|gmt|z) ?(?:[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d:?[034][05])$`)
-	hoursAlone   = regexp.MustCompile(`^[+-]?(1[0-4]|0?\d)$`)
-	zoneInHeader = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:utc|gmt)(?: ?([+-])(\d\d?)(?::?(\d\d))?|$|[^a-z])`)
+	offsetAlone   = regexp.MustCompile(`(?i)^(?:(?:utc|gmt|z) ?(?:[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d:?[034][05])$`)
+	shortZoneName = regexp.MustCompile(`^([B-DH-NP-S]|A|AE|AC|AW|NZ|SA|BR)[SD]T$`)
+	hoursAlone    = regexp.MustCompile(`^[+-]?(1[0-4]|0?\d)$`)
+	zoneInHeader  = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:utc|gmt)(?: ?([+-])(\d\d?)(?::?(\d\d))?|$|[^a-z])`)
 	// zoneHours holds the short names that only one zone has. CST is left to the plant's zone.
 	zoneHours = map[string]int{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10,
 		"WET": 0, "WEST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3}
@@ -111,11 +112,13 @@ func (f timeFinder) isZone(c *column) bool {
 	// With gaps, EST is rather a flag for an estimate.
 	complete := c.filled == len(f.head.data)
 	hinted := zoneHints.within(c.slug)
+	afterClock := c.at > 0 && f.head.columns[c.at-1].some(func(text string) bool { return strings.Contains(text, ":") })
 	return !c.wanted && c.all(func(text string) bool {
 		_, known := zoneHours[text]
 		return offsetAlone.MatchString(text) || known && (hinted || complete && text != "WET" && text != "WEST") || text == "CST" ||
+			(hinted || complete && afterClock) && shortZoneName.MatchString(text) ||
 			hinted && hoursAlone.MatchString(text) && (listOf("utc gmt _tz_ time").within(c.slug)) || namedZone(text) != nil
-	}) || c.filled > 0 && listOf("timezone time_zone zeitzone").within(c.slug)
+	}) || c.filled > 0 && listOf("timezone time_zone zeitzone _tz_").within(c.slug)
 }
 
 // namedZone loads a zone such as Europe/Madrid, or returns nil.

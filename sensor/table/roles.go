@@ -278,6 +278,8 @@ func (f roleFinder) roleOfWords(c *column) Role {
 		return notation.Withdraws(text) || len(text) <= len("not detected") && meaningOf(text) >= below
 	}):
 		return RoleIgnore
+	case f.labs && !status && !bound && c.all(func(text string) bool { return isFlag(text) && fold(text) != "true" && fold(text) != "false" }):
+		return unexplained // a person's yes or no may be about the result
 	case ownSeries && c.all(isFault) && 2*c.filled < len(f.head.data) && !c.some(notation.Withdraws):
 		return RoleQuality
 	case ownSeries && (c.all(standsForValue) || (has[below] || has[above]) && (f.head.unitOf(c.at) != "" || !has[sound] && !has[unknown] && c.filled == len(f.head.data))):

@@ -54,7 +54,7 @@ var (
 	qualityHints  = listOf(`qualit calidad qualidade kwaliteit`)
 	boundHints    = listOf(`qualifier _sign_ detect censor`)
 	// A yes or a 1 under these headers means a sound value, a faulty one, and one below the detection limit.
-	soundHints      = listOf(`_valid _válid _gültig _gueltig _geldig _good_ isgood isvalid _ok_`)
+	soundHints      = listOf(`_valid _válid _gültig _gueltig _geldig _good_ isgood isvalid _ok_ _approved _accepted`)
 	faultHints      = listOf(`_invalid _ungültig _questionable _bad_ _rejected _void`)
 	undetectedHints = listOf(`non_detect nondetect not_detect undetect censor`)
 	// placeHints mark numbers that are names.
