@@ -174,16 +174,16 @@ type Upload struct {
 
 // Upload imports a lab file, and also returns what the reader made of it.
 func (e Edits) Upload(ctx context.Context, u Upload, r Request) (Outcome, table.Summary, error) {
-	reader := table.Reader{Plant: e.admin.settings.Sensor, Settings: e.admin.settings.Table}
+	reader := table.Reader{Plant: e.admin.settings.Sensor, Settings: e.admin.settings.Table, MostLabs: mostUploaded}
 	if u.Choose != nil {
 		u.Choose(&reader.Settings)
 	}
 	offers, summary, err := reader.Offers(ctx, table.Upload(u.Name, bytes.NewReader(u.Content)))
+	if errors.Is(err, table.ErrTooManyLabs) {
+		return Outcome{}, summary, Refusef("the file has more than %d results: upload it in parts, or load it with 'softsensor import'", mostUploaded)
+	}
 	if err != nil {
 		return Outcome{}, summary, Refusal{err}
-	}
-	if len(offers) > mostUploaded {
-		return Outcome{}, summary, Refusef("the file has more than %d results: upload it in parts, or load it with 'softsensor import'", mostUploaded)
 	}
 	o, err := e.Import(ctx, History{Labs: offers, Source: u.Name}, r)
 	return o, summary, err

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -107,6 +108,17 @@ func TestAnImportThatLooksLikeASlipChangesNothing(t *testing.T) {
 			done := mustImport(t, a, c.history, Request{Replace: true})
 			equal(t, name, fmt.Sprint(done.Labs, done.Frames, done.Change), fmt.Sprint(dry.Labs, dry.Frames, 2))
 		}
+	}
+}
+
+func TestAnUploadIsRefusedAsSoonAsItIsTooLong(t *testing.T) {
+	content := []byte("sampled_at,cod\n")
+	for n := range mostUploaded + 1 {
+		content = fmt.Appendf(content, "%s,50\n", hour(n).Format(time.RFC3339))
+	}
+	_, _, err := open(t, settingsIn(t)).Edits.Upload(t.Context(), Upload{Name: "labs.csv", Content: append(content, "\"never closed"...)}, Request{DryRun: true})
+	if !errors.As(err, new(Refusal)) || !strings.Contains(err.Error(), "in parts") {
+		t.Error(err)
 	}
 }
 

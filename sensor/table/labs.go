@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -13,6 +14,9 @@ import (
 	"softsensor/sensor/notation"
 	"softsensor/sensor/notation/timestamp"
 )
+
+// ErrTooManyLabs means that the files hold more than Reader.MostLabs.
+var ErrTooManyLabs = errors.New("there are too many results")
 
 // Offers reads lab files, and returns what their rows say, file by file and in the order of each target's rows.
 func (r Reader) Offers(ctx context.Context, files ...File) ([]lab.Offer, Summary, error) {
@@ -61,6 +65,7 @@ type sampleReader struct {
 	reported, from *clock
 	id, review     *column
 	long           bool
+	room           *int
 }
 
 func (sr *sampleReader) add(r *row, sampled int64, to route, changes int) (err error) {
@@ -76,6 +81,9 @@ func (sr *sampleReader) add(r *row, sampled int64, to route, changes int) (err e
 	}
 	for _, s := range to.series {
 		if s.value.in(r) != "" || sr.long { // a long row may withdraw a result without repeating it
+			if *sr.room--; *sr.room < 0 {
+				return ErrTooManyLabs
+			}
 			row.bound = s.add(r, changes, to.unit, true)
 			s.samples = append(s.samples, row)
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,8 @@ import (
 type Reader struct {
 	Plant    sensor.Settings
 	Settings Settings
+	// MostLabs, unless zero, is how many results it reads before it gives up with ErrTooManyLabs.
+	MostLabs int
 }
 
 // job is one reading of some files, for their readings or for their labs.
@@ -26,6 +29,8 @@ type job struct {
 	settings Settings
 	names    *directory
 	labs     bool
+	// room is how many more labs may be read.
+	room int
 	// survey makes every column or tag wanted.
 	survey bool
 	// finish takes a settled series, and sums it up.
@@ -37,6 +42,7 @@ type job struct {
 }
 
 func (r Reader) run(ctx context.Context, j *job, files []File) (Summary, error) {
+	j.room = cmp.Or(r.MostLabs, math.MaxInt)
 	j.settings, j.units, j.summary.Labs = r.Settings, map[int]*unitSource{}, j.labs
 	j.settings.Location = cmp.Or(r.Settings.Location, r.Plant.Location, time.UTC)
 	stamps, err := j.newStamps(j.settings.Location)

@@ -110,7 +110,7 @@ func (s *sheet) newScanner(t *table) *scanner {
 		sc.filters = append(sc.filters, &filter{column: c, passes: slices.Contains(c.keep, "")})
 	}
 	if j.labs {
-		sc.samples = &sampleReader{stamps: s.stamps, reported: clockOf(t.reported), from: clockOf(t.from), id: t.the(RoleID), review: t.the(roleReview), long: t.long()}
+		sc.samples = &sampleReader{room: &j.room, stamps: s.stamps, reported: clockOf(t.reported), from: clockOf(t.from), id: t.the(RoleID), review: t.the(roleReview), long: t.long()}
 	}
 	if t.long() {
 		sc.router = &tagRouter{
