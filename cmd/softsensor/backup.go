@@ -2,13 +2,11 @@ package main
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"softsensor/config"
 	"softsensor/sensor/admin"
-	"softsensor/sensor/store"
 )
 
 func init() {
@@ -45,9 +43,7 @@ The store that it replaces is kept in the state folder, so a restore can be undo
 		Example: "  softsensor restore /media/usb/mill1.db",
 		Args:    takes(1, 1),
 	}, func(cmd *cobra.Command, args []string, cfg *config.Config) error {
-		former, err := store.Restore(cmd.Context(), cfg.Store, cfg.Sensor, store.Restoring{
-			Backup: args[0], Exporting: cfg.InfluxDB != nil, Force: force, By: store.Author{Time: time.Now(), Origin: commandOrigin()},
-		})
+		former, err := admin.Restore(cmd.Context(), cfg.Admin(), args[0], force, commandOrigin())
 		if err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 
 	"softsensor/config"
 	"softsensor/config/service"
-	"softsensor/sensor"
+	"softsensor/sensor/admin"
 	"softsensor/sensor/estimator"
 	"softsensor/sensor/notation"
 	"softsensor/sensor/store"
@@ -118,7 +118,7 @@ func noteIfEmpty(name, value, note string) string {
 }
 
 func describeModels(out io.Writer, cfg *config.Config) error {
-	db, err := store.OpenExisting(cfg.Store, sensor.Settings{}) // without the names, so that a check renames nothing
+	coverage, serving, err := admin.Check(cfg.Admin())
 	switch {
 	case errors.Is(err, store.ErrNoStore):
 		fmt.Fprintln(out, "Nothing is stored yet, so no model is affected.")
@@ -129,11 +129,6 @@ func describeModels(out io.Writer, cfg *config.Config) error {
 	case err != nil:
 		return err
 	}
-	defer db.Close()
-	coverage, err := db.Coverage(cfg.Sensor)
-	if err != nil {
-		return err
-	}
 	for _, name := range coverage.Without {
 		fmt.Fprintf(out, "%s has no history in the store.\n", name)
 	}
@@ -141,30 +136,26 @@ func describeModels(out io.Writer, cfg *config.Config) error {
 		fmt.Fprintf(out, "The store has history under names that the config lacks: %s. If you renamed one, keep its history with \"was: %s\".\n",
 			strings.Join(coverage.Unclaimed, ", "), coverage.Unclaimed[0])
 	}
-	for _, target := range cfg.Sensor.Targets {
-		model, pinned, err := db.Models.Serving(target.Name)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(out, "%s: %s.\n", target.Name, modelsFate(model, pinned, cfg.Sensor))
+	for _, s := range serving {
+		fmt.Fprintf(out, "%s: %s.\n", s.Target, modelsFate(s))
 	}
 	return nil
 }
 
-func modelsFate(model *estimator.Model, pinned bool, plant sensor.Settings) string {
-	if model == nil {
+func modelsFate(s admin.Serving) string {
+	if s.Model == "" {
 		return "no model is stored yet"
 	}
-	name, until := "model "+model.Record.ID, "until a refit replaces it"
-	if pinned {
+	name, until := "model "+s.Model, "until a refit replaces it"
+	if s.Pinned {
 		name, until = "the pinned "+name, "until you unpin it"
 	}
-	switch fits, why := model.Serves(plant); fits {
+	switch s.Fitness {
 	case estimator.Current:
 		return name + " goes on serving"
 	case estimator.NeedsRefit:
-		return fmt.Sprintf("%s goes on serving as it was fitted, %s: %s", name, until, why)
+		return fmt.Sprintf("%s goes on serving as it was fitted, %s: %s", name, until, s.Why)
 	default:
-		return fmt.Sprintf("%s cannot serve, so estimates are bad %s: %s", name, until, why)
+		return fmt.Sprintf("%s cannot serve, so estimates are bad %s: %s", name, until, s.Why)
 	}
 }

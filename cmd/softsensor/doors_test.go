@@ -100,11 +100,11 @@ func (d *doors) say(door, target string, month time.Time, w word) {
 func TestEveryDoorTakesALabAlike(t *testing.T) {
 	names, broker, address := []string{"message", "file", "command", "page"}, testbed.StartBroker(t), testbed.FreeAddress(t)
 	d := &doors{site: newSite(t), page: "http://" + address, peer: testbed.Connect(t, broker.URL, statusTopic)}
-	config := fmt.Sprintf("step: 1h\nstate_dir: state\nmqtt: {broker: %q}\nhttp: {listen: %q}\ninputs: [{name: flow, topic: flow}]\ntargets:\n", broker.URL, address)
+	config := fmt.Appendf(nil, "step: 1h\nstate_dir: state\nmqtt: {broker: %q}\nhttp: {listen: %q}\ninputs: [{name: flow, topic: flow}]\ntargets:\n", broker.URL, address)
 	for _, name := range append(names, "marker") {
-		config += fmt.Sprintf("  - {name: %s, unit: mg/L, lab_topic: lab}\n", name)
+		config = fmt.Appendf(config, "  - {name: %s, unit: mg/L, lab_topic: lab}\n", name)
 	}
-	d.write("plant.yaml", config)
+	d.write("plant.yaml", string(config))
 	d.daemon = d.start("run -c plant.yaml")
 	d.peer.Await(statusTopic, func(status string) bool { return status == "online" })
 
@@ -142,11 +142,11 @@ func TestAWrongFileIsRefusedAndCanBeUndone(t *testing.T) {
 	s := newSite(t)
 	s.write("plant.yaml", "step: 1h\nstate_dir: state\ninputs: [{name: flow}]\ntargets: [{name: cod}]\n")
 	for name, level := range map[string]int{"effluent.csv": 40, "influent.csv": 300} {
-		content := "date,cod\n"
+		content := []byte("date,cod\n")
 		for day := 1; day <= 28; day++ {
-			content += fmt.Sprintf("2024-03-%02d,%d\n", day, level+day)
+			content = fmt.Appendf(content, "2024-03-%02d,%d\n", day, level+day)
 		}
-		s.write(name, content)
+		s.write(name, string(content))
 	}
 	stored := func() string { return s.run("export labs -c plant.yaml") }
 	contains(t, s.run("import -c plant.yaml --labs effluent.csv --dry-run"), "28 new", "dry run")

@@ -10,7 +10,6 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor/admin"
-	"softsensor/sensor/estimator"
 	"softsensor/sensor/notation"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
@@ -81,35 +80,8 @@ func modelState(fit store.StoredFit, serving string, pinned bool) string {
 	return "serving"
 }
 
-// namedFits returns the model whose ID is the first argument, or else the serving models of the targets meant.
-func namedFits(args []string, cfg *config.Config, a *admin.Admin) (fits []store.StoredFit, err error) {
-	targets, err := namedTargets(cfg, args)
-	if err != nil {
-		fit, err := a.Fits.Find(args[0])
-		return []store.StoredFit{fit}, err
-	}
-	for _, t := range targets {
-		id, _, err := a.Models.ServingID(t.Name)
-		if err != nil {
-			return nil, err
-		}
-		if id == "" {
-			continue
-		}
-		fit, err := a.Fits.Find(id)
-		if err != nil {
-			return nil, err
-		}
-		fits = append(fits, fit)
-	}
-	if len(fits) == 0 {
-		return nil, fmt.Errorf("no model is serving yet: the first is fitted once there are %d labs with sensor data", estimator.MinLabs)
-	}
-	return fits, nil
-}
-
 func showModels(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Admin) error {
-	fits, err := namedFits(args, cfg, a)
+	fits, err := a.Fits.Named(strings.Join(args, ""))
 	if err != nil {
 		return err
 	}
@@ -163,7 +135,7 @@ func pinModel(cmd *cobra.Command, args []string, cfg *config.Config, a *admin.Ad
 	if len(args) == 0 && len(cfg.Sensor.Targets) > 1 {
 		return usagef("name a target, or a model from 'softsensor model list'")
 	}
-	fits, err := namedFits(args, cfg, a)
+	fits, err := a.Fits.Named(strings.Join(args, ""))
 	if err == nil {
 		err = a.Fits.Pin(cmd.Context(), fits[0], commandOrigin())
 	}

@@ -55,8 +55,35 @@ func (f Fits) Make(ctx context.Context, target sensor.Target, origin string) (se
 	return fit.Record, f.admin.backUpAfter(ctx, f.admin.Models.AddFit(fit, f.admin.author(origin)))
 }
 
-// Find returns the newest fit whose model's ID begins with the text given.
-func (f Fits) Find(prefix string) (store.StoredFit, error) {
+// Named returns the model whose ID is the name, or else the serving models of the named target, or of all.
+func (f Fits) Named(name string) (fits []store.StoredFit, err error) {
+	targets, err := f.admin.settings.Targets(name)
+	if err != nil {
+		fit, err := f.find(name)
+		return []store.StoredFit{fit}, err
+	}
+	for _, t := range targets {
+		id, _, err := f.admin.Models.ServingID(t.Name)
+		if err != nil {
+			return nil, err
+		}
+		if id == "" {
+			continue
+		}
+		fit, err := f.find(id)
+		if err != nil {
+			return nil, err
+		}
+		fits = append(fits, fit)
+	}
+	if len(fits) == 0 {
+		return nil, fmt.Errorf("no model is serving yet: the first is fitted once there are %d labs with sensor data", estimator.MinLabs)
+	}
+	return fits, nil
+}
+
+// find returns the newest fit whose model's ID begins with the text given.
+func (f Fits) find(prefix string) (store.StoredFit, error) {
 	var found []store.StoredFit
 	for _, t := range f.admin.settings.Sensor.Targets {
 		fits, err := f.admin.Models.Fits(t.Name, -1)

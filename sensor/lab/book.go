@@ -136,7 +136,8 @@ func (b *Book) apply(position int32) {
 		return cmp.Or(b.revisions[i].ReportedAt.Compare(b.revisions[j].ReportedAt), cmp.Compare(i, j))
 	})
 	e.history = slices.Insert(e.history, at, position)
-	if at < len(e.history)-1 {
+	switch {
+	case at < len(e.history)-1:
 		*e = Entry{Result: sensor.Result{Lab: sensor.Lab{Sample: e.Sample}}, history: e.history}
 		for _, i := range e.history {
 			earlier := b.revisions[i]
@@ -144,9 +145,9 @@ func (b *Book) apply(position int32) {
 			e.revise(earlier)
 		}
 		b.screened, b.unsorted = 0, true
-	} else if e.revise(l) {
+	case e.revise(l):
 		b.screened, e.told = 0, standing{}
-	} else {
+	default:
 		b.results = nil // only its Revision has changed
 	}
 	b.index(e, l)

@@ -31,8 +31,8 @@ func offer(day, hour int, value float64, changes ...func(*Offer)) Offer {
 func id(name string) func(*Offer)     { return func(o *Offer) { o.ID = name } }
 func from(day, hour int) func(*Offer) { return func(o *Offer) { o.SampledFrom = at(day, hour) } }
 func reported(day int) func(*Offer)   { return func(o *Offer) { o.ReportedAt = at(day, 12) } }
-func revises(day, hour int) func(*Offer) {
-	return func(o *Offer) { o.Revises = at(day, hour) }
+func revises(day int) func(*Offer) {
+	return func(o *Offer) { o.Revises = at(day, 8) }
 }
 func dateOnly(o *Offer) { o.SampledAs = sensor.DateOnly }
 func void(o *Offer)     { o.Action = sensor.Void }
@@ -90,9 +90,9 @@ func TestPlans(t *testing.T) {
 		want  string
 	}{
 		"a message after its correction":     {[]step{message("new", offer(1, 8, 450)), command("replaced", offer(1, 8, 45)), message("overruled:decided", offer(1, 8, 450))}, "1/08h=45"},
-		"a message after its void":           {[]step{message("new", offer(1, 8, 45)), page("replaced", offer(1, 8, 0, void, revises(1, 8))), message("overruled:decided", offer(1, 8, 45))}, "1/08h=45 void"},
+		"a message after its void":           {[]step{message("new", offer(1, 8, 45)), page("replaced", offer(1, 8, 0, void, revises(1))), message("overruled:decided", offer(1, 8, 45))}, "1/08h=45 void"},
 		"a message with a fresh report time": {[]step{message("new", offer(1, 8, 450, reported(2))), command("replaced", offer(1, 8, 45)), message("overruled:decided", offer(1, 8, 450, reported(26)))}, "1/08h=45"},
-		"a message after its time was moved": {[]step{message("new", offer(1, 8, 45)), page("replaced", offer(2, 8, 45, revises(1, 8))), message("overruled:decided", offer(1, 8, 45)), message("new", offer(1, 8, 50))}, "1/08h=50, 2/08h=45"},
+		"a message after its time was moved": {[]step{message("new", offer(1, 8, 45)), page("replaced", offer(2, 8, 45, revises(1))), message("overruled:decided", offer(1, 8, 45)), message("new", offer(1, 8, 50))}, "1/08h=50, 2/08h=45"},
 		"a void after the result came back":  {[]step{message("new", offer(1, 8, 45, rejected)), command("replaced", offer(1, 8, 45)), message("overruled:decided", offer(1, 8, 45, rejected))}, "1/08h=45"},
 		"the laboratory goes back":           {[]step{message("new", offer(1, 8, 45, reported(2))), message("replaced", offer(1, 8, 54, reported(3))), message("overruled:decided", offer(1, 8, 45, reported(2))), message("replaced", offer(1, 8, 45, reported(4)))}, "1/08h=45"},
 		"a person goes back":                 {[]step{command("new", offer(1, 8, 45)), command("replaced", offer(1, 8, 54)), command("replaced", offer(1, 8, 45)), command("unchanged", offer(1, 8, 45))}, "1/08h=45"},
@@ -111,7 +111,7 @@ func TestPlans(t *testing.T) {
 		"a date against two results":         {[]step{file("new new", offer(1, 8, 70), offer(1, 14, 80)), file("overruled:ambiguous", offer(1, 0, 75, dateOnly)), file("unchanged", offer(1, 0, 80, dateOnly))}, "1/08h=70, 1/14h=80"},
 		"a composite stays one":              {[]step{page("new", offer(2, 8, 77, from(1, 8))), file("unchanged", offer(2, 8, 77)), file("replaced", offer(2, 8, 78)), message("replaced", offer(2, 8, 79)), command("replaced", offer(2, 8, 80))}, "2/08h=80 of 24h"},
 		"a grab as a composite ends":         {[]step{page("new", offer(2, 8, 77, from(1, 8))), page("new", offer(2, 8, 90)), command("replaced", offer(2, 8, 91)), file("unchanged unchanged", offer(2, 8, 91), offer(2, 8, 77, from(1, 8)))}, "2/08h=77 of 24h, 2/08h=91"},
-		"the page replaces nothing unasked":  {[]step{page("new", offer(1, 8, 45)), page("new", offer(2, 8, 50)), page("refused:taken", offer(1, 8, 54)), page("refused:taken", offer(1, 8, 50, revises(2, 8)))}, "1/08h=45, 2/08h=50"},
+		"the page replaces nothing unasked":  {[]step{page("new", offer(1, 8, 45)), page("new", offer(2, 8, 50)), page("refused:taken", offer(1, 8, 54)), page("refused:taken", offer(1, 8, 50, revises(2)))}, "1/08h=45, 2/08h=50"},
 		"a void of nothing":                  {[]step{message("unchanged:no_such_sample", offer(1, 8, 0, void)), command("refused:no_such_sample", offer(1, 8, 0, void))}, ""},
 		"the future":                         {[]step{file("refused:in_the_future", offer(26, 8, 45)), page("refused:in_the_future", offer(26, 8, 45)), message("new", offer(26, 8, 45))}, "26/08h=45"},
 		"units":                              {[]step{message("new refused:other_unit", offer(1, 8, 0.062, func(o *Offer) { o.Unit = "g/L" }), offer(2, 8, 62, func(o *Offer) { o.Unit = "m3/h" }))}, "1/08h=62"},
@@ -156,7 +156,7 @@ func TestATargetOfComposites(t *testing.T) {
 	g := NewLedger(plant)
 	for n, s := range []step{
 		message("new", offer(2, 8, 45)), file("new", offer(3, 8, 46, from(3, 0))), file("replaced", offer(3, 8, 47)),
-		command("new", offer(2, 8, 90, from(2, 8))), page("new", offer(4, 8, 48)), page("replaced", offer(4, 8, 48, revises(4, 8))),
+		command("new", offer(2, 8, 90, from(2, 8))), page("new", offer(4, 8, 48)), page("replaced", offer(4, 8, 48, revises(4))),
 	} {
 		if got := outcomes(g.Take(s.offers, termsOf(s, n))); got != s.want {
 			t.Errorf("step %d: %s, want %s", n, got, s.want)
@@ -191,7 +191,7 @@ func TestReview(t *testing.T) {
 		t.Errorf("a message after the undo: %s", got)
 	}
 	accept := func(o *Offer) { o.Then = sensor.Accept }
-	if plan := g.Take([]Offer{offer(20, 9, 450, revises(20, 8), accept)}, termsOf(page(""), 4)); spell([]sensor.Result{*plan.Rows[0].New}) != "20/09h=450" {
+	if plan := g.Take([]Offer{offer(20, 9, 450, revises(20), accept)}, termsOf(page(""), 4)); spell([]sensor.Result{*plan.Rows[0].New}) != "20/09h=450" {
 		t.Errorf("accepted with a corrected time: %+v", plan.Rows[0].New)
 	}
 }

@@ -79,7 +79,7 @@ func (m *matcher) picked(o Offer) match {
 	if o.Seen != 0 && (found.entry == nil || found.entry.Revision != o.Seen) {
 		return match{entry: found.entry, why: ChangedSince, blocked: true}
 	}
-	if e := found.entry; e != nil && o.Action == sensor.Report && !(o.SampledAt.Equal(e.SampledAt) && o.ID == e.ID && o.IsComposite() == e.IsComposite()) {
+	if e := found.entry; e != nil && o.Action == sensor.Report && (!o.SampledAt.Equal(e.SampledAt) || o.ID != e.ID || o.IsComposite() != e.IsComposite()) {
 		for _, other := range slices.Concat(m.byTime[o.SampledAt.UnixNano()], m.byID[o.ID]) {
 			if other != e && !other.voided && other.SameSample(o.Lab) && (other.IsComposite() == o.IsComposite() || o.ID != "" && o.ID == other.ID) {
 				return match{entry: other, why: Taken, blocked: true}
