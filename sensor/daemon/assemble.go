@@ -48,7 +48,7 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 	if err != nil {
 		return nil, err
 	}
-	common.plant = plant.New(s.Sensor, alarm.NewPanel(s.Sensor, s.Alarms, alarms), journal)
+	common.plant = plant.New(s.Sensor, alarm.NewPanel(s.Sensor, s.Alarms, alarms), journal.History())
 
 	e := &engine{shared: common, broker: broker, keeper: k, requests: make(chan func())}
 	e.turned.Store(new(time.Now()))
@@ -65,7 +65,7 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 	e.loader = &loader{labs: lab.NewLedger(common.settings.Sensor), shared: common, framer: e.framer, learn: e.learn,
 		changed: func() { k.changed.Raise(); e.exporter.Wake() },
 		loaded:  func() { e.publisher.outdated = true; e.fitter.ask() }}
-	e.intake = &intake{shared: common, broker: broker, decoder: decoder, framer: e.framer, labs: e.loader.labs, learn: e.learn}
+	e.intake = &intake{shared: common, broker: broker, decoder: decoder, framer: e.framer, labs: e.loader.labs, followLabs: e.loader.followLabs, learn: e.learn}
 
 	exporting := export.Options{Store: db, Journal: journal, Targets: s.Sensor.Targets, Log: p.Log, Clock: p.clock.Now}
 	if s.DataClock { // a replay waits for its fits and for the disk

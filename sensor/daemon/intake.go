@@ -26,6 +26,8 @@ type intake struct {
 	labs    *lab.Ledger
 	// tags is by input.
 	tags []lab.Tag
+	// followLabs brings them up to date with the store.
+	followLabs func() error
 	// learn is given each lab that is news.
 	learn func(sensor.Lab)
 
@@ -101,6 +103,7 @@ func (in *intake) take(m payload.Message, tapped bool) {
 }
 
 func (in *intake) takeLabs(offers []lab.Offer, topic string, arrived arrival) {
+	_ = in.followLabs() // so that a message meets what was typed a moment ago; the loader reports a fault
 	plan := in.labs.Take(offers, lab.Terms{Door: sensor.ByMessage, Now: in.time.now(), Arrived: arrived.undated, Replay: in.settings.DataClock})
 	in.journal.AddLabs(plan, store.Author{Time: in.time.shown(), Origin: "message on " + topic})
 	for _, l := range plan.Revisions {

@@ -59,7 +59,7 @@ func (l *loader) loadAll() error {
 // load makes some targets anew, after which all reflect the revision.
 func (l *loader) load(targets []*plant.Target, revision store.Revision) error {
 	frames, fits := l.time.horizon(l.framer.aligner.Closed())
-	last, err := l.journal.LastFrame(frames)
+	last, err := l.journal.History().LastFrame(frames)
 	if err != nil {
 		return err
 	}
@@ -87,6 +87,19 @@ func (l *loader) readLabs() (news []sensor.Lab, err error) {
 	return l.labs.Add(labs...), nil
 }
 
+// followLabs learns the revisions that others have stored.
+func (l *loader) followLabs() error {
+	seen := l.seen.Labs
+	news, err := l.readLabs()
+	if l.seen.Labs != seen {
+		l.changed()
+	}
+	for _, revised := range news {
+		l.learn(revised)
+	}
+	return err
+}
+
 // watch is follow, unless that has just been done.
 func (l *loader) watch() error {
 	if time.Since(l.looked) < idleTurn/2 {
@@ -110,10 +123,7 @@ func (l *loader) follow() error {
 	case revision != l.seen:
 		l.changed()
 	}
-	news, err := l.readLabs()
-	for _, revised := range news {
-		l.learn(revised)
-	}
+	err = l.followLabs()
 	commanded := imported || revision.Models != l.seen.Models
 	if err != nil || !commanded && (len(repairs) == 0 || time.Since(l.rejoined) < rejoinPause) || !l.mayLoad() {
 		return err

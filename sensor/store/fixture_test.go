@@ -85,7 +85,7 @@ func makeFixture(t *testing.T) {
 	j := journalOf(t, db, true)
 	var estimators []*estimator.Estimator
 	for _, target := range plant.Targets {
-		estimators = append(estimators, estimator.New(plant, target.Name, j))
+		estimators = append(estimators, estimator.New(plant, target.Name, j.History()))
 		for _, l := range h.Labs {
 			estimators[len(estimators)-1].AddLab(l)
 		}

@@ -26,8 +26,8 @@ func TestJournalShowsEachItemOnceWhileCommitsGoOn(t *testing.T) {
 			j.Seal()
 			committing.Go(func() { _ = j.Commit() })
 		}
-		equal(t, "frames", framesOf(t, j), frames)
-		equal(t, "estimates", estimatesOf(t, j), estimates)
+		equal(t, "frames", framesOf(t, j.History()), frames)
+		equal(t, "estimates", estimatesOf(t, j.History()), estimates)
 		committing.Wait()
 	}
 	equal(t, "committed", estimatesOf(t, j.store.History()), estimates[:58])
