@@ -174,7 +174,8 @@ type Upload struct {
 
 // Upload imports a lab file, and also returns what the reader made of it.
 func (e Edits) Upload(ctx context.Context, u Upload, r Request) (Outcome, table.Summary, error) {
-	reader := table.Reader{Plant: e.admin.settings.Sensor, Settings: e.admin.settings.Table, MostLabs: mostUploaded}
+	reader := table.Reader{Plant: e.admin.settings.Sensor, Settings: e.admin.settings.Table}
+	reader.Settings.MostLabs = mostUploaded
 	if u.Choose != nil {
 		u.Choose(&reader.Settings)
 	}

@@ -15,7 +15,7 @@ import (
 	"softsensor/sensor/notation/timestamp"
 )
 
-// ErrTooManyLabs means that the files hold more than Reader.MostLabs.
+// ErrTooManyLabs means that the files hold more than Settings.MostLabs.
 var ErrTooManyLabs = errors.New("there are too many results")
 
 // Offers reads lab files, and returns what their rows say, file by file and in the order of each target's rows.

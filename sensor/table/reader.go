@@ -20,8 +20,6 @@ import (
 type Reader struct {
 	Plant    sensor.Settings
 	Settings Settings
-	// MostLabs, unless zero, is how many results it reads before it gives up with ErrTooManyLabs.
-	MostLabs int
 }
 
 // job is one reading of some files, for their readings or for their labs.
@@ -42,7 +40,7 @@ type job struct {
 }
 
 func (r Reader) run(ctx context.Context, j *job, files []File) (Summary, error) {
-	j.room = cmp.Or(r.MostLabs, math.MaxInt)
+	j.room = cmp.Or(r.Settings.MostLabs, math.MaxInt)
 	j.settings, j.units, j.summary.Labs = r.Settings, map[int]*unitSource{}, j.labs
 	j.settings.Location = cmp.Or(r.Settings.Location, r.Plant.Location, time.UTC)
 	stamps, err := j.newStamps(j.settings.Location)

@@ -44,6 +44,8 @@ type Settings struct {
 	// Their keys are headers or positions from 1, and may be for some files alone, as in "lab*.csv#4".
 	Roles map[string]Role
 	Keep  map[string][]string
+	// MostLabs, unless zero, is how many results are read before giving up with ErrTooManyLabs.
+	MostLabs int
 }
 
 // AllSheets reads every sheet that has a wanted column. No sheet can have this name.
