@@ -67,6 +67,8 @@ type Estimate struct {
 	Quality    sensor.Quality `json:"quality"`
 	Reason     string         `json:"reason,omitempty"`
 	Model      string         `json:"model,omitempty"`
+	// Replayed marks one that was made afterwards, and never published.
+	Replayed bool `json:"replayed,omitempty"`
 	// Learning marks one that is absent only until the first model, which takes LabsNeeded more results.
 	Learning   bool `json:"learning,omitempty"`
 	LabsNeeded int  `json:"labs_needed,omitempty"`
@@ -80,7 +82,7 @@ func EstimateOf(e sensor.Estimate, now time.Time) *Estimate {
 	shown := &Estimate{
 		Time: e.Time.UTC(), AgeSeconds: now.Sub(e.Time).Seconds(),
 		Value: Number(e.Value), Lower: Number(e.Lower), Upper: Number(e.Upper), Exceedance: Number(e.Exceedance),
-		Quality: e.Quality, Reason: e.Reasons.String(), Model: e.Model,
+		Quality: e.Quality, Reason: e.Reasons.String(), Model: e.Model, Replayed: e.Replayed,
 		Learning: e.Reasons.Has(sensor.NeedsLabs, sensor.FirstFit) || e.Model == "" && e.Reasons.Has(sensor.Recorded),
 	}
 	for _, reason := range e.Reasons {
