@@ -38,7 +38,7 @@ and shows the state in which the store was left.`,
 			return err
 		}
 		if snapshot = snapshot.Summarised(cfg.Sensor); !asJSON {
-			return printStatus(cmd.OutOrStdout(), snapshot)
+			return printStatus(cmd.OutOrStdout(), snapshot, cfg.Sensor.Location)
 		}
 		encoder := json.NewEncoder(cmd.OutOrStdout())
 		encoder.SetIndent("", "  ")
@@ -48,7 +48,7 @@ and shows the state in which the store was left.`,
 	return cmd
 }
 
-func printStatus(out io.Writer, s status.Snapshot) error {
+func printStatus(out io.Writer, s status.Snapshot, zone *time.Location) error {
 	w := newColumns(out)
 	state := "not running"
 	if s.Stalled {
@@ -56,7 +56,7 @@ func printStatus(out io.Writer, s status.Snapshot) error {
 	} else if s.Running {
 		state = "running since " + utc(s.Started)
 	}
-	fmt.Fprintf(w, "Plant %s: %s\n", s.Plant, state)
+	fmt.Fprintf(w, "Plant %s: %s. Its time is %s\n", s.Plant, state, s.Time.In(cmp.Or(zone, time.UTC)).Format("15:04 MST"))
 	for _, notice := range s.Notices {
 		printNotice(w, notice)
 	}
@@ -115,12 +115,8 @@ func printTarget(w io.Writer, t status.Target) {
 			fmt.Fprintf(w, "  In %s\t%s%s; %s\n", f.Horizon, status.WithInterval(f.Value, f.Lower, f.Upper, t.Unit), chanceOfBreaking(f.Exceedance), f.Skill)
 		}
 	}
-	for i, o := range t.Outlooks {
-		text := t.Glance.Periods[i].Text + chanceOfBreaking(o.Exceedance)
-		if o.Headroom != nil {
-			text += "; the remaining days may average " + amount(o.Headroom, o.Unit)
-		}
-		fmt.Fprintf(w, "  %s\t%s\n", strings.ToUpper(o.Figure[:1])+o.Figure[1:], text)
+	for _, period := range t.Glance.Periods {
+		fmt.Fprintf(w, "  Outlook\t%s\n  \t%s\n", period.Text, period.Note)
 	}
 	model := cmp.Or(t.Model, "none")
 	if t.Pinned {

@@ -30,8 +30,8 @@ type Glance struct {
 	// Why explains an estimate that is uncertain or absent.
 	Why string `json:"why,omitempty"`
 	// Ahead tells the forecast that most needs a look, and Periods each of the target's Outlooks.
-	Ahead   Label   `json:"ahead,omitzero"`
-	Periods []Label `json:"periods,omitempty"`
+	Ahead   Label    `json:"ahead,omitzero"`
+	Periods []Period `json:"periods,omitempty"`
 	// Stale marks an estimate whose successor is a whole step late.
 	Stale bool `json:"stale,omitempty"`
 }
@@ -40,6 +40,12 @@ type Glance struct {
 type Label struct {
 	Text string `json:"text"`
 	Tone Tone   `json:"tone,omitempty"`
+}
+
+// Period words an Outlook, with the chance and the headroom as its Note.
+type Period struct {
+	Label
+	Note string `json:"note"`
 }
 
 func (w wording) glance(t Target) (g Glance) {
@@ -74,7 +80,7 @@ func (w wording) glance(t Target) (g Glance) {
 		g.Ahead = ahead(t)
 	}
 	for _, o := range t.Outlooks {
-		g.Periods = append(g.Periods, Label{w.outlook(o), chanceTone(o.Exceedance)})
+		g.Periods = append(g.Periods, Period{Label{w.outlook(o), chanceTone(o.Exceedance)}, outlookNote(o)})
 	}
 	g.Standing = w.standing(t, g)
 	return g
@@ -101,7 +107,7 @@ func (w wording) standing(t Target, g Glance) Label {
 		return Label{"Near the limit", Warning}
 	case g.Ahead.Tone != "":
 		return Label{"May pass the limit", Warning}
-	case slices.ContainsFunc(g.Periods, func(l Label) bool { return l.Tone != "" }):
+	case slices.ContainsFunc(g.Periods, func(p Period) bool { return p.Tone != "" }):
 		return Label{"Mean near the limit", Warning}
 	case t.Limit == nil && t.Floor == nil:
 		return Label{}
@@ -150,6 +156,23 @@ func (w wording) outlook(o Outlook) string {
 		side = "minimum"
 	}
 	return strings.TrimSpace(fmt.Sprintf("%s: %s, %s %v %s", period, strings.Join(parts, ", "), side, o.Limit, o.Unit))
+}
+
+func outlookNote(o Outlook) string {
+	note := o.Figure
+	if o.Exceedance != nil {
+		note += "; chance of breaking it " + notation.Chance(*o.Exceedance)
+	}
+	switch {
+	case o.Headroom == nil:
+	case o.Floor:
+		note += "; the remaining days must average " + WithInterval(o.Headroom, nil, nil, o.Unit)
+	case *o.Headroom < 0:
+		note += "; no headroom is left"
+	default:
+		note += "; the remaining days may average " + WithInterval(o.Headroom, nil, nil, o.Unit)
+	}
+	return note
 }
 
 func width(lower, upper *float64) float64 {

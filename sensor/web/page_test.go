@@ -159,3 +159,18 @@ func TestAnotherTargetsChartNeverStandsUnderTheHeading(t *testing.T) {
 	b.releaseRequests()
 	b.See("#trend", "Limit 30")
 }
+
+func TestReplayedEstimatesAreMarked(t *testing.T) {
+	f := newFake(t, 5*day)
+	s := serve(t, Settings{}, f)
+	var replayed []sensor.Estimate
+	for at := fakeNow.Add(-6 * day); at.Before(fakeNow.Add(-5 * day)); at = at.Add(f.plant.Step) {
+		replayed = append(replayed, sensor.Estimate{Time: at, Target: "cod", Value: 70, Lower: 65, Upper: 75, Quality: sensor.Good, Replayed: true})
+	}
+	must(t, f.admin.Replayed.Replace(t.Context(), [][]sensor.Estimate{replayed}))
+	b := openTab(t, s.url)
+	b.See("#trend", "Replayed afterwards, not published")
+	b.On(".chart", "e.focus()")
+	b.Press(browser.ArrowRight)
+	b.See(".readout", "Replayed estimate 70 mg/L (65 to 75) at 22 Oct 2026 13:00")
+}

@@ -29,13 +29,8 @@ function outlookBar({ so_far: soFar, value, lower, upper, limit }, tone) {
     svg("line", { class: "limit", x1: at(limit), x2: at(limit), y1: 0, y2: 16 }));
 }
 
-function outlookLine(outlook, { text, tone }) {
-  const { figure, exceedance, headroom, floor, unit } = outlook;
-  return el("span", { class: "outlook" }, toned(tone, text), outlookBar(outlook, tone), toned("note", [
-    sentence(figure), exceedance != null && `chance of ending ${floor ? "under" : "over"}: ${chance(exceedance)}`,
-    headroom != null && (headroom < 0 && !floor ? "no headroom is left" : `the remaining days ${floor ? "must" : "may"} average ${withUnit(number(headroom), unit)}`),
-  ].filter(Boolean).join(" · ")));
-}
+const outlookLine = (outlook, { text, tone, note }) =>
+  el("span", { class: "outlook" }, toned(tone, text), (outlook.so_far ?? outlook.value) != null && outlookBar(outlook, tone), toned("note", sentence(note)));
 
 function targetCard(target, snapshot, selected, now) {
   const { standing, quality, why, stale, ahead, periods } = target.glance, { value, lower, upper, age_seconds: age } = target.estimate ?? {};

@@ -47,7 +47,9 @@ class HistoryPanel {
   firstPeriod() {
     const length = Number(remembered("seconds")), end = instantOf(remembered("until"));
     if (length > 0) return [length, end > 0 ? end : null];
-    return [PERIODS.find(([, seconds]) => seconds >= Math.min(300 * this.snapshot.step_seconds, 365 * DAY))[1], null];
+    // After an import, all that there is to see may lie some time back.
+    const { snapshot, target } = this, quiet = target.last_lab ? instantOf(snapshot.time) - instantOf(target.last_lab.sampled_at) : 0;
+    return [PERIODS.find(([, seconds]) => seconds >= Math.max(Math.min(300 * snapshot.step_seconds, 365 * DAY), target.estimate?.value == null ? 2 * quiet : 0))[1], null];
   }
 
   update(snapshot, target, labsChanged) {
