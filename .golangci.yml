@@ -126,7 +126,7 @@ linters:
           deny:
             - {pkg: softsensor/config, desc: only the commands read the config}
         testbed:
-          files: ["!$test"]
+          files: ["!$test", "!${base-path}/sensor/testbed/**"]
           list-mode: lax
           deny:
             - {pkg: softsensor/sensor/testbed, desc: the testbed is for tests}

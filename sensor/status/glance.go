@@ -119,12 +119,19 @@ func (w wording) standing(t Target, g Glance) Label {
 	return Label{Text: "Within the limit"}
 }
 
-// ahead picks the forecast likeliest to break the limit or, when none is likely to, the furthest.
+// ahead picks the forecast likeliest to break the limit or, when none is likely to, the furthest that has skill.
 func ahead(t Target) Label {
+	unskilled := func(f *Forecast) bool { return f.Skill == sensor.NoSkill || f.Skill == sensor.Losing }
 	var worst *Forecast
-	for i, f := range t.Forecasts {
-		if f.Value != nil && (worst == nil || chanceTone(worst.Exceedance) == "" || f.Exceedance != nil && *f.Exceedance > *worst.Exceedance) {
-			worst = &t.Forecasts[i]
+	for i := range t.Forecasts {
+		switch f := &t.Forecasts[i]; {
+		case f.Value == nil:
+		case worst == nil:
+			worst = f
+		case chanceTone(f.Exceedance) != "" && (worst.Exceedance == nil || *f.Exceedance > *worst.Exceedance):
+			worst = f
+		case chanceTone(worst.Exceedance) == "" && !unskilled(f):
+			worst = f
 		}
 	}
 	if worst == nil {
@@ -134,8 +141,8 @@ func ahead(t Target) Label {
 	if label.Tone != "" {
 		label.Text += ", " + notation.Chance(*worst.Exceedance) + " chance of breaking the limit"
 	}
-	if worst.Skill == sensor.NoSkill || worst.Skill == sensor.Losing {
-		label.Text += "; no skill so far ahead"
+	if unskilled(worst) {
+		label.Text += "; no skill this far ahead"
 	}
 	return label
 }

@@ -92,10 +92,10 @@ func BenchmarkPage(b *testing.B) {
 					file = fmt.Appendf(file, "%s,%d\n", time.Now().Add(time.Duration(8*i)*time.Hour-time.Duration(size.years)*366*day).Format(time.RFC3339), 50+i%20)
 				}
 				began := time.Now()
-				s.expect(http.StatusOK, " 0 were stored already", http.MethodPost, "/api/labs/file", string(file))
+				s.expect(http.StatusOK, " new", http.MethodPost, "/api/labs/file?replace=true", string(file))
 				first := time.Since(began)
 				for b.Loop() {
-					s.expect(http.StatusOK, `\n0 labs are new`, http.MethodPost, "/api/labs/file", string(file))
+					s.expect(http.StatusOK, " unchanged", http.MethodPost, "/api/labs/file?replace=true", string(file))
 				}
 				b.ReportMetric(first.Seconds()*1000, "ms/first")
 			})

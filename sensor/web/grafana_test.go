@@ -30,6 +30,9 @@ func export(t *testing.T, db *testbed.Influx, f *fake, plant string) {
 	alarm := sensor.Alarm{Name: sensor.LabOverdue, Target: "cod", Active: true, Since: fakeNow.Add(-day), Message: "no lab for 3 days"}
 	points := []influx.Point{influx.AlarmPoint(alarm), influx.ForecastPoint(someForecast), influx.OutlookPoint(someOutlook)}
 	for i, target := range f.plant.Targets {
+		replayed := f.estimate(i, 0)
+		replayed.Replayed = true
+		points = append(points, influx.EstimatePoint(replayed))
 		for row := range f.effluent[i].Times {
 			points = append(points, influx.EstimatePoint(f.estimate(i, row)))
 		}

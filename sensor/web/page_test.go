@@ -117,10 +117,10 @@ func TestThePeriodKeepsNowAndSurvivesAReload(t *testing.T) {
 func TestTheKeyboardReadsEstimatesLabsAndForecasts(t *testing.T) {
 	f := newFake(t, 370*day)
 	cod, nan := &f.snapshot.Targets[0], math.NaN()
-	for i, hours := range []time.Duration{3, 12, 24} {
+	for i, ahead := range []time.Duration{3 * time.Hour, 12 * time.Hour, day} {
 		value := []float64{70, 95, 85}[i]
 		cod.Forecasts = append(cod.Forecasts, status.ForecastsOf([]sensor.Forecast{{
-			MadeAt: fakeNow, Time: fakeNow.Add(hours * time.Hour), Value: value, Lower: value - 10, Upper: value + 10, Exceedance: (value - 70) / 40,
+			MadeAt: fakeNow, Time: fakeNow.Add(ahead), Value: value, Lower: value - 10, Upper: value + 10, Exceedance: (value - 70) / 40,
 		}})...)
 	}
 	cod.Outlooks = status.OutlooksOf([]sensor.Outlook{
