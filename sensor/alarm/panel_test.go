@@ -194,3 +194,12 @@ func TestAFloorRaisesAndClears(t *testing.T) {
 		t.Errorf("it must clear in the middle of the band alone: %+v", a.All())
 	}
 }
+
+func TestExceedanceStaysWhileItIsStillLikely(t *testing.T) {
+	a, vague := NewPanel(alarmPlant(time.Hour), Settings{}, nil), alarmEstimate(time.Hour, 60)
+	a.CheckTarget(alarmEstimate(0, 99), sensor.Score{})
+	vague.Exceedance = 0.99 * Defaults.Probability
+	if a.CheckTarget(vague, sensor.Score{}); !alarmActive(a, sensor.LikelyExceedance) {
+		t.Errorf("%+v has cleared it", vague)
+	}
+}

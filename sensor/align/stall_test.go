@@ -67,3 +67,13 @@ func TestAllInputsAtRestAreFrozen(t *testing.T) {
 		}
 	}
 }
+
+func TestAControllerThatPausesForSecondsHasNotStalled(t *testing.T) {
+	var readings []sensor.Reading
+	for second, value := range append(livelyValues(200), slices.Repeat([]float64{100}, 700)...) {
+		readings = append(readings, readingAt(0, time.Duration(second)*time.Second, value), readingAt(1, time.Duration(second)*time.Second, -value))
+	}
+	if n := alignAll(alignSettings(time.Second, 2), readings...).count(0, sensor.Frozen); n != 100 {
+		t.Errorf("frozen in %d frames, want those after ten minutes", n)
+	}
+}

@@ -51,3 +51,12 @@ func BenchmarkWriteEstimates(b *testing.B) {
 		}
 	}
 }
+
+func TestAnImputedValueIsNotExported(t *testing.T) {
+	var out strings.Builder
+	w := NewFrameWriter(&out, []sensor.Input{{Name: "a"}, {Name: "b"}})
+	w.Write(sensor.Frame{Time: march, Values: []float64{1, 2}, States: []sensor.InputState{sensor.Carried, sensor.Frozen}})
+	if err := w.Flush(); err != nil || out.String() != "time,a,b\n2024-03-01T08:00:00Z,1,\n" {
+		t.Errorf("got %q, %v", out.String(), err)
+	}
+}

@@ -120,3 +120,31 @@ func TestNoveltyNamesTheInputAndHow(t *testing.T) {
 		}
 	}
 }
+
+func TestExtremesThatWereNeverSeenTogetherAreNovel(t *testing.T) {
+	random, rows := rand.New(rand.NewPCG(1, 2)), make([]float64, 12*1000)
+	for i := range rows {
+		rows[i] = random.NormFloat64()
+	}
+	x, values := newExperience(t.Context(), rows, 12), slices.Repeat([]float64{3}, 12)
+	if x.Residual = math.Inf(1); x.High[0] < 3 {
+		t.Fatalf("3 is beyond %v", x.High)
+	}
+	if _, how := x.Novelty(values, make([]float64, 24)); how != sensor.InputUnusual {
+		t.Errorf("got %q", how)
+	}
+}
+
+func TestImputedValuesReachEstimatesAndNeverTraining(t *testing.T) {
+	steady := signal{func(int) float64 { return 2 }, 1}
+	imputed := steady.frame(1)
+	imputed.Values[0], imputed.States[0] = 9, sensor.Frozen
+	for impute, want := range map[bool]float64{true: 9, false: 2} {
+		b := NewFilterBank(plant, plainRecipe(0), FilterState{})
+		b.Impute = impute
+		b.Push(steady.frame(0))
+		if b.Push(imputed); b.Levels[0] != want {
+			t.Errorf("with Impute %t the filters take in %g", impute, b.Levels[0])
+		}
+	}
+}

@@ -109,8 +109,11 @@ func allZero(t *testing.T, tr trial) {
 
 func allStuck(t *testing.T, tr trial) {
 	for i, s := range tr.Series {
-		start, _ := slices.BinarySearch(s.Times, tr.from.UnixNano())
+		start, _ := slices.BinarySearch(s.Times, tr.from.UnixNano()+1)
 		middle := (len(s.Times) - start) / 2
+		for s.Times[start+middle+1]-s.Times[start+middle] > int64(tr.Settings.Step) {
+			middle++ // over a gap, the real reading would rightly be held
+		}
 		tr.change(i, func(n int, value, before float64) float64 {
 			if n == middle {
 				return value

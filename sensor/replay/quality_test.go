@@ -122,3 +122,13 @@ func TestTheFiltersRememberAFlowFault(t *testing.T) {
 		t.Errorf("the fault is over: %+v", e[len(e)-1])
 	}
 }
+
+func TestOneInputInFourIsTooFew(t *testing.T) {
+	p := newPlant(7, 45).sampleDaily(1)
+	for input, from := range []int{24 * 40, 24 * 40, 24 * 42} {
+		p.series[input].Times = p.series[input].Times[:from]
+	}
+	e := p.run(t).Estimates
+	expect(t, e[24*41], sensor.Uncertain, "flow: missing")
+	expect(t, e[24*43], sensor.Bad, "too few inputs")
+}

@@ -1,0 +1,75 @@
+package feature
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"softsensor/sensor"
+)
+
+func TestCoveredByAgreesWithCounting(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 3))
+	for range 200 {
+		var starts, ends []float64
+		for range 1 + random.IntN(12) {
+			start := 10 * random.Float64()
+			starts, ends = append(starts, start), append(ends, start+3*random.Float64())
+		}
+		need := 1 + random.IntN(len(starts))
+		bounds := coveredBy(need, slices.Clone(starts), slices.Clone(ends))
+		for x := -1.0; x < 14; x += 0.1 {
+			count := 0
+			for i := range starts {
+				if starts[i] <= x && x <= ends[i] {
+					count++
+				}
+			}
+			if at, _ := slices.BinarySearch(bounds, x); (at%2 == 1) != (count >= need) {
+				t.Fatalf("%g lies in %d of %v to %v, yet %d cover %v", x, count, starts, ends, need, bounds)
+			}
+		}
+	}
+}
+
+func TestALevelThatNoLabSawIsUnsupported(t *testing.T) {
+	// The last labs, too few, were taken at a tenth of the flow, and then there were none.
+	past := varying{func(h int) (x, flow float64) {
+		if h > 560 {
+			return 5, 0.1
+		}
+		return 5 + float64(h%7)/10, 1
+	}}
+	var windows []Window
+	for h := 0; h < 700; h += 7 {
+		windows = append(windows, WindowOf(plant, sensor.Lab{SampledAt: hour(h)}))
+	}
+	trained, err := Train(t.Context(), plant, past, windows, hour(2000).UnixNano(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		x, flow float64
+		want    string
+	}{{5, 1, ""}, {0, 2, ""}, {5, 0.1, "flow"}, {5, 0.6, "flow"}, {50, 1, "x"}, {0.5, 1, "x"}} {
+		b, got := NewFilterBank(plant, trained.Recipe, FilterState{}), ""
+		b.Push(signal{func(int) float64 { return c.x }, c.flow}.frame(0))
+		for _, r := range trained.Support.Unsupported(b, nil) {
+			got += r.Input
+		}
+		if got != c.want {
+			t.Errorf("%+v: %q is unsupported", c, got)
+		}
+	}
+}
+
+// varying is a signal whose flow changes too.
+type varying struct{ at func(h int) (x, flow float64) }
+
+func (v varying) Frames(after, until time.Time, visit func(sensor.Frame)) error {
+	return signal{func(h int) float64 { return float64(h) }, 0}.Frames(after, until, func(f sensor.Frame) {
+		f.Values[0], f.Values[1] = v.at(int(f.Values[0]))
+		visit(f)
+	})
+}
