@@ -32,7 +32,7 @@ func TestExitCodesAndStreams(t *testing.T) {
 		{"check plant.yaml", 2, `unexpected argument "plant.yaml"`},
 		{"check --config", 2, "needs an argument"},
 		{"backtest --config plant.yaml", 2, "readings"},
-		{"export nothing --config plant.yaml", 2, "export needs one of: estimates, frames"},
+		{"export nothing --config plant.yaml", 2, "export needs --to-influxdb or one of: alarms, estimates"},
 		{"model -c plant.yaml", 2, "model needs one of"},
 		{"lab", 2, "add"},
 		{"completion csh", 2, "bash"},

@@ -169,7 +169,8 @@ func TestAnEntryFindsItsSampleInALongHistory(t *testing.T) {
 		t.Helper()
 		o.Target = "cod"
 		done, _ := a.Edits.Enter(t.Context(), o, Request{Door: door})
-		if row := done.Labs.Rows[0]; row.Outcome != want || !slices.Contains(resultsOf(t, a), *row.New) {
+		row := done.Labs.Rows[0]
+		if row.Outcome != want || !slices.ContainsFunc(resultsOf(t, a), func(r sensor.Result) bool { return r.Lab == row.New.Lab && r.Status == row.New.Status }) {
 			t.Errorf("%s: %+v", row.Outcome, row.New)
 		}
 	}

@@ -113,9 +113,11 @@ func (b *Book) find(l sensor.Lab) *Entry {
 	if l.Sample != 0 {
 		return b.bySample[l.Sample]
 	}
+	// A revision of format 1 cannot have meant a sample that was only told apart later.
+	format1 := func(i int32) bool { return b.revisions[i].By == sensor.ByUnknown }
 	for _, entries := range [...][]*Entry{b.byID[l.ID], b.byTime[l.SampledAt.UnixNano()]} {
 		for _, e := range slices.Backward(entries) {
-			if e.SameSample(l) {
+			if e.SameSample(l) && (l.By != sensor.ByUnknown || e.Sample == l.Key || slices.ContainsFunc(e.history, format1)) {
 				return e
 			}
 		}

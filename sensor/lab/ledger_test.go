@@ -131,6 +131,16 @@ func TestPlans(t *testing.T) {
 	}
 }
 
+func TestAFileBringsBackWhatAReusedIDCostInFormatOne(t *testing.T) {
+	rows := []Offer{offer(3, 8, 45, id("S3"), reported(4)), offer(13, 8, 50, id("S3"), reported(14))}
+	g := NewLedger(codPlant, rows[0].Lab, rows[1].Lab)
+	before := spell(g.Results("cod"))
+	plan := g.Take(rows, termsOf(file(""), 0))
+	if after := spell(Results(g.All(), "cod")); before != "13/08h=50" || outcomes(plan) != "new:reused_id unchanged" || after != "3/08h=45, 13/08h=50" {
+		t.Errorf("%s, then %s, leaving %s", before, outcomes(plan), after)
+	}
+}
+
 func TestReportTimes(t *testing.T) {
 	onDay := func(o *Offer) { o.ReportedAt, o.ReportedAs = at(2, 0), sensor.DateOnly }
 	for name, c := range map[string]struct {

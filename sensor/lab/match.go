@@ -23,6 +23,8 @@ type matcher struct {
 	claims map[int64]*claim
 	// reused holds the IDs that the batch gives to more than one sample time.
 	reused map[string]bool
+	// listed holds the batch's sample times. A sample that it lists where it is does not move.
+	listed map[int64]bool
 }
 
 // match is the sample that an offer is about, or with a nil entry a new one.
@@ -145,6 +147,9 @@ func (m *matcher) atTime(o Offer) (best match) {
 // formerly finds the sample of a repeat, when its time has since been corrected.
 func (m *matcher) formerly(o Offer) match {
 	for _, e := range m.byTime[o.SampledAt.UnixNano()] {
+		if m.reused[o.ID] && !e.decided.Typed() {
+			continue // the batch shows that two samples were taken for one
+		}
 		if !m.Door.Typed() && o.Action == sensor.Report && m.claims[e.Sample] == nil && m.said(e, o.Lab) {
 			return match{entry: e}
 		}
@@ -202,7 +207,7 @@ func (m *matcher) withID(o Offer) match {
 		return match{}
 	}
 	e := others[len(others)-1]
-	only, near := len(others) == 1 && !m.reused[o.ID], e.SampledAt.Sub(o.SampledAt).Abs() <= nearby
+	only, near := len(others) == 1 && !m.reused[o.ID] && !m.listed[e.SampledAt.UnixNano()], e.SampledAt.Sub(o.SampledAt).Abs() <= nearby
 	switch typed := m.Door.Typed(); {
 	case o.Action != sensor.Report && only && (near || slices.Contains(m.byTime[o.SampledAt.UnixNano()], e)):
 		return match{entry: e}

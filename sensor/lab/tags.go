@@ -19,6 +19,8 @@ type idUse struct {
 	sampledAt time.Time
 	value     float64
 	samples   int
+	// first is the time of the first. A return to it names no further sample, though format 1 counted one.
+	first time.Time
 	// newest is the newest sample time that strip has seen.
 	newest time.Time
 }
@@ -30,9 +32,9 @@ func (tags labTags) note(l sensor.Lab) (found bool) {
 	switch {
 	case l.ID == "" || l.Action != sensor.Report || u != nil && u.samples == tagSamples:
 	case u == nil || l.SampledAt.Sub(u.sampledAt).Abs() > sensor.IDSpan:
-		tags[l.ID] = &idUse{sampledAt: l.SampledAt, value: l.Value, samples: 1}
+		tags[l.ID] = &idUse{sampledAt: l.SampledAt, value: l.Value, samples: 1, first: l.SampledAt}
 	default:
-		if !l.SampledAt.Equal(u.sampledAt) && l.Value != u.value {
+		if !l.SampledAt.Equal(u.sampledAt) && l.Value != u.value && (!l.SampledAt.Equal(u.first) || l.By == sensor.ByUnknown) {
 			u.samples++
 		}
 		u.sampledAt, u.value, found = l.SampledAt, l.Value, u.samples == tagSamples

@@ -36,10 +36,14 @@ func (g *Ledger) take(offers []Offer, terms Terms) Plan {
 	times := map[sampleID]time.Time{}
 	for _, o := range offers {
 		a := g.accounts[o.Target]
-		if a != nil && t.matchers[o.Target] == nil {
-			t.matchers[o.Target] = &matcher{a, terms, cmp.Or(g.plant.Location, time.UTC), map[int64]*claim{}, map[string]bool{}}
+		if a == nil {
+			continue
 		}
-		if id := (sampleID{o.Target, o.ID}); a != nil && o.ID != "" && o.Action == sensor.Report {
+		if t.matchers[o.Target] == nil {
+			t.matchers[o.Target] = &matcher{a, terms, cmp.Or(g.plant.Location, time.UTC), map[int64]*claim{}, map[string]bool{}, map[int64]bool{}}
+		}
+		t.matchers[o.Target].listed[o.SampledAt.UnixNano()] = true
+		if id := (sampleID{o.Target, o.ID}); o.ID != "" && o.Action == sensor.Report {
 			if at, known := times[id]; known && !at.Equal(o.SampledAt) {
 				t.matchers[o.Target].reused[o.ID] = true
 			}

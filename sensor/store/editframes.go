@@ -38,7 +38,7 @@ func (p FramePlan) NeedsReplace() bool { return p.Replaced > lab.Few || len(p.Un
 
 const (
 	mostExamples = 10
-	// rounding is the share by which a value may change on its way through a file, and still be the same.
+	// rounding is the share by which a value may change without counting as replaced.
 	rounding = 1e-4
 )
 

@@ -70,7 +70,7 @@ func TestImportMergesAndTwiceChangesNothing(t *testing.T) {
 	equal(t, "the frames", framesOf(t, db.History()), []sensor.Frame{frame(time.Hour, 10, 2, 3), frame(2*time.Hour, 4, 5, 6)})
 
 	before, _ := db.Revision()
-	equal(t, "the second", importFrames(t, db, held, frame(2*time.Hour, 4, 5, 6)), FramePlan{Unchanged: 2})
+	equal(t, "the second", importFrames(t, db, held, frame(2*time.Hour, 4, 5, 6+1e-10)), FramePlan{Unchanged: 2})
 	after, _ := db.Revision()
 	equal(t, "the revision", after, before)
 }
