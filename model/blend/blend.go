@@ -19,6 +19,10 @@ const (
 	// The memory has a slow part, which ranks the members precisely, and a
 	// quick one, which lets go of a member as soon as the plant leaves it behind.
 	forgetting, quickForgetting = 0.998, 0.8
+	// quickShare is how much a lab counts in the quick part, beside one in the slow.
+	quickShare = 0.4
+	// sizePower is how far errors count relative to their recent size, from 0 to 1. At 0 one upset would set the weights for months.
+	sizePower = 0.85
 	// priorLabs is how many labs' worth of evidence the prior counts for.
 	priorLabs = 15
 	// reach is a Mix's Reach in typical misses, once there are reachEvidence of them.
@@ -74,15 +78,14 @@ func (b *Blend) Observe(forecasts []float64, lab float64) {
 		b.squares[i] = forgetting*b.squares[i] + (f-lab)*(f-lab)
 	}
 	b.labs, b.quickLabs = forgetting*b.labs+1, quickForgetting*b.quickLabs+1
-	// Errors count relative to their recent size, or one upset would set the weights for months.
 	if b.size += (floats.Norm(errors, 2) - b.size) / b.quickLabs; b.size > 0 {
-		floats.Scale(1/b.size, errors)
+		floats.Scale(math.Pow(b.size, -sizePower), errors)
 	}
 	for i, ei := range errors {
 		for j, ej := range errors {
 			k := i*m + j
 			slow := forgetting*(b.products[k]-b.quick[k]) + ei*ej
-			b.quick[k] = quickForgetting*b.quick[k] + ei*ej
+			b.quick[k] = quickForgetting*b.quick[k] + quickShare*ei*ej
 			b.products[k] = slow + b.quick[k]
 		}
 	}
@@ -123,7 +126,7 @@ func (b *Blend) solve() []float64 {
 	for i := range m {
 		best = min(best, b.products[i*m+i])
 	}
-	ridge := priorLabs * best / (b.labs + b.quickLabs)
+	ridge := priorLabs * best / (b.labs + quickShare*b.quickLabs)
 	w, g := slices.Clone(b.mix.Weights), b.gradient
 	for i := range m {
 		g[i] = floats.Dot(b.products[i*m:(i+1)*m], w) + ridge*(w[i]-b.prior[i])

@@ -7,6 +7,7 @@ package residual
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -17,10 +18,11 @@ const (
 	fade = 0.999
 	// ridge is how many rows' worth of evidence holds each slope at zero.
 	ridge = 30
-	// clip bounds features and errors, in their usual sizes, so that one upset does not set the slopes.
-	clip = 3
+	// A row is shrunk until its features, and then its error, are at most leverage times their
+	// usual sizes, so that one upset does not set the slopes. These then hold out to reach times.
+	leverage, reach = 3, 8
 	// doubt is the sum of squared outputs at which a flawless record earns half the weight.
-	doubt = 3
+	doubt = 2
 )
 
 // Rule is what a Regression had learnt at some point. The zero Rule gives zero.
@@ -31,7 +33,7 @@ type Rule struct {
 	gains, slopes []float64
 }
 
-func scaled(x, gain float64) float64 { return min(max(x*gain, -clip), clip) }
+func scaled(x, gain float64) float64 { return min(max(x*gain, -reach), reach) }
 
 func (r Rule) unweighted(x []float64) (sum float64) {
 	for j, slope := range r.slopes {
@@ -60,17 +62,19 @@ func New(d int) *Regression {
 // Observe learns from an error, in units of its usual size, with its features
 // and the rule that was in force before it was known. It returns the new rule.
 func (g *Regression) Observe(x []float64, miss float64, then Rule) Rule {
-	d, output := len(x), then.unweighted(x)
-	miss = scaled(miss, 1)
-	g.rows, g.hits, g.outputs = fade*g.rows+1, fade*g.hits+output*miss, fade*g.outputs+output*output
-	rule := Rule{min(max(g.hits/(g.outputs+doubt), 0), 1), make([]float64, d), make([]float64, d)}
-	row := rule.slopes
+	d := len(x)
+	g.rows = fade*g.rows + 1
+	gains, row := make([]float64, d), make([]float64, d)
 	for j, v := range x {
 		if g.squares[j] = fade*g.squares[j] + v*v; g.squares[j] > 0 {
-			rule.gains[j] = math.Sqrt(g.rows / g.squares[j])
+			gains[j] = math.Sqrt(g.rows / g.squares[j])
 		}
-		row[j] = scaled(v, rule.gains[j])
+		row[j] = scaled(v, gains[j])
 	}
+	shrink := leverage / max(floats.Norm(row, math.Inf(1)), leverage)
+	floats.Scale(shrink, row)
+	output, miss := shrink*then.unweighted(x), min(max(shrink*miss, -leverage), leverage)
+	g.hits, g.outputs = fade*g.hits+output*miss, fade*g.outputs+output*output
 	floats.Scale(fade, g.products)
 	for j, v := range row {
 		floats.AddScaled(g.products[j*d:][:j+1], v, row[:j+1])
@@ -83,7 +87,7 @@ func (g *Regression) Observe(x []float64, miss float64, then Rule) Rule {
 	if !simd.Cholesky(g.factor, d) {
 		return Rule{}
 	}
-	copy(rule.slopes, g.moments)
-	simd.SolveCholesky(g.factor, rule.slopes)
-	return rule
+	slopes := slices.Clone(g.moments)
+	simd.SolveCholesky(g.factor, slopes)
+	return Rule{min(max(g.hits/(g.outputs+doubt), 0), 1), gains, slopes}
 }

@@ -21,7 +21,7 @@ func TestAFeatureThatHelpsEarnsItsSlopeInAnyUnit(t *testing.T) {
 	if got := rule.Of([]float64{100, 0, 0, 0, 0, 0}); !is.Near(got, 0.6, 0.06) || !is.Above(rule.Weight, 0.95) {
 		t.Errorf("got %g with weight %g, want 0.6", got, rule.Weight)
 	}
-	if wild := rule.Of([]float64{1e9, 0, 0, 0, 0, 1e9}); !is.Near(wild, clip*0.6, 0.2) {
+	if wild := rule.Of([]float64{1e9, 0, 0, 0, 0, 1e9}); !is.Near(wild, reach*0.6, 0.5) {
 		t.Errorf("a wild feature gives %g", wild)
 	}
 }

@@ -37,13 +37,13 @@ var stackMembers = []memberSpec{
 	{name: "drift-plain", prior: 5, variant: &drift.Variant{Power: 1, Curved: curveFreedom, Rough: true, Linear: lineFreedom}},
 	{name: "drift-root", prior: 5, variant: &drift.Variant{Power: 0.5, Curved: curveFreedom}},
 	{name: "drift-log", prior: 4, variant: &drift.Variant{Curved: curveFreedom, Rough: true, Linear: lineFreedom, Contrasts: true}},
-	{name: "pls", learner: pls.Learner{}, prior: 0.5, rows: 15},
-	{name: "svr", learner: svr.Learner{}, prior: 0.5, rows: 30, newest: 400},
-	{name: "ann", learner: ann.Learner{}, prior: 0.5, rows: 60, newest: 400},
-	{name: "pca-lssvm", learner: published.PCALSSVM(), prior: 0.5, rows: 30, newest: 400},
-	{name: "last lab", gain: 1, prior: 0.5},
-	{name: "smoothed labs", gain: 0.3, prior: 1},
-	{name: "mean of labs", gain: 0.005, prior: 0.5},
+	{name: "pls", learner: pls.Learner{}, prior: 0.3, rows: 15},
+	{name: "svr", learner: svr.Learner{}, prior: 0.3, rows: 30, newest: 400},
+	{name: "ann", learner: ann.Learner{}, prior: 0.3, rows: 60, newest: 400},
+	{name: "pca-lssvm", learner: published.PCALSSVM(), prior: 0.3, rows: 30, newest: 400},
+	{name: "last lab", gain: 1, prior: 1.5},
+	{name: "smoothed labs", gain: 0.3, prior: 0.3},
+	{name: "mean of labs", gain: 0.005, prior: 0.2},
 }
 
 // growth is the share of new labs that brings a refit forward by default. The

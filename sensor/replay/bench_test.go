@@ -41,3 +41,19 @@ func BenchmarkEstimate(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkLongRecord backtests two inputs with a lab every four steps. Its time should grow in proportion to the labs.
+func BenchmarkLongRecord(b *testing.B) {
+	for _, labs := range []int{2000, 20_000} {
+		p := newPlant(1, labs/6)
+		p.settings.Inputs, p.series = p.settings.Inputs[:2], p.series[:2]
+		for hour := 0; hour < len(p.truth); hour += 4 {
+			p.labs = append(p.labs, sensor.Lab{Target: "y", SampledAt: at(hour), ReportedAt: at(hour + 2), Value: p.truth[hour] + p.noise()})
+		}
+		b.Run(fmt.Sprint("labs=", labs), func(b *testing.B) {
+			for b.Loop() {
+				p.run(b)
+			}
+		})
+	}
+}
