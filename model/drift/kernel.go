@@ -30,6 +30,8 @@ type Kernel struct {
 	Warp Warp
 	// Theta holds the tuned parameters, as the next tuning starts from them.
 	Theta []float64
+	// Rows counts those that it was tuned on.
+	Rows int
 	// Distance and Slope weigh each feature in the curved and the linear part; Slope may be nil.
 	Distance, Slope []float64
 	Basis           Basis

@@ -12,7 +12,11 @@ import (
 var errSingular = errors.New("the covariance matrix is not positive definite")
 
 // Evaluations of the likelihood that a tuning may spend. More make no better estimates.
-const coldBudget, warmBudget = 30, 12
+// Once the rows no longer grow, the previous kernel is nearly right already.
+const coldBudget, warmBudget, settledBudget = 30, 12, 4
+
+// settledRows is the fewest rows that pin a kernel down so well.
+const settledRows = 500
 
 // Tune finds the variant's most probable kernel. It starts from previous, which
 // may be nil, and then needs far fewer steps.
@@ -33,7 +37,9 @@ func (v Variant) Tune(ctx context.Context, rows *Rows, previous *Kernel) (*Kerne
 	budget := coldBudget
 	if previous != nil && len(previous.Theta) == e.size() {
 		copy(at.X, previous.Theta)
-		budget = warmBudget
+		if budget = warmBudget; previous.Rows >= max(len(rows.Y), settledRows) {
+			budget = settledBudget
+		}
 	}
 
 	// Driving the search by hand keeps it on this goroutine and bounds its evaluations.
@@ -50,7 +56,7 @@ func (v Variant) Tune(ctx context.Context, rows *Rows, previous *Kernel) (*Kerne
 		}
 		if at.F < least {
 			least, best = at.F, e.kernel(slices.Clone(at.X))
-			best.Warp, best.Basis = warp, basis
+			best.Warp, best.Basis, best.Rows = warp, basis, len(rows.Y)
 			best.Warp.Variance = e.looVariance * warp.Std * warp.Std
 		}
 		next := search.Iterate
