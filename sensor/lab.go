@@ -105,7 +105,7 @@ type LabStatus string
 const (
 	LabOK       LabStatus = "ok"
 	LabCensored LabStatus = "censored" // used, as a bound
-	LabHeld     LabStatus = "held"     // a likely typo, unused until accepted or corrected
+	LabHeld     LabStatus = "held"     // a likely typo, believed at most in part until accepted or corrected
 	LabVoid     LabStatus = "void"
 )
 

@@ -23,20 +23,20 @@ func membersOf(m sensor.Method) []memberSpec {
 	}
 }
 
-// A straight line through many features needs stronger selection than a distance does.
+// Members select their features strongly or mildly. A straight line through many needs stronger selection than a distance does.
 var (
-	curveFreedom = &drift.Freedom{Input: 0.9, Scale: 0.9, Feature: 0.9}
-	lineFreedom  = &drift.Freedom{Input: 1.4, Scale: 1.4, Feature: 1.7}
+	mildCurve, mildLine     = &drift.Freedom{Input: 0.7, Scale: 0.7, Feature: 0.7}, &drift.Freedom{Input: 1.05, Scale: 1.05, Feature: 1.3}
+	strongCurve, strongLine = &drift.Freedom{Input: 1.2, Scale: 1.2, Feature: 1.2}, &drift.Freedom{Input: 1.8, Scale: 1.8, Feature: 2.2}
 )
 
 // stackMembers is the default ensemble. The three drift-aware members differ in
-// the target's scale, the kernel and the view of the filters, because each
+// the target's scale, the kernel, the selection and the view of the filters, because each
 // choice wins on some plant. The costlier of the static learners, which know
 // nothing of drift, lose nothing by forgetting old labs.
 var stackMembers = []memberSpec{
-	{name: "drift-plain", prior: 5, variant: &drift.Variant{Power: 1, Curved: curveFreedom, Rough: true, Linear: lineFreedom}},
-	{name: "drift-root", prior: 5, variant: &drift.Variant{Power: 0.5, Curved: curveFreedom}},
-	{name: "drift-log", prior: 4, variant: &drift.Variant{Curved: curveFreedom, Rough: true, Linear: lineFreedom, Contrasts: true}},
+	{name: "drift-plain", prior: 5, variant: &drift.Variant{Power: 1, Curved: mildCurve, Rough: true, Linear: mildLine}},
+	{name: "drift-root", prior: 5, variant: &drift.Variant{Power: 0.5, Curved: strongCurve}},
+	{name: "drift-log", prior: 4, variant: &drift.Variant{Curved: strongCurve, Linear: strongLine, Contrasts: true}},
 	{name: "pls", learner: pls.Learner{}, prior: 0.3, rows: 15},
 	{name: "svr", learner: svr.Learner{}, prior: 0.3, rows: 30, newest: 400},
 	{name: "ann", learner: ann.Learner{}, prior: 0.3, rows: 60, newest: 400},
