@@ -45,7 +45,7 @@ func TestRemovedTargetLeavesNothingRetainedOrRaised(t *testing.T) {
 	r.stop()
 	r.settings.Sensor.Targets, r.settings.Payload.LabTopics = r.settings.Sensor.Targets[:1], r.settings.Payload.LabTopics[:1]
 	r.start()
-	for _, topic := range []string{alarm, "softsensor/mill/estimate/" + gone} {
+	for _, topic := range []string{alarm, "softsensor/mill/estimate/" + gone, "softsensor/mill/forecast/" + gone, "softsensor/mill/outlook/" + gone} {
 		r.peer.Await(topic, func(body string) bool { return body == "" })
 	}
 	awaitCount(t, db, `SELECT count(active) FROM effluent_alarm WHERE alarm = 'estimate_unavailable' AND active = false`, 1)

@@ -30,6 +30,7 @@ func TestReplayEqualsTheBacktestAcrossRestartsAndRepeats(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "max_inflight_messages 1000", "set_tcp_nodelay true")
 	r.settings.DataClock, r.settings.Sensor.Model.Method, r.options.clock = true, sensor.Stack, nil
+	r.lookAhead()
 	db := r.withInflux()
 	h := r.plant.Run(25 * day)
 	backtest, err := replay.Run(t.Context(), r.settings.Sensor, h.Series, h.Labs, replay.Options{})
@@ -69,6 +70,9 @@ func TestReplayEqualsTheBacktestAcrossRestartsAndRepeats(t *testing.T) {
 			t.Fatalf("estimate %d is\n%v, and in the backtest\n%v", i, got[i], want[i])
 		}
 	}
+	forecasts := slices.Collect(backtest.Forecasts())[:2*len(want)]
+	r.wantStoredForecasts(forecasts)
+	awaitCount(t, db, `SELECT count(quality) FROM effluent_forecast`, len(forecasts))
 	if labs, err := r.admin().Labs.All(); err != nil || len(labs) != len(h.Labs) {
 		t.Errorf("%d labs are stored, want %d (%v)", len(labs), len(h.Labs), err)
 	}

@@ -1,0 +1,76 @@
+package daemon
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+	"time"
+
+	"softsensor/sensor"
+	"softsensor/sensor/admin"
+	"softsensor/sensor/status"
+	"softsensor/sensor/store"
+)
+
+func (r *rig) lookAhead() {
+	r.settings.Sensor.Horizons = []time.Duration{time.Hour, 6 * time.Hour}
+	r.settings.Sensor.Targets[0].Limits = []sensor.Limit{{Value: 80, Over: sensor.Month}}
+}
+
+func (r *rig) wantStoredForecasts(want []sensor.Forecast) {
+	r.t.Helper()
+	var got []sensor.Forecast
+	must(r.t, r.admin().Forecasts.Scan(r.t.Context(), time.Time{}, store.Forever, func(f sensor.Forecast) { got = append(got, f) }))
+	if len(got) != len(want) || !(got[len(got)-1].Upper > 0) {
+		r.t.Fatalf("%d forecasts, want %d that end with an interval", len(got), len(want))
+	}
+	for i := range want {
+		if fmt.Sprint(got[i]) != fmt.Sprint(want[i]) {
+			r.t.Fatalf("forecast %d is\n%v, and in the backtest\n%v", i, got[i], want[i])
+		}
+	}
+}
+
+func TestForecastsAndOutlooksReachEveryOutputFromTheFirstStepAfterAnImport(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed()
+	r.lookAhead()
+	db := r.withInflux()
+	now := r.start().tick().Time
+
+	var message struct {
+		ValidUntil time.Time `json:"valid_until"`
+		Forecasts  []status.Forecast
+		Outlooks   []status.Outlook
+	}
+	for _, topic := range []string{"softsensor/mill/outlook/cod", "softsensor/mill/forecast/cod"} {
+		r.peer.Await(topic, func(body string) bool {
+			return json.Unmarshal([]byte(body), &message) == nil && message.ValidUntil.After(now)
+		})
+	}
+	f, o := message.Forecasts[1], message.Outlooks[0]
+	if !f.Time.Equal(now.Add(6*time.Hour)) || f.Horizon != "6h" || f.Upper == nil || f.Exceedance == nil || o.Name != "month_max_80" || o.Value == nil {
+		t.Fatalf("MQTT has %+v and %+v", f, o)
+	}
+	awaitCount(t, db, fmt.Sprintf(`SELECT count(upper) FROM effluent_forecast WHERE target = 'cod' AND horizon = '6h' AND time = %d`, f.Time.UnixNano()), 1)
+	awaitCount(t, db, fmt.Sprintf(`SELECT count(value) FROM effluent_outlook WHERE "limit" = 'month_max_80' AND time = %d`, o.Time.UnixNano()), 1)
+
+	live := r.status()
+	r.stop()
+	stopped, err := admin.Status(t.Context(), r.settings.Admin(), "")
+	must(t, err)
+	for _, s := range []status.Snapshot{live, stopped} {
+		if cod := s.Targets[0]; len(cod.Forecasts) != 2 || *cod.Forecasts[1].Value != *f.Value || len(cod.Outlooks) != 1 || cod.ForecastScores[1].Labs < 30 {
+			t.Errorf("while running is %t, the status has %+v", s.Running, cod)
+		}
+	}
+
+	r.settings.Sensor.Horizons, r.settings.Sensor.Targets[0].Limits = nil, nil
+	r.start()
+	for _, topic := range []string{"softsensor/mill/outlook/cod", "softsensor/mill/forecast/cod"} {
+		r.peer.Await(topic, func(body string) bool { return body == "" })
+	}
+	if cod := r.status().Targets[0]; len(cod.Forecasts)+len(cod.Outlooks) > 0 {
+		t.Errorf("the status still has %+v", cod)
+	}
+}
