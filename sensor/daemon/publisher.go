@@ -113,10 +113,7 @@ func (p *publisher) resume(stored []sensor.Alarm) {
 		}
 	}
 	for _, t := range p.plant.Targets {
-		if len(p.settings.Sensor.Horizons) > 0 {
-			break
-		}
-		if old, _ := p.db.Forecasts.Latest(t.Name, time.Time{}, store.Forever); old != nil {
+		if old, _ := p.db.Forecasts.Latest(t.Name, store.Forever); old != nil && len(p.settings.Sensor.Horizons) == 0 {
 			p.broker.Withdraw(t.Name, mqtt.Forecasts)
 		}
 	}

@@ -57,9 +57,10 @@ func (s Ahead[T]) After(position int64, sets int) ([]Queued[T], error) {
 	return items, err
 }
 
-// Latest returns a target's last set in (after, until], if it has one.
-func (s Ahead[T]) Latest(target string, after, until time.Time) (set []T, err error) {
-	items, _, err := s.rows(s.readers, `target = ? AND time > ? AND time <= ? ORDER BY time DESC LIMIT 1`, target, nanos(after), nanos(until))
+// Latest returns a target's last set up to a time, unless the other targets have long gone on without it.
+func (s Ahead[T]) Latest(target string, until time.Time) (set []T, err error) {
+	items, _, err := s.rows(s.readers, `target = ?1 AND time <= ?2 AND time > (SELECT max(time) FROM `+s.table+` WHERE time <= ?2) - ?3
+		ORDER BY time DESC LIMIT 1`, target, nanos(until), int64(2*max(s.plant.Step, time.Hour)))
 	for _, q := range items {
 		set = append(set, q.Item)
 	}

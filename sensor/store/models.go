@@ -73,12 +73,10 @@ func (s Models) Saved(target string, now time.Time) (saved plant.Saved, err erro
 	if err != nil {
 		return saved, err
 	}
-	// Only a bound keeps the search short for a target that has none. Older ones say nothing now.
-	recent := now.Add(-max(7*24*time.Hour, 2*s.plant.Step))
-	if saved.Forecasts, err = forecastsOf(s.database).Latest(target, recent, now); err != nil {
+	if saved.Forecasts, err = forecastsOf(s.database).Latest(target, now); err != nil {
 		return saved, err
 	}
-	if saved.Outlooks, err = outlooksOf(s.database).Latest(target, recent, now); err != nil {
+	if saved.Outlooks, err = outlooksOf(s.database).Latest(target, now); err != nil {
 		return saved, err
 	}
 	if saved.Changes, err = (Frames{s.database}).Changes(0); err != nil {
