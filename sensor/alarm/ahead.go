@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// The alarm clears under this share of the chance that raises it. At half, a far horizon, which always leaves some chance, would keep it raised for weeks.
-	aheadClears = 0.75
 	// At most namedDrivers inputs are named, each with at least driverShare of the forecast change.
 	namedDrivers = 3
 	driverShare  = 0.15
@@ -30,7 +28,7 @@ type Ahead struct {
 // of, or -1: the first that would raise it, or else the likeliest that would keep it raised.
 // It may be called side by side with the other methods.
 func (p *Panel) Concern(forecasts []sensor.Forecast) int {
-	concern, highest := -1, aheadClears*p.settings.Probability
+	concern, highest := -1, clearShare*p.settings.Probability
 	for i := range forecasts {
 		if chance := forecasts[i].Exceedance; chance >= p.settings.Probability {
 			return i
