@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +20,7 @@ func TestAccuracyHasNotSlipped(t *testing.T) {
 		mean, worst, available float64
 	}{{"cases", 0.81, 1.04, 99}, {"plants", 1.005, 1.11, 97}} {
 		t.Run(gate.folder, func(t *testing.T) {
-			lines := scoreAgainstPeers(t, gate.folder)
+			lines := scoreAgainstPeers(t, gate.folder, "score.py")
 			var series string
 			var rmse, toBest, toOnce, toLast, available, covered float64
 			for _, line := range lines[1 : len(lines)-1] {
@@ -37,8 +38,8 @@ func TestAccuracyHasNotSlipped(t *testing.T) {
 	}
 }
 
-// scoreAgainstPeers returns the scorer's table for a folder of histories.
-func scoreAgainstPeers(t *testing.T, folder string) []string {
+// scoreAgainstPeers returns the table of one of the benchmark's scripts, for the histories in the folders that match.
+func scoreAgainstPeers(t *testing.T, folder, script string, words ...string) []string {
 	t.Helper()
 	const shared = "../../../shared"
 	histories, _ := filepath.Glob(filepath.Join(shared, folder, "*", "peers.json"))
@@ -52,12 +53,14 @@ func scoreAgainstPeers(t *testing.T, folder string) []string {
 	must(t, err)
 	binary, err := build()
 	must(t, err)
-	scorer := exec.Command(python, filepath.Join(shared, "bench", "score.py"), binary)
+	scorer := exec.Command(python, slices.Concat([]string{filepath.Join(shared, "bench", script)}, words, []string{binary})...)
 	for _, peers := range histories {
 		scorer.Args = append(scorer.Args, filepath.Dir(peers))
 	}
-	said, err := scorer.CombinedOutput()
-	t.Logf("\n%s", said)
+	var progress strings.Builder
+	scorer.Stderr = &progress
+	said, err := scorer.Output()
+	t.Logf("\n%s%s", &progress, said)
 	must(t, err)
 	return strings.Split(strings.TrimSpace(string(said)), "\n")
 }

@@ -11,7 +11,7 @@ import (
 // TestForecastsHaveNotSlipped scores the forecasts on the benchmark of docs/forecasts.md.
 func TestForecastsHaveNotSlipped(t *testing.T) {
 	const mean, worst = 0.92, 1.06 // as multiples of the best peer's error
-	lines := runScorer(t, "permit.py", "ahead")
+	lines := scoreAgainstPeers(t, "*", "permit.py", "ahead")
 	for i, line := range lines {
 		var toBest, toHeld, covered float64
 		series, figures, _ := strings.Cut(line, "/best")
