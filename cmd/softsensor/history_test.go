@@ -79,7 +79,7 @@ func (h history) install(s *site, more string) {
 // backtest returns the rows of estimates that the installed history gives offline.
 func backtest(s *site) []string {
 	s.t.Helper()
-	s.run("backtest --config plant.yaml --readings readings.csv --labs labs.csv --out backtest.csv")
+	s.run("backtest --config plant.yaml --readings readings.csv --labs labs.csv --out backtest.csv --forecasts forecasts.csv")
 	text := readFile(s.t, s.dir+"/backtest.csv")
 	if strings.Count(text, ",good,") < strings.Count(text, "\n")/4 {
 		s.t.Fatal("the backtest has too few good estimates for a comparison to mean much")
@@ -87,7 +87,7 @@ func backtest(s *site) []string {
 	return rowsOf(s.t, text, estimateColumns)
 }
 
-const estimateColumns, labColumns = 8, 4
+const estimateColumns, forecastColumns, labColumns = 8, 8, 4
 
 // message is a publication, and the time from which the plant would have known it.
 type message struct{ known, topic, payload string }

@@ -70,6 +70,8 @@ func (r *replay) verify(daemon *process) {
 	})
 	sameRows(r.t, "the estimates in InfluxDB and the backtest's", influxEstimates(r.db), r.want)
 	sameRows(r.t, "the stored estimates and the backtest's", rowsOf(r.t, r.run("export estimates --config plant.yaml"), estimateColumns), r.want)
+	sameRows(r.t, "the stored forecasts and the backtest's", rowsOf(r.t, r.run("export forecasts --config plant.yaml"), forecastColumns),
+		rowsOf(r.t, readFile(r.t, r.dir+"/forecasts.csv"), forecastColumns))
 	sameRows(r.t, "the stored labs and those sent", r.storedLabs(), rowsOf(r.t, r.history.labs, labColumns))
 }
 

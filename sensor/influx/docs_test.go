@@ -22,6 +22,8 @@ func TestDocumentedQueriesFindWhatIsWritten(t *testing.T) {
 		write(t, w, []Point{
 			EstimatePoint(sensor.Estimate{Time: at, Target: "cod", Value: 61, Lower: 50, Upper: 70, Quality: sensor.Good}),
 			LabPoint(sensor.Result{Lab: sensor.Lab{Target: "cod", SampledAt: at, Value: 60}, Status: sensor.LabOK}),
+			ForecastPoint(sensor.Forecast{MadeAt: at, Time: at.Add(3 * time.Hour), Target: "cod", Value: 66, Lower: 55, Upper: 81}),
+			OutlookPoint(sensor.Outlook{Time: at, Target: "cod", Limit: sensor.Limit{Value: 60, Over: sensor.Month}, SoFar: 54, Value: 58}),
 			AlarmPoint(sensor.Alarm{Name: sensor.LabOverdue, Target: "cod", Active: true, Since: at, Message: "late"}),
 		})
 		selected := regexp.MustCompile(`(\w+)(?:\(\w+\))?(?:,| FROM)`)
