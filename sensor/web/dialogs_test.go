@@ -1,11 +1,14 @@
 package web
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/xuri/excelize/v2"
 
 	"softsensor/sensor/testbed/browser"
 )
@@ -169,6 +172,23 @@ func TestAnUploadThatLooksLikeASlipMustBeConfirmed(t *testing.T) {
 	if got := f.resultsAt(entryAt); !strings.HasPrefix(got, "450") {
 		t.Errorf("the store has %q", got)
 	}
+}
+
+func TestAWorkbookOffersItsSheets(t *testing.T) {
+	book := excelize.NewFile()
+	for sheet, row := range map[string][]string{"influent": {"2026-10-20 10:07", "350"}, "effluent": {"2026-10-21 10:07", "62"}} {
+		_, err := book.NewSheet(sheet)
+		must(t, errors.Join(err, book.SetSheetRow(sheet, "A1", &[]string{"time", "cod"}), book.SetSheetRow(sheet, "A2", &row)))
+	}
+	file, err := book.WriteToBuffer()
+	must(t, err)
+	f := newFake(t, day)
+	s := serve(t, Settings{}, f)
+	for sheet, want := range map[string]string{"": `{"value":"*","text":"All sheets"}`, "effluent": "The plan: 1 new.", "*": `"total":2`} {
+		s.expect(http.StatusOK, want, http.MethodPost, "/api/labs/file?name=book.xlsx&preview=true&sheet="+sheet, file.String())
+	}
+	s.expect(http.StatusBadRequest, "influent", http.MethodPost, "/api/labs/file?name=book.xlsx", file.String())
+	f.holds(t, "2026-10-21T08:07:00Z", "")
 }
 
 func TestASecondSlipSaysThatItReleasesTheFirst(t *testing.T) {
