@@ -181,3 +181,27 @@ func TestTuningStopsWhenCancelled(t *testing.T) {
 		t.Error("a cancelled tuning gave a kernel")
 	}
 }
+
+func TestSheddingTheFactorChangesNoDigit(t *testing.T) {
+	all := drifting(61, 3)
+	for name, v := range variants {
+		rows := drifting(40, 3)
+		c, err := v.Tune(t.Context(), rows, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		kept, _ := c.Condition(rows)
+		shed, _ := c.Condition(rows)
+		for i := 40; i < 60; i++ {
+			rows.Append(all.Row(i), all.T[i], all.Y[i])
+			kept.Absorb()
+			shed.Absorb()
+			if shed.Shed(); shed.Predict(all.Row(60), 70) != kept.Predict(all.Row(60), 70) || shed.FactorBytes() > 0 {
+				t.Fatalf("%s: after row %d it predicts otherwise, or has kept its factor", name, i)
+			}
+			if i%2 == 0 && shed.Forecast(i, i-3) != kept.Forecast(i, i-3) {
+				t.Fatalf("%s: row %d is forecast otherwise", name, i)
+			}
+		}
+	}
+}

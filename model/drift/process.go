@@ -14,8 +14,9 @@ import (
 type Process struct {
 	kernel *Kernel
 	rows   *Rows
-	// factor is that of the covariance.
-	factor factor
+	// factor is that of the covariance, or nil after Shed. Its first so many rows were made at once.
+	factor      factor
+	conditioned int
 	// innovation is L⁻¹y, and alpha the covariance's inverse times y.
 	innovation, alpha []float64
 	// norms holds each row's weighted squared length.
@@ -29,21 +30,24 @@ type Process struct {
 }
 
 // Condition returns the process that has seen the rows. It keeps them, to follow their growth.
-func (c *Kernel) Condition(rows *Rows) (*Process, error) {
-	n, d := len(rows.Y), len(rows.Columns)
+func (c *Kernel) Condition(rows *Rows) (*Process, error) { return c.condition(rows, len(rows.Y)) }
+
+// condition is Condition on the first n rows.
+func (c *Kernel) condition(rows *Rows, n int) (*Process, error) {
+	d := len(rows.Columns)
 	work := model.Borrow(n * (n + d))
 	defer work.Return()
 	k := work.Values[:n*n]
 	c.covariance(k, nil, c.Basis.view(rows, 0, n, rows.Y), work.Values[n*n:])
 	scratch := make([]float64, n)
-	for i, t := range rows.T {
+	for i, t := range rows.T[:n] {
 		c.addTime(k[i*n:i*n+i+1], rows.T, t, scratch)
 		k[i*n+i] += jitter(k[i*n+i], c.Noise)
 	}
 	if !simd.Cholesky(k, n) {
 		return nil, errSingular
 	}
-	p := &Process{kernel: c, rows: rows, innovation: c.Warp.forwardAll(rows.Y), ceiling: c.Warp.Ceiling,
+	p := &Process{kernel: c, rows: rows, conditioned: n, innovation: c.Warp.forwardAll(rows.Y[:n]), ceiling: c.Warp.Ceiling,
 		slope: make([]float64, d), weighted: make([]float64, d)}
 	for i := range n {
 		p.factor.extend(k[i*n : i*n+i+1])
@@ -78,9 +82,12 @@ func (p *Process) curved(x []float64, t float64) []float64 {
 }
 
 // Absorb takes in the rows appended since the last call, by extending the factor.
-func (p *Process) Absorb() {
+func (p *Process) Absorb() { p.absorb(len(p.rows.Y)) }
+
+func (p *Process) absorb(n int) {
 	c := p.kernel
-	for i := len(p.factor); i < len(p.rows.Y); i++ {
+	for i := len(p.innovation); i < n; i++ {
+		p.refactor()
 		p.note(i)
 		x, l := p.rows.Row(i), make([]float64, i+1)
 		if c.Slope != nil {
@@ -94,6 +101,25 @@ func (p *Process) Absorb() {
 		p.factor.extend(l)
 		p.innovation = append(p.innovation, c.Warp.forward(p.rows.Y[i]))
 		p.factor.solveFrom(i, p.innovation)
+	}
+}
+
+// FactorBytes is what Shed would free.
+func (p *Process) FactorBytes() int { return 2 * len(p.factor) * len(p.factor) }
+
+// Shed frees the factor, which Predict does not need. The next Absorb or Forecast makes it again, digit for digit.
+func (p *Process) Shed() {
+	if len(p.alpha) < len(p.innovation) {
+		p.solve()
+	}
+	p.factor = nil
+}
+
+func (p *Process) refactor() {
+	if p.factor == nil {
+		again, _ := p.kernel.condition(p.rows, p.conditioned) // it has succeeded on these rows before
+		again.absorb(len(p.innovation))
+		p.factor = again.factor
 	}
 }
 
@@ -136,5 +162,6 @@ func (p *Process) Predict(x []float64, t float64) float64 {
 
 // Forecast returns what the process would have said of row i knowing only the first known rows.
 func (p *Process) Forecast(i, known int) float64 {
+	p.refactor()
 	return p.kernel.Warp.back(simd.DotNarrow(p.factor[i][:known], p.innovation), p.kernel.Warp.Ceiling)
 }

@@ -13,6 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"softsensor/model"
 	"softsensor/model/simd"
 )
 
@@ -170,7 +171,10 @@ func (r *Regression) fade(factor float64) {
 func (r *Regression) solve() {
 	p := len(r.sums)
 	// scale is the inverse of each standard deviation, and zero for a feature that has not varied.
-	scale, system := make([]float64, p), make([]float64, p*p)
+	work := model.Borrow(p * p)
+	defer work.Return()
+	scale, system := make([]float64, p), work.Values
+	clear(system)
 	for i := range p {
 		mean, square := r.sums[i]/r.weight, r.gram[i*p+i]/r.weight
 		deviation := 0.0

@@ -34,6 +34,8 @@ type Admin struct {
 	settings Settings
 	// Clock is the wall clock.
 	Clock func() time.Time
+	// Live, unless nil, may have an analyte's results at hand, which spares holding every lab twice.
+	Live func(analyte string) (results []sensor.Result, ok bool)
 	// Absent is store.ErrNoStore, with its advice, if OpenToRead found no store.
 	Absent error
 

@@ -41,6 +41,11 @@ func (a *Admin) Results(name string) ([]sensor.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(analytes) == 1 && a.Live != nil {
+		if results, ok := a.Live(analytes[0].Name); ok {
+			return results, nil
+		}
+	}
 	if len(analytes) == 1 {
 		return a.known.results(a.Store, a.settings.Sensor, analytes[0].Name)
 	}

@@ -63,7 +63,7 @@ func (s Settings) Snapshot(p *plant.Plant, now time.Time) status.Snapshot {
 	return snapshot
 }
 
-// AddStored completes a snapshot with the labs, the fits, the disk, and the export as of its cursor.
+// AddStored completes a snapshot with the fits, the disk, and the export as of its cursor.
 func (a *Admin) AddStored(s *status.Snapshot, sent store.Cursor) error {
 	usage := a.Usage()
 	s.Disk.StoreBytes, s.Disk.CapBytes, s.Disk.FreeBytes = usage.Used, usage.Cap, usage.Free
@@ -74,11 +74,6 @@ func (a *Admin) AddStored(s *status.Snapshot, sent store.Cursor) error {
 		s.Problems = append(s.Problems, "the store is larger than max_store_size: raise that, or if it was lowered, see the limits in the operations guide")
 	}
 	for i := range s.Targets {
-		results, err := a.Results(s.Targets[i].Name)
-		if err != nil {
-			return err
-		}
-		s.Targets[i].SetResults(results)
 		fits, err := a.Models.Fits(s.Targets[i].Name, shownFits)
 		if err != nil {
 			return err
@@ -150,6 +145,13 @@ func (a *Admin) storedStatus() (status.Snapshot, error) {
 		for i := range s.Inputs {
 			s.Inputs[i].SetAge(aligner.LastReading(i), now)
 		}
+	}
+	for i, t := range s.Targets {
+		results, err := a.Results(t.Name)
+		if err != nil {
+			return s, err
+		}
+		s.Targets[i].SetResults(results)
 	}
 	if a.settings.InfluxDB != "" {
 		s.InfluxDB = &status.InfluxDB{}

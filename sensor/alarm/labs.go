@@ -50,9 +50,27 @@ func (w *labWatch) admit(now time.Time) bool {
 	if due > 0 && w.waiting[due-1].ReportedAt.After(w.reported) {
 		w.reported = w.waiting[due-1].ReportedAt
 	}
-	w.book.Add(w.waiting[:due]...)
-	w.waiting, w.rhythm, w.judged = w.waiting[due:], rhythmOf(w.book.Entries()), true
+	if len(w.book.Entries()) == 0 {
+		w.book.Add(recent(w.waiting[:due])...)
+		w.waiting = slices.Clone(w.waiting[due:]) // lets go of all that a restart has queued
+	} else {
+		w.book.Add(w.waiting[:due]...)
+		w.waiting = w.waiting[due:]
+	}
+	w.rhythm, w.judged = rhythmOf(w.book.Entries()), true
 	return true
+}
+
+// screeningLabs is how many revisions before those that an alarm looks at are needed to screen them.
+const screeningLabs = 150
+
+// recent returns those of a long record, in order of report, that bear on an alarm.
+func recent(labs []sensor.Lab) []sensor.Lab {
+	first := len(labs)
+	for first > 0 && len(labs)-first < mostReports && labs[len(labs)-1].ReportedAt.Sub(labs[first-1].ReportedAt) <= overdueWindow {
+		first--
+	}
+	return labs[max(first-screeningLabs, 0):]
 }
 
 // labExceeded stands for a result beyond a limit, held or not, until it is corrected

@@ -20,6 +20,9 @@ import (
 	"softsensor/sensor/store"
 )
 
+// modelBudget lets four targets of 1,000 labs take a new lab at once. More of them take it in about a tenth of a second each.
+const modelBudget = 32 << 20
+
 // newEngine joins a session's parts, and resumes each from the store.
 func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFunc) (*engine, error) {
 	s := p.settings
@@ -49,6 +52,8 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 		return nil, err
 	}
 	common.plant = plant.New(s.Sensor, alarm.NewPanel(s.Sensor, s.Alarms, alarms), journal.History())
+
+	common.plant.Budget(modelBudget)
 
 	e := &engine{shared: common, broker: broker, keeper: k, requests: make(chan func())}
 	e.turned.Store(new(time.Now()))

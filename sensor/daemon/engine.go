@@ -234,6 +234,9 @@ func (e *engine) fault(err error) {
 func (e *engine) snapshot() status.Snapshot {
 	s := e.settings.Admin().Snapshot(e.plant, e.time.shown())
 	s.Running, s.Version, s.Simulated, s.Started, s.Counters = true, e.Version, e.Simulated, e.started.UTC(), e.counters
+	for i, t := range s.Targets {
+		s.Targets[i].SetResults(e.loader.labs.Results(t.Name))
+	}
 	for _, show := range []func(*status.Snapshot){e.publisher.show, e.committer.show, e.framer.show, e.keeper.show, e.fitter.show, e.intake.show} {
 		show(&s)
 	}

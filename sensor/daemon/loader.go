@@ -10,6 +10,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/lab"
+	"softsensor/sensor/memory"
 	"softsensor/sensor/plant"
 	"softsensor/sensor/store"
 )
@@ -63,7 +64,11 @@ func (l *loader) load(targets []*plant.Target, revision store.Revision) error {
 	if err != nil {
 		return err
 	}
-	if err := l.plant.Restore(targets, last, l.labs.All(), func(target string) (plant.Saved, error) { return l.db.Models.Saved(target, fits) }); err != nil {
+	saved := func(target string) (plant.Saved, error) {
+		memory.Tighten()
+		return l.db.Models.Saved(target, fits)
+	}
+	if err := l.plant.Restore(targets, last, l.labs.All(), saved); err != nil {
 		return err
 	}
 	for _, t := range targets {

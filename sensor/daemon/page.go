@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"softsensor/sensor"
 	"softsensor/sensor/admin"
 	"softsensor/sensor/export"
 	"softsensor/sensor/status"
@@ -43,6 +44,13 @@ func newPage(e *engine) *page {
 // opened at once. Estimating does not depend on it, so it just keeps trying.
 func (p *page) start(ctx context.Context, workers *sync.WaitGroup) (url string) {
 	s, log := p.engine.settings, p.engine.Log
+	p.admin.Live = func(analyte string) ([]sensor.Result, bool) {
+		var results []sensor.Result
+		if !p.inLoop(ctx, loadTime, func() { results = p.engine.loader.labs.Results(analyte) }) {
+			return nil, false
+		}
+		return results, true
+	}
 	workers.Go(func() {
 		if err := admin.AnswerStatus(ctx, s.Store.Dir, p.Status); err != nil {
 			log.Warn("the status command cannot reach this daemon", "error", err)
@@ -86,19 +94,26 @@ func (p *page) failed(err error) {
 	}
 }
 
+// inLoop has the loop run a function, and reports whether it has done so in time.
+func (p *page) inLoop(ctx context.Context, patience time.Duration, run func()) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	done := make(chan struct{})
+	select {
+	case p.engine.requests <- func() { run(); close(done) }:
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
 func (p *page) Status(ctx context.Context) (status.Snapshot, error) {
 	e := p.engine
-	patience, cancel := context.WithTimeout(ctx, loopPatience)
-	defer cancel()
-	answered := make(chan struct{})
-	select {
-	case e.requests <- func() { p.last.Store(new(e.snapshot())); close(answered) }:
-		select {
-		case <-answered:
-		case <-patience.Done():
-		}
-	case <-patience.Done():
-	}
+	p.inLoop(ctx, loopPatience, func() { p.last.Store(new(e.snapshot())) })
 	s := *p.last.Load()
 	s.Targets, s.Problems = slices.Clone(s.Targets), slices.Clone(s.Problems)
 	if idle := time.Since(*e.turned.Load()); idle > stalledAfter {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"softsensor/sensor/memory"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
@@ -99,6 +100,7 @@ func (p *process) session(parent context.Context) (err error) {
 	if err := keeper.checkIfSmall(ctx); err != nil {
 		return err
 	}
+	memory.Release()
 	e, err := newEngine(p, db, keeper, end)
 	if err != nil {
 		return err

@@ -270,7 +270,7 @@ func TestStatusOfAStoppedDaemon(t *testing.T) {
 	r.stop()
 	s, err := admin.Status(t.Context(), r.settings.Admin(), "")
 	must(t, err)
-	if e := s.Targets[0].Estimate; s.Running || !hasProblem(s, "not running") || e == nil || *e.Value != *last.Value || s.Inputs[0].State != "fresh" {
+	if e := s.Targets[0].Estimate; s.Running || !hasProblem(s, "not running") || e == nil || *e.Value != *last.Value || s.Inputs[0].State != "missing" || s.Inputs[0].AgeSeconds == nil {
 		t.Errorf("when stopped: %+v", s)
 	}
 }

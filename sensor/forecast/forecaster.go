@@ -129,6 +129,8 @@ func (f *Forecaster) catchUp(tick int64, known Labs) error {
 	err := f.replay(tick, labs)
 	if err != nil {
 		f.learner = nil
+	} else if afresh {
+		f.learner.waiting = slices.Clone(f.learner.waiting) // lets go of the labs that the history has taught
 	}
 	return err
 }

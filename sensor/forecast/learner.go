@@ -34,9 +34,9 @@ type learner struct {
 	// last is the latest tick taken, and taught the tick up to which examples have been learnt from.
 	last, taught int64
 
-	// changes holds the predictions for the latest row; members is room to work in.
-	changes []float64
-	members members
+	// changes holds the predictions for the latest row; members and row are room to work in.
+	changes, row []float64
+	members      members
 }
 
 func newLearner(s sensor.Settings, g grid) *learner {
@@ -122,7 +122,11 @@ func (l *learner) learnOutcomes(now int64) {
 			some = some || !math.IsNaN(l.changes[k])
 		}
 		if some && e != nil {
-			l.regression.Add(e.row, l.changes, e.trials)
+			l.row = l.row[:0]
+			for _, v := range e.row {
+				l.row = append(l.row, float64(v))
+			}
+			l.regression.Add(l.row, l.changes, e.trials)
 		}
 	}
 }
@@ -146,7 +150,9 @@ func (l *learner) rowOver(first, last int64) []float64 {
 	mean, n := make([]float64, l.features.fromFrames), 0.0
 	for tick := last; tick >= max(first, last-l.wait); tick -= l.stride {
 		if e := l.past.example(tick); e != nil {
-			floats.Add(mean, e.row[:len(mean)])
+			for j := range mean {
+				mean[j] += float64(e.row[j])
+			}
 			n++
 		}
 	}

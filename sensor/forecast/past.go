@@ -1,6 +1,10 @@
 package forecast
 
-import "softsensor/model/ridge"
+import (
+	"slices"
+
+	"softsensor/model/ridge"
+)
 
 // moment is what was known and said at one tick.
 type moment struct {
@@ -12,8 +16,10 @@ type moment struct {
 
 // example is a row that waits for its outcomes, and then for labs.
 type example struct {
-	tick        int64
-	row, trials []float64
+	tick int64
+	// row is in single precision, since weeks of them are most of a forecaster's memory.
+	row    []float32
+	trials []float64
 }
 
 // past keeps the recent ticks in two rings. Its slices are made as the rings fill.
@@ -58,7 +64,11 @@ func (p past) example(tick int64) *example {
 
 func (p past) newExample(tick int64, row []float64, horizons int) *example {
 	e := &p.examples[tick/p.stride%int64(len(p.examples))]
-	if e.tick, e.row = tick, append(e.row[:0], row...); e.trials == nil {
+	e.tick, e.row = tick, slices.Grow(e.row[:0], len(row))[:len(row)]
+	for j, v := range row {
+		e.row[j] = float32(v)
+	}
+	if e.trials == nil {
 		e.trials = make([]float64, horizons*ridge.Trials)
 	}
 	return e

@@ -7,6 +7,8 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
+	"sync/atomic"
 )
 
 // Work is a kind of process, and the growth of the heap in percent at which it collects.
@@ -19,17 +21,26 @@ const (
 	Daemon  Work = 12
 )
 
+// headroom is in bytes. Below leastPercent, collecting would take more time than the work.
+const headroom, leastPercent = 6 << 20, 5
+
+// steady is set while the runtime is tuned for a daemon.
+var steady atomic.Bool
+
 // Tune suits the runtime to the work, and returns a function that undoes that.
 func Tune(w Work) (undo func()) {
 	percent, threads := debug.SetGCPercent(int(w)), runtime.GOMAXPROCS(0)
 	if os.Getenv("GOGC") != "" {
 		debug.SetGCPercent(percent)
+	} else {
+		steady.Store(w == Daemon)
 	}
 	// With threads to spare, an estimate does not queue for 10 ms at each hop behind a fit's workers.
 	if w == Daemon && os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(threads + 2)
 	}
 	return func() {
+		steady.Store(false)
 		debug.SetGCPercent(percent)
 		runtime.GOMAXPROCS(threads)
 	}
@@ -39,4 +50,13 @@ func Tune(w Work) (undo func()) {
 func Release() {
 	debug.FreeOSMemory()
 	releaseBinary()
+	Tighten()
+}
+
+// Tighten lets a daemon's heap grow by little more than headroom between collections, however large it has become.
+func Tighten() {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(live); steady.Load() && live[0].Value.Uint64() > 0 {
+		debug.SetGCPercent(min(max(int(100*headroom/live[0].Value.Uint64()), leastPercent), int(Daemon)))
+	}
 }

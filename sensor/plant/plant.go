@@ -26,6 +26,8 @@ type Plant struct {
 	// Annotate, unless nil, adds to an estimate what only the caller knows about its frame.
 	Annotate func(*sensor.Estimate, sensor.Frame)
 
+	// atOnce is how many targets work side by side.
+	atOnce     int
 	history    estimator.History
 	companions *estimator.Companions
 	derived    *derive.Inputs
@@ -39,13 +41,28 @@ type Output struct {
 	Alarms []sensor.Alarm
 }
 
+const fewTargets = 4
+
 // New returns a plant with no labs and no models.
 func New(s sensor.Settings, alarms *alarm.Panel, h estimator.History) *Plant {
 	p := &Plant{Settings: s, Alarms: alarms, history: h, companions: estimator.NewCompanions(s), derived: derive.New(s)}
+	// With more goroutines than cores, one target's fit does not leave a core idle at the end.
+	p.atOnce = 2 * min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	for _, t := range s.Targets {
 		p.Targets = append(p.Targets, &Target{Target: t, Estimator: estimator.New(s, t.Name, h).With(p.companions), periods: permit.NewWatcher(s, t, h)})
 	}
 	return p
+}
+
+// Budget bounds the bytes that the targets keep between labs only to take the next one quickly.
+// Many targets then also work one after the other, since each needs room to make again what it has shed.
+func (p *Plant) Budget(bytes int) {
+	if p.atOnce = min(p.atOnce, fewTargets); len(p.Targets) > fewTargets {
+		p.atOnce = 1
+	}
+	for _, t := range p.Targets {
+		t.budget = max(bytes/len(p.Targets), 1)
+	}
 }
 
 // AddLab gives every target a revision, which counts from its ReportedAt.
@@ -73,7 +90,7 @@ func (p *Plant) Steps(frames []sensor.Frame, stepped func(target int, out Target
 	}
 	n := len(p.Targets)
 	cells := make([]TargetOutput, len(frames)*n)
-	_ = sideBySide(n, func(i int) error { // a target's failure is in its output
+	_ = p.sideBySide(n, func(i int) error { // a target's failure is in its output
 		for k, f := range frames {
 			cells[k*n+i] = p.Targets[i].step(p, f)
 			if stepped != nil {
@@ -103,13 +120,12 @@ func (p *Plant) checkAlarms(targets []TargetOutput) (changes []sensor.Alarm) {
 }
 
 // sideBySide does the work of n targets in parallel.
-func sideBySide(n int, work func(i int) error) error {
+func (p *Plant) sideBySide(n int, work func(i int) error) error {
 	if n == 1 {
 		return work(0)
 	}
 	var group errgroup.Group
-	// With more goroutines than cores, one target's fit does not leave a core idle at the end.
-	group.SetLimit(2 * min(runtime.GOMAXPROCS(0), runtime.NumCPU()))
+	group.SetLimit(p.atOnce)
 	for i := range n {
 		group.Go(func() error { return work(i) })
 	}

@@ -39,7 +39,7 @@ func (p *Plant) Restore(targets []*Target, last time.Time, labs []sensor.Lab, sa
 	p.companions.Restore(labs)
 	p.derived = derive.New(p.Settings)
 	p.derived.AddLabs(labs...)
-	return sideBySide(len(targets), func(i int) error {
+	return p.sideBySide(len(targets), func(i int) error {
 		s, err := saved(targets[i].Name)
 		if err != nil {
 			return err
@@ -72,7 +72,8 @@ func (p *Plant) restore(t *Target, labs []sensor.Lab, s Saved) error {
 	if err != nil {
 		return err
 	}
-	*t = Target{Target: t.Target, Estimator: e, Pinned: s.Pinned, Problem: problem, broken: t.broken, periods: permit.NewWatcher(p.Settings, t.Target, p.history)}
+	*t = Target{Target: t.Target, Estimator: e, Pinned: s.Pinned, Problem: problem, broken: t.broken, budget: t.budget, periods: permit.NewWatcher(p.Settings, t.Target, p.history)}
+	t.economise()
 	t.resumeAhead(p.Settings, s)
 	if s.LastFit != nil && !s.Changes.Outdate(s.LastFit) {
 		t.fitted = s.LastFit.Time

@@ -33,6 +33,8 @@ type Target struct {
 	fitted time.Time
 	// broken names a model that has made the estimator panic.
 	broken string
+	// budget is its share of the plant's, or zero.
+	budget int
 }
 
 // TargetOutput is what one frame gives for one target.
@@ -59,6 +61,7 @@ func (t *Target) step(p *Plant, f sensor.Frame) TargetOutput {
 			t.Latest.Outlooks, _ = t.periods.Step(t.Latest.Estimate, t.Estimator.Results())
 			t.Latest.closed = t.periods.Closed()
 		}
+		t.economise()
 		if p.Annotate != nil {
 			p.Annotate(&t.Latest.Estimate, f)
 		}
@@ -85,15 +88,22 @@ func (t *Target) DueFit(now time.Time) (request *estimator.FitRequest, err error
 	if now.IsZero() || now.Equal(t.fitted) {
 		return nil, nil
 	}
-	err = Guarded(func() error { request = t.Estimator.DueFit(now); return nil })
+	err = Guarded(func() error { request = t.Estimator.DueFit(now); t.economise(); return nil })
 	return request, err
 }
 
 // Install notes a fit's outcome, and lets its model serve if it was promoted and nothing is pinned.
 func (t *Target) Install(fit estimator.Fit) {
 	t.Estimator.Install(fit)
+	t.economise()
 	if t.fitted = fit.Record.Time; fit.Record.Outcome == sensor.Promoted {
 		t.Problem, t.broken = "", ""
+	}
+}
+
+func (t *Target) economise() {
+	if t.budget > 0 {
+		t.Estimator.Shed(t.budget)
 	}
 }
 
