@@ -228,7 +228,10 @@ func (b *Book) Results() []sensor.Result {
 		if known > 0 {
 			b.results = slices.Clone(b.results)
 		}
-		slices.SortStableFunc(b.results, bySample)
+		// Only the results from the earliest new sample on are out of order.
+		first := slices.MinFunc(b.results[known:], bySample)
+		from, _ := slices.BinarySearchFunc(b.results[:known], first, bySample)
+		slices.SortStableFunc(b.results[from:], bySample)
 	}
 	return slices.Clip(b.results)
 }
