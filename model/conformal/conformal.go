@@ -13,13 +13,13 @@ import (
 
 const (
 	// window is how many of the newest scores each quantile is taken from.
-	window = 150
+	window = 300
 	// adaptation is how far one miss moves the level of its side's quantile.
 	adaptation = 0.01
 	// After a run of equal labs the spread is near zero, and a score could be anything. These bound a side.
 	minSide, maxSide = 0.1, 10
 	// A Shape follows the scores' quantiles in so many pieces, and in full from bendScores scores.
-	pieces, bendScores = 6, 30
+	pieces, bendScores = 12, 30
 )
 
 // Calibration learns from scores: errors, as truth less prediction, in the spreads that were claimed for them.

@@ -18,9 +18,8 @@ const (
 	fade = 0.999
 	// ridge is how many rows' worth of evidence holds each slope at zero.
 	ridge = 30
-	// A row is shrunk until its features, and then its error, are at most leverage times their
-	// usual sizes, so that one upset does not set the slopes. These then hold out to reach times.
-	leverage, reach = 3, 8
+	// Features and errors are clipped at so many times their usual sizes, so that one upset does not set the slopes.
+	reach, missReach = 4, 3
 	// doubt is the sum of squared outputs at which a flawless record earns half the weight.
 	doubt = 2
 )
@@ -71,9 +70,7 @@ func (g *Regression) Observe(x []float64, miss float64, then Rule) Rule {
 		}
 		row[j] = scaled(v, gains[j])
 	}
-	shrink := leverage / max(floats.Norm(row, math.Inf(1)), leverage)
-	floats.Scale(shrink, row)
-	output, miss := shrink*then.unweighted(x), min(max(shrink*miss, -leverage), leverage)
+	output, miss := then.unweighted(x), min(max(miss, -missReach), missReach)
 	g.hits, g.outputs = fade*g.hits+output*miss, fade*g.outputs+output*output
 	floats.Scale(fade, g.products)
 	for j, v := range row {

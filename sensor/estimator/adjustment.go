@@ -16,6 +16,8 @@ const (
 	ownLevels = 2
 	// keptLessons is how many labs may arrive while one is awaited, and it still be scored by what was known at its sampling.
 	keptLessons = 64
+	// An upset lies upsetMisses usual errors above the estimates, and fades over upsetLabs lab intervals.
+	upsetMisses, upsetLabs = 1.5, 2
 )
 
 // prediction is a number with the doubt about it.
@@ -39,8 +41,9 @@ type adjustment struct {
 	// forecasts has one for each of the ensemble's labs, and lessons one for each of the newest.
 	forecasts []prediction
 	lessons   []lesson
-	// inOrder holds those labs but the ones that came after a newer sample's.
-	inOrder []sample
+	// inOrder holds those labs but the ones that came after a newer sample's, and surprises how far each lay above its forecast.
+	inOrder   []sample
+	surprises []float64
 
 	// x holds the features, which change only with labsKnown. Its first are yet to be set beside the blend.
 	x, scratch []float64
@@ -62,12 +65,12 @@ func (a *adjustment) follow(e *ensemble, others *companionView) {
 			known := knownBy(e.samples, s.To)
 			labs, then := e.state(known), a.lessons[max(len(a.lessons)-1-(i-known), 0)]
 			x, unit := a.features(s.To, blended.value), then.misses.unit(labs)
-			said = then.adjust(x, blended.value, blended.disagreement, labs)
+			said = a.adjust(then, x, s.To, blended.value, blended.disagreement, labs)
 			learnt = lesson{a.regression.Observe(x, (s.y-blended.value)/unit, then.rule), learnt.misses.after(s.y-said.value, labs.level(said.value))}
 		}
 		a.forecasts, a.lessons = append(a.forecasts, said), append(newest(a.lessons, keptLessons), learnt)
 		if n := len(a.inOrder); n == 0 || s.To >= a.inOrder[n-1].To {
-			a.inOrder = append(a.inOrder, s)
+			a.inOrder, a.surprises = append(a.inOrder, s), append(a.surprises, s.y-blended.value)
 		}
 	}
 }
@@ -75,12 +78,29 @@ func (a *adjustment) follow(e *ensemble, others *companionView) {
 // predict estimates from standardised features at frame t.
 func (a *adjustment) predict(x []float64, t int64) prediction {
 	value, disagreement := a.ensemble.predict(x, t)
-	return a.lessons[len(a.lessons)-1].adjust(a.features(t, value), value, disagreement, a.ensemble.now())
+	return a.adjust(a.lessons[len(a.lessons)-1], a.features(t, value), t, value, disagreement, a.ensemble.now())
 }
 
-func (l lesson) adjust(x []float64, value, disagreement float64, labs blendState) prediction {
-	value = labs.allow(value + l.rule.Of(x)*l.misses.unit(labs))
+func (a *adjustment) adjust(l lesson, x []float64, t int64, value, disagreement float64, labs blendState) prediction {
+	unit := l.misses.unit(labs)
+	value += l.rule.Of(x) * unit
+	value = labs.allow(value + a.upset(t, value, unit))
 	return prediction{value, l.misses.spread(value, disagreement, labs)}
+}
+
+// upset is what to add while the last two labs both lay far above their forecasts, and still lie
+// far above this value. The members, tuned on usual days, follow such an upset too slowly.
+func (a *adjustment) upset(t int64, value, unit float64) float64 {
+	n := knownBy(a.inOrder, t)
+	if n < levelLabs {
+		return 0
+	}
+	last := a.inOrder[n-1]
+	excess := min(a.surprises[n-1], a.surprises[n-2], last.y-value, a.inOrder[n-2].y-value) - upsetMisses*unit
+	if !(excess > 0) {
+		return 0
+	}
+	return excess * math.Exp(-float64(t-last.To)/float64(upsetLabs*a.ensemble.model.Recipe.LabInterval))
 }
 
 // features describes the labs known at frame t, for a blend of this value.

@@ -3,8 +3,9 @@ package estimator
 import "math"
 
 const (
-	// The spread is the mean of a slow and a quick memory of the errors, which fade by these shares a lab.
+	// The spread is a mean of a slow and a quick memory of the errors, which fade by these shares a lab.
 	slowFade, quickFade = 0.98, 0.6
+	quickShare          = 0.6
 	// normalMiss is the standard deviation of normal errors whose mean size is one.
 	normalMiss = 1.25
 	// Before there are errors to go by, the labs' range is taken for rangeSpreads
@@ -37,7 +38,7 @@ func (m missSize) unit(labs blendState) float64 {
 func (m missSize) spread(value, disagreement float64, labs blendState) float64 {
 	usual := m.unit(labs)
 	if m.quickLabs > 0 {
-		usual = (usual + m.quick/m.quickLabs) / 2
+		usual += quickShare * (m.quick/m.quickLabs - usual)
 	}
 	usual *= labs.level(value)
 	return max(math.Sqrt(usual*usual+disagreement), minRelativeSpread*math.Abs(value), minSpread)
