@@ -12,6 +12,8 @@ const (
 	// A stall takes at least stallFrames repeats and stallTime, which a gateway that polls faster than its source does not reach.
 	stallFrames = 3
 	stallTime   = int64(10 * time.Minute)
+	// At a daily step, two repeats over stallDays will do.
+	stallDays = int64(48 * time.Hour)
 	// stallChance is how unlikely it must be that the lively inputs all repeat themselves by chance.
 	stallChance = 1e-9
 )
@@ -68,7 +70,8 @@ func stalled(f sensor.Frame, probes []probe) bool {
 			}
 		}
 	}
-	return repeats >= stallFrames && still >= stallTime && chance <= stallChance || repeats >= frozenFrames && still >= frozenTime
+	lasting := repeats >= stallFrames && still >= stallTime || repeats >= stallFrames-1 && still >= stallDays
+	return lasting && chance <= stallChance || repeats >= frozenFrames && still >= frozenTime
 }
 
 func (p *probe) lively() bool { return !p.byException && p.frozenAfter >= 0 && p.Motion.lively() }
