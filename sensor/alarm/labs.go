@@ -75,8 +75,9 @@ func recent(labs []sensor.Lab) []sensor.Lab {
 
 // labExceeded stands for a result beyond a limit, held or not, until it is corrected
 // or voided, or a later delivery brings a later sample that is within the limits.
-func (r rules) labExceeded(t sensor.Target, entries []*lab.Entry, now time.Time) call {
+func (r rules) labExceeded(t sensor.Target, w *labWatch, now time.Time) call {
 	var standing *lab.Entry
+	entries := w.book.Entries()
 	var within time.Time // the newest sample within the limits, of the deliveries after the one at hand
 	later := len(entries)
 	for _, e := range slices.Backward(entries) {
@@ -85,7 +86,11 @@ func (r rules) labExceeded(t sensor.Target, entries []*lab.Entry, now time.Time)
 				within = next.SampledAt
 			}
 		}
-		corrected := e.ReportedAt.After(entries[len(entries)-1].FirstReported)
+		newest := entries[len(entries)-1].FirstReported
+		if e.FirstReported.Before(within) && !w.reported.After(newest) {
+			break // every earlier sample is older too, and none has been corrected since
+		}
+		corrected := e.ReportedAt.After(newest)
 		if e.Status != sensor.LabVoid && t.BrokenBy(e.Lab) && (corrected || !within.After(e.SampledAt)) &&
 			(standing == nil || e.ReportedAt.After(standing.ReportedAt)) {
 			standing = e

@@ -120,7 +120,7 @@ func (p *Panel) CheckLabs(now time.Time) (changes []sensor.Alarm) {
 		}
 		// The change is dated by the report, whenever it is noticed.
 		since := slices.MaxFunc([]time.Time{w.reported, p.all[at].Since.Add(1)}, time.Time.Compare)
-		changes = append(changes, p.follow(sensor.LabExceeded, t.Name, since, 0, func(sensor.Alarm) call { return p.labExceeded(t, w.book.Entries(), now) })...)
+		changes = append(changes, p.follow(sensor.LabExceeded, t.Name, since, 0, func(sensor.Alarm) call { return p.labExceeded(t, w, now) })...)
 	}
 	slices.SortStableFunc(changes, func(a, b sensor.Alarm) int { return a.Since.Compare(b.Since) })
 	return changes
