@@ -25,12 +25,13 @@ func (s Settings) Snapshot(p *plant.Plant, now time.Time) status.Snapshot {
 		Plant: s.Plant, Time: now.UTC(), StepSeconds: s.Sensor.Step.Seconds(), Coverage: s.Sensor.Model.Coverage,
 		Broker: status.Broker{URL: s.Broker},
 	}
-	for _, t := range p.Targets {
+	forecastScores := p.ForecastScores()
+	for i, t := range p.Targets {
 		shown := status.Target{
 			Name: t.Name, Unit: t.Unit, Limit: t.Limit, Floor: t.Floor, Pinned: t.Pinned, Estimate: status.EstimateOf(t.Latest.Estimate, now),
 		}
 		shown.Forecasts, shown.Outlooks = status.ForecastsOf(t.Forecasts), status.OutlooksOf(t.Outlooks)
-		if shown.ForecastScores = status.ForecastScoresOf(p.ForecastScores(t)); t.ForecastError != nil {
+		if shown.ForecastScores = status.ForecastScoresOf(forecastScores[i]); t.ForecastError != nil {
 			snapshot.Problems = append(snapshot.Problems, fmt.Sprintf("%s cannot be forecast: %v", t.Name, t.ForecastError))
 		}
 		err := plant.Guarded(func() error {

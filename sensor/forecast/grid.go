@@ -15,9 +15,10 @@ const (
 	// labWait is how long the past is kept at hand for a lab that is still to come, within minWait to maxWait ticks.
 	labWait          = 14 * 24 * time.Hour
 	minWait, maxWait = 32, 8192
-	// An epoch is epochTicks long, but at short steps only epochFrames, and never under minEpoch.
-	epochTicks, epochFrames = 1 << 16, 400_000
-	minEpoch                = 30 * 24 * time.Hour
+	// An epoch is long enough for the regression's memory, and for some dozens of weekly labs.
+	// At short steps it is cut to epochFrames, but never under minEpoch.
+	usualEpoch, minEpoch = 365 * day, 30 * day
+	epochFrames          = 400_000
 )
 
 // grid is the time scale on which the forecaster learns. A tick is a whole
@@ -41,7 +42,7 @@ func gridOf(s sensor.Settings, target sensor.Target) grid {
 	g.reach = slices.Max(g.leads)
 	g.stride = max(g.ticks(min(rowSpacing, shortest/2)), 1)
 	g.wait = min(max(g.ticks(max(labWait, 2*target.LabDelay)), minWait), maxWait)
-	g.epoch = max(min(epochTicks, epochFrames/int64(g.tick/s.Step)), g.ticks(minEpoch))
+	g.epoch = max(min(max(g.ticks(usualEpoch), 3*rowMemory*g.stride), epochFrames/int64(g.tick/s.Step)), g.ticks(minEpoch))
 	return g
 }
 

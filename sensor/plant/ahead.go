@@ -24,14 +24,21 @@ func (t *Target) lookAhead(p *Plant, f sensor.Frame) {
 	}
 }
 
-// ForecastScores says how each of a target's horizons has lately done.
-func (p *Plant) ForecastScores(t *Target) (scores []sensor.ForecastScore) {
-	if !p.Last.Time.IsZero() {
+// ForecastScores says, for each target, how its horizons have lately done.
+// Before the first step that means reading the history, so the targets work side by side.
+func (p *Plant) ForecastScores() [][]sensor.ForecastScore {
+	scores := make([][]sensor.ForecastScore, len(p.Targets))
+	if p.Last.Time.IsZero() {
+		return scores
+	}
+	_ = sideBySide(len(p.Targets), func(i int) error { // a target's failure is in its ForecastError
+		t := p.Targets[i]
 		t.withForecaster(p, func(labs forecast.Labs) (err error) {
-			scores, err = t.forecaster.Scores(p.Last.Time, labs)
+			scores[i], err = t.forecaster.Scores(p.Last.Time, labs)
 			return err
 		})
-	}
+		return nil
+	})
 	return scores
 }
 
