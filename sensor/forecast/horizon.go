@@ -37,9 +37,11 @@ type horizon struct {
 	quickMiss, slowMiss float64
 	labs                int
 	// The rest are fading means over the labs: squared errors, and hits of the interval.
-	squared, heldSquared, meanSquared float64
-	intervals, inside                 float64
-	score                             sensor.ForecastScore
+	squared, predictedSquared, heldSquared, meanSquared float64
+	intervals, inside                                   float64
+	score                                               sensor.ForecastScore
+	// proven is set while the predicted change has skill by itself. The blend would then only add noise.
+	proven bool
 	// trusted is set while the labs show the forecasts to say something.
 	trusted bool
 }
@@ -60,7 +62,9 @@ func swell(value, usual float64) float64 {
 
 // forecast returns the value and its spread, which is zero before any lab.
 func (h *horizon) forecast(m *members, labs *labLevels) (value, spread float64) {
-	value = labs.possible(h.blend.Mix().Of(m[:]))
+	if value = m[0]; !h.proven {
+		value = labs.possible(h.blend.Mix().Of(m[:]))
+	}
 	if spread = (h.quickMiss + h.slowMiss) / 2; h.labs > 0 {
 		spread = max(spread, 1e-6*math.Abs(value), 1e-12)
 	}
@@ -106,6 +110,7 @@ func (h *horizon) observe(lab sensor.Lab, m *members, value, spread float64, neg
 	s.Labs = min(h.labs, scoredLabs)
 	s.RMSE, s.HeldRMSE, s.MeanRMSE = fade(&h.squared, value), fade(&h.heldSquared, held), fade(&h.meanSquared, usual)
 	s.Verdict = score.Judge(s.Labs, s.RMSE, s.HeldRMSE, s.MeanRMSE, usual)
+	h.proven = score.Judge(s.Labs, fade(&h.predictedSquared, m[0]), s.HeldRMSE, s.MeanRMSE, usual) == sensor.Skilled
 	// A forecast that only equals holding the estimate may still be right. One that only equals the labs' mean knows nothing.
 	h.trusted = h.calibration.Shape().Known() && s.Verdict != sensor.Losing &&
 		score.Judge(s.Labs, s.RMSE, s.MeanRMSE, s.MeanRMSE, usual) == sensor.Skilled

@@ -31,7 +31,7 @@ func (p *Plant) ForecastScores() [][]sensor.ForecastScore {
 	if p.Last.Time.IsZero() {
 		return scores
 	}
-	_ = sideBySide(len(p.Targets), func(i int) error { // a target's failure is in its ForecastError
+	_ = p.sideBySide(len(p.Targets), func(i int) error { // a target's failure is in its ForecastError
 		t := p.Targets[i]
 		t.withForecaster(p, func(labs forecast.Labs) (err error) {
 			scores[i], err = t.forecaster.Scores(p.Last.Time, labs)
