@@ -46,7 +46,7 @@ func (c *Config) readFormulas(sections []*section) {
 		}
 		var err error
 		inputs[i].Formula, err = formula.Parse(text, names)
-		if unknown, ok := errors.AsType[formula.UnknownName](err); ok {
+		if unknown, ok := errors.AsType[formula.UnknownNameError](err); ok {
 			f.fail("%v; %s", err, operandMend(string(unknown), text, names))
 		} else {
 			f.check(err)

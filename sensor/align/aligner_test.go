@@ -277,7 +277,7 @@ func minuteHistory(inputs, rows int) []sensor.Series {
 	}
 	series := make([]sensor.Series, inputs)
 	for i := range series {
-		series[i] = sensor.Series{times, make([]float64, rows)}
+		series[i] = sensor.Series{Times: times, Values: make([]float64, rows)}
 		for at := range times {
 			series[i].Values[at] = 10 + math.Sin(float64(at)/229+float64(i)) + 0.1*random.NormFloat64()
 		}

@@ -200,7 +200,7 @@ func TestRepair(t *testing.T) {
 		{sensor.Carried, readingAt(0, -time.Minute, 8), "4 held"},
 		{sensor.Carried, newsAt(0, sensor.Faulty), "4 held"},
 	} {
-		f := sensor.Frame{alignEpoch, []float64{4, 4}, []sensor.InputState{c.state, c.state}}
+		f := sensor.Frame{Time: alignEpoch, Values: []float64{4, 4}, States: []sensor.InputState{c.state, c.state}}
 		if changed := Repair(s, f, c.late); changed != (c.want[0] != '4') || Repair(s, f, c.late) {
 			t.Errorf("%+v on a %s input: changed is %t, or it changed twice", c.late, c.state, changed)
 		}
@@ -211,7 +211,7 @@ func TestRepair(t *testing.T) {
 func TestOperating(t *testing.T) {
 	s := alignSettings(time.Hour, 1)
 	s.Running = &sensor.Condition{Input: "in0", Above: new(10.0), Below: new(20.0)}
-	s.Maintenance = []sensor.Period{{alignEpoch.Add(time.Hour), alignEpoch.Add(3 * time.Hour)}}
+	s.Maintenance = []sensor.Period{{From: alignEpoch.Add(time.Hour), To: alignEpoch.Add(3 * time.Hour)}}
 	for _, c := range []struct {
 		hour  int
 		value float64
@@ -226,7 +226,7 @@ func TestOperating(t *testing.T) {
 		{4, 20, sensor.Fresh, "the plant is not running: in0 is not below 20"},
 		{4, 0, sensor.Missing, ""},
 	} {
-		ok, reason := s.Operating(sensor.Frame{alignEpoch.Add(time.Duration(c.hour) * time.Hour), []float64{c.value}, []sensor.InputState{c.state}})
+		ok, reason := s.Operating(sensor.Frame{Time: alignEpoch.Add(time.Duration(c.hour) * time.Hour), Values: []float64{c.value}, States: []sensor.InputState{c.state}})
 		if reason.String() != c.want || ok != (c.want == "") {
 			t.Errorf("%+v: got %t, %q", c, ok, reason)
 		}

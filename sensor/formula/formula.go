@@ -17,10 +17,10 @@ import (
 // MaxLength is the most bytes in a formula.
 const MaxLength = 2000
 
-// UnknownName is the error of a formula that names no input.
-type UnknownName string
+// UnknownNameError is the error of a formula that names no input.
+type UnknownNameError string
 
-func (n UnknownName) Error() string { return fmt.Sprintf("there is no input %q", string(n)) }
+func (n UnknownNameError) Error() string { return fmt.Sprintf("there is no input %q", string(n)) }
 
 // Parse reads a formula over the named inputs. A name that holds a point or a dash, or begins with a digit, is written in quotes.
 func Parse(text string, inputs []string) (*sensor.Formula, error) {
@@ -95,7 +95,7 @@ func notArithmetic(node ast.Node) error {
 func (c *compiler) operand(name string) (term, error) {
 	i := slices.Index(c.inputs, name)
 	if i < 0 {
-		return nil, UnknownName(name)
+		return nil, UnknownNameError(name)
 	}
 	if !slices.Contains(c.operands, i) {
 		c.operands = append(c.operands, i)
@@ -105,7 +105,7 @@ func (c *compiler) operand(name string) (term, error) {
 
 func (c *compiler) apply(node ast.Node, name string, arguments ...ast.Node) (term, error) {
 	one, two := ofOne[name], ofTwo[name]
-	if !(len(arguments) == 1 && one != nil || len(arguments) > 1 && two != nil) {
+	if known := len(arguments) == 1 && one != nil || len(arguments) > 1 && two != nil; !known {
 		return nil, notArithmetic(node)
 	}
 	terms := make([]term, len(arguments))

@@ -49,7 +49,7 @@ func TestPlantExports(t *testing.T) {
 			}
 			got := summary.Files[0].Columns[0]
 			first, last := summary.Span()
-			if got.Values != c.values || math.Abs(got.Sum/float64(got.Values)/c.mean-1) > 1e-5 || !strings.Contains(summary.String(), c.says) ||
+			if got.Values != c.values || !(math.Abs(got.Sum/float64(got.Values)/c.mean-1) <= 1e-5) || !strings.Contains(summary.String(), c.says) ||
 				!strings.HasPrefix(first.Format(time.DateTime), c.first) || !strings.HasPrefix(last.Format(time.DateTime), c.last) {
 				t.Errorf("want %+v, got\n%s", c, summary)
 			}
