@@ -36,8 +36,7 @@ type ForecastScore struct {
 
 // ForecastsAt reports whether the frame that ends at t has forecasts. Each has, up to one a minute.
 func (s Settings) ForecastsAt(t time.Time) bool {
-	steps := (time.Minute + s.Step - 1) / s.Step
-	return t.UnixNano()%int64(steps*s.Step) == 0
+	return t.UnixNano()%int64((time.Minute+s.Step-1).Truncate(s.Step)) == 0
 }
 
 // NoForecasts returns a Bad forecast for each horizon.

@@ -35,7 +35,7 @@ type grid struct {
 
 func gridOf(s sensor.Settings, target sensor.Target) grid {
 	shortest, longest := slices.Min(s.Horizons), slices.Max(s.Horizons)
-	g := grid{tick: max(shortest/ticksPerLead/s.Step, longest/maxLead/s.Step, 1) * s.Step}
+	g := grid{tick: max(shortest/ticksPerLead, longest/maxLead, s.Step).Truncate(s.Step)}
 	for _, horizon := range s.Horizons {
 		g.leads = append(g.leads, max(g.ticks(horizon+g.tick/2), 1))
 	}

@@ -106,10 +106,10 @@ func (s *site) skill(all [][]sensor.Forecast, from, frames int) float64 {
 	var ours, held float64
 	lead := int(s.settings.Horizons[0] / s.settings.Step)
 	for i := from; i < from+frames; i++ {
-		ours += math.Pow(all[i][0].Value-s.truth[i+lead], 2)
-		held += math.Pow(s.estimates[i].Value-s.truth[i+lead], 2)
+		ours = math.Hypot(ours, all[i][0].Value-s.truth[i+lead])
+		held = math.Hypot(held, s.estimates[i].Value-s.truth[i+lead])
 	}
-	return math.Sqrt(ours / held)
+	return ours / held
 }
 
 // same compares the forecasts of the first frames bit for bit.
