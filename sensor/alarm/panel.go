@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 // Panel holds the state of every alarm. It is not safe for concurrent use.
@@ -92,9 +93,8 @@ func (p *Panel) AddLab(l sensor.Lab) {
 
 // RestoreLabs replaces every revision.
 func (p *Panel) RestoreLabs(labs []sensor.Lab) {
-	clear(p.labs)
-	for _, l := range labs {
-		p.AddLab(l)
+	for i, t := range p.plant.Targets {
+		p.labs[i] = labWatch{waiting: lab.Of(labs, t.Name), unsorted: true}
 	}
 }
 

@@ -61,8 +61,8 @@ func (c *Companions) Restore(labs []sensor.Lab) {
 	}
 	n := len(c.settings.Targets)
 	c.targets, c.reached, c.editions = make([]companion, n), 0, []*edition{{series: make([]series, n)}}
-	for _, l := range labs {
-		c.AddLab(l)
+	for i, t := range c.settings.Targets {
+		c.targets[i].waiting = labQueue{labs: lab.Of(labs, t.Name), unsorted: true}
 	}
 }
 

@@ -60,9 +60,7 @@ type Recovery struct {
 func (e *Estimator) Restore(r Recovery) error {
 	*e = *New(e.settings, e.target.Name, e.history).With(e.labs.others.shared)
 	e.refits.last, e.refits.changes, e.stale = r.LastFit, r.Changes, true
-	for _, l := range r.Labs {
-		e.AddLab(l)
-	}
+	e.labs.waiting = labQueue{labs: lab.Of(r.Labs, e.target.Name), unsorted: true}
 	now := r.LastFrame
 	if !now.IsZero() {
 		e.last = now.UnixNano()

@@ -239,6 +239,23 @@ func (b *Book) Results() []sensor.Result {
 // Results resolves the target's revisions, given in order of arrival, and returns its results by sample time.
 func Results(labs []sensor.Lab, target string) []sensor.Result {
 	var b Book
-	b.put(slices.DeleteFunc(slices.Clone(labs), func(l sensor.Lab) bool { return l.Target != target })...)
+	b.put(Of(labs, target)...)
 	return b.Results()
+}
+
+// Of returns a copy of one target's revisions, with no room to spare.
+func Of(labs []sensor.Lab, target string) []sensor.Lab {
+	n := 0
+	for i := range labs {
+		if labs[i].Target == target {
+			n++
+		}
+	}
+	own := make([]sensor.Lab, 0, n)
+	for i := range labs {
+		if labs[i].Target == target {
+			own = append(own, labs[i])
+		}
+	}
+	return own
 }

@@ -39,16 +39,17 @@ func NewLedger(plant sensor.Settings, stored ...sensor.Lab) *Ledger {
 // Add takes stored revisions in order of arrival, and returns those that it did not have.
 func (g *Ledger) Add(stored ...sensor.Lab) (news []sensor.Lab) {
 	news = make([]sensor.Lab, 0, len(stored))
-	byTarget := map[*account][]sensor.Lab{}
+	touched := map[*account]bool{}
 	for _, l := range stored {
 		a := g.accounts[l.Target]
 		if l.Key = KeyOf(l); a == nil || g.keys[l.Key] {
 			continue
 		}
-		news, byTarget[a], g.keys[l.Key] = append(news, l), append(byTarget[a], l), true
+		news, g.keys[l.Key] = append(news, l), true
+		touched[a] = true
 	}
-	for a, labs := range byTarget {
-		g.put(a, labs)
+	for a := range touched {
+		g.put(a, Of(news, a.target.Name))
 	}
 	return news
 }

@@ -18,7 +18,7 @@ type Work int
 const (
 	Command Work = 30
 	Import  Work = 20
-	Daemon  Work = 12
+	Daemon  Work = 8
 )
 
 // headroom is in bytes. Below leastPercent, collecting would take more time than the work.
@@ -29,6 +29,7 @@ var steady atomic.Bool
 
 // Tune suits the runtime to the work, and returns a function that undoes that.
 func Tune(w Work) (undo func()) {
+	runtime.MemProfileRate = 0 // the demo's broker links the profiler in, whose tables nobody reads
 	percent, threads := debug.SetGCPercent(int(w)), runtime.GOMAXPROCS(0)
 	if os.Getenv("GOGC") != "" {
 		debug.SetGCPercent(percent)

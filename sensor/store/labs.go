@@ -53,8 +53,13 @@ func (s Labs) All() ([]sensor.Lab, error) {
 // After returns the revisions that arrived after a position, and the position of the last.
 func (s Labs) After(position int64) (labs []sensor.Lab, last int64, err error) {
 	defer s.explain(&err, "read labs from")
-	labs, last, err = s.list(s.readers, `WHERE seq > ?`, position)
-	return labs, max(last, position), err
+	if last, err = lastLab(s.readers); err != nil {
+		return nil, position, err
+	}
+	// Growing to 100,000 by appending would make five times as much garbage.
+	labs, last = make([]sensor.Lab, 0, min(max(last-position, 0), MostLabs)), position
+	err = s.each(s.readers, func(at int64, l sensor.Lab) { labs, last = append(labs, l), at }, `WHERE seq > ? ORDER BY seq`, position)
+	return labs, last, err
 }
 
 // Before returns, of the revisions up to a position, those that bear on some later ones. Their number does not grow with the history.
