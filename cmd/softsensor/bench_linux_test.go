@@ -26,16 +26,17 @@ type usage struct {
 	said               string
 }
 
-// transcript holds what a process says. It stops a daemon once that has logged four fits.
+// transcript holds what a process says. It stops a daemon once that has logged a fit of each target.
 type transcript struct {
 	strings.Builder
 	cmd     *exec.Cmd
+	targets int
 	stopped bool
 }
 
 func (t *transcript) Write(p []byte) (int, error) {
 	n, err := t.Builder.Write(p)
-	if !t.stopped && t.cmd.Args[1] == "run" && strings.Count(t.String(), "msg=fitted") >= 4 {
+	if !t.stopped && t.cmd.Args[1] == "run" && strings.Count(t.String(), "msg=fitted") >= t.targets {
 		t.stopped, err = true, t.cmd.Process.Signal(os.Interrupt)
 	}
 	return n, err
@@ -51,7 +52,8 @@ func measure(b *testing.B, dir, program string, args ...string) usage {
 		b.Fatal(err)
 	}
 	began := time.Now()
-	said := &transcript{cmd: cmd}
+	config, _ := os.ReadFile(filepath.Join(dir, "config.yaml")) // the peer has none
+	said := &transcript{cmd: cmd, targets: strings.Count(string(config), "{name: y")}
 	cmd.Stdout, cmd.Stderr = said, said
 	if err := cmd.Run(); err != nil {
 		b.Fatalf("%v: %v\n%s", cmd.Args, err, said)
@@ -88,10 +90,10 @@ func BenchmarkCommands(b *testing.B) {
 				run := workshop(b, h.config+"clock: data", map[string]string{"r.csv": h.readings, "l.csv": h.labs})
 				for _, line := range []string{
 					"backtest --readings r.csv --labs l.csv --out e.csv", "import --readings r.csv --labs l.csv", "fit", "check", "status",
-					"export frames", "export labs", "lab list", "lab add cod 70 --sampled-at 2024-06-01T12:05:00Z", "model list", "model show",
+					"export frames", "export replayed", "export labs", "lab list", "lab add cod 70 --sampled-at 2024-06-01T12:05:00Z", "model list", "model show",
 					"backup b.db", "restore b.db",
 				} {
-					name := regexp.MustCompile(`^[a-z]+( (frames|labs|list|add|show))?`).FindString(line)
+					name := regexp.MustCompile(`^[a-z]+( (frames|replayed|labs|list|add|show))?`).FindString(line)
 					b.ReportMetric(run(line).seconds, "s/"+strings.ReplaceAll(name, " ", "-"))
 				}
 			}
@@ -141,21 +143,23 @@ func BenchmarkImportAYearOfFiftyInputsByTheMinute(b *testing.B) {
 	}
 }
 
-// BenchmarkDaemonMemory runs the daemon, with 50 inputs, until it has fitted four targets on the most rows allowed.
+// BenchmarkDaemonMemory runs the daemon, with 50 inputs, until it has fitted every target.
 func BenchmarkDaemonMemory(b *testing.B) {
-	const samples = 2100 // two a day
-	path, config := wideHistory(b, 15*time.Minute, samples*12*4)
-	labs, random := "sampled_at,target,value\n", rand.New(rand.NewPCG(2, 0))
-	for i := range 4 * samples {
-		at := wideStart.Add(time.Duration(i/4) * 12 * time.Hour)
-		labs += fmt.Sprintf("%s,y%d,%.2f\n", at.Format(time.RFC3339), i%4, wideWave(i%4, at)+5*random.NormFloat64())
-	}
-	config += "targets: [{name: y0}, {name: y1}, {name: y2}, {name: y3}]\nhttp: {listen: off}\nmqtt: {broker: \"" + testbed.StartEmbeddedBroker(b) + "\"}\n"
-	for _, rows := range []int{1000, 1400} {
-		b.Run(fmt.Sprint("max_rows ", rows), func(b *testing.B) {
+	for _, c := range []struct{ targets, labs int }{{4, 1000}, {4, 1400}, {20, 1000}} {
+		b.Run(fmt.Sprintf("%d targets of %d labs", c.targets, c.labs), func(b *testing.B) {
+			path, config := wideHistory(b, time.Hour, 6*c.labs)
+			config += fmt.Sprintf("model: {max_rows: %d}\nhttp: {listen: off}\nmqtt: {broker: %q}\ntargets:\n", c.labs, testbed.StartEmbeddedBroker(b))
+			labs, random := []byte("sampled_at,target,value\n"), rand.New(rand.NewPCG(2, 0))
+			for target := range c.targets {
+				config += fmt.Sprintf("  - {name: y%d}\n", target)
+				for i := range c.labs {
+					at := wideStart.Add(time.Duration(i) * 6 * time.Hour)
+					labs = fmt.Appendf(labs, "%s,y%d,%.2f\n", at.Format(time.RFC3339), target, wideWave(target, at)+5*random.NormFloat64())
+				}
+			}
 			for b.Loop() {
-				run := workshop(b, fmt.Sprintf("%smodel: {max_rows: %d}", config, rows), map[string]string{"l.csv": labs})
-				run("import --labs l.csv --readings " + path)
+				run := workshop(b, config, map[string]string{"l.csv": string(labs)})
+				run("import --no-replay --labs l.csv --readings " + path)
 				b.ReportMetric(run("run").megabytes, "MB")
 			}
 		})
@@ -186,7 +190,7 @@ func BenchmarkAgainstPython(b *testing.B) {
 	b.Run("fit", func(b *testing.B) {
 		for b.Loop() {
 			run, files := open(b, shared+"/cases/turbine", "model: {method: sel}")
-			run("import" + files)
+			run("import --no-replay" + files)
 			ours, theirs := run("fit"), measure(b, "", python, peers, "fit", shared+"/cases/turbine")
 			// The peer is given its own figure, which leaves out starting Python and reading the files.
 			figures := regexp.MustCompile(`fit (\S+) s, one estimate (\S+) us`).FindStringSubmatch(theirs.said)

@@ -277,3 +277,19 @@ func BenchmarkFrameCloseToSubscriber(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkStartWithManyLabs(b *testing.B) {
+	for _, labs := range []int{2000, 100_000} {
+		b.Run(fmt.Sprint(labs), func(b *testing.B) {
+			r := wideRig(b, time.Hour)
+			r.settings.Sensor.Targets, r.settings.Payload.LabTopics = r.settings.Sensor.Targets[:1], r.settings.Payload.LabTopics[:1]
+			r.storeWaves(time.Duration(2*labs)*time.Hour, 2*time.Hour, false)
+			for b.Loop() {
+				r.launch()
+				b.StopTimer()
+				r.stop()
+				b.StartTimer()
+			}
+		})
+	}
+}

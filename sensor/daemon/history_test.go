@@ -102,8 +102,8 @@ func TestFlushOfBareNumbersLeavesOnlyItsLast(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).seed().start()
 	at := r.tick().Time
-	frame := func(steps time.Duration, restart bool, values ...string) float64 {
-		at = at.Add(steps * r.settings.Sensor.Step)
+	frame := func(steps int, restart bool, values ...string) float64 {
+		at = at.Add(time.Duration(steps) * r.settings.Sensor.Step)
 		r.clock.set(at.Add(-time.Minute))
 		taken := r.status().Counters.Readings + int64(len(values))
 		for _, value := range values {
