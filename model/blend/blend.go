@@ -22,11 +22,11 @@ const (
 	// quickShare is how much a lab counts in the quick part, beside one in the slow.
 	quickShare = 0.4
 	// sizePower is how far errors count relative to their recent size, from 0 to 1. At 0 one upset would set the weights for months.
-	sizePower = 0.85
+	sizePower = 0.75
 	// priorLabs is how many labs' worth of evidence the prior counts for.
-	priorLabs = 15
+	priorLabs = 20
 	// reach is a Mix's Reach in typical misses, once there are reachEvidence of them.
-	reach, reachEvidence = 1.2, 3
+	reach, reachEvidence = 1.0, 3
 	// surprise is the size, in typical misses, of those that begin a run.
 	surprise = 2.5
 	// typicalLabs is how many misses make up the typical one; runs count once there are shiftEvidence.

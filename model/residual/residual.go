@@ -17,9 +17,9 @@ import (
 const (
 	fade = 0.999
 	// ridge is how many rows' worth of evidence holds each slope at zero.
-	ridge = 30
+	ridge = 60
 	// Features and errors are clipped at so many times their usual sizes, so that one upset does not set the slopes.
-	reach, missReach = 4, 3
+	reach, missReach = 5, 3
 	// doubt is the sum of squared outputs at which a flawless record earns half the weight.
 	doubt = 2
 )

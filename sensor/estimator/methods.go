@@ -25,7 +25,7 @@ func membersOf(m sensor.Method) []memberSpec {
 
 // Members select their features strongly or mildly. A straight line through many needs stronger selection than a distance does.
 var (
-	mildCurve, mildLine     = &drift.Freedom{Input: 0.7, Scale: 0.7, Feature: 0.7}, &drift.Freedom{Input: 1.05, Scale: 1.05, Feature: 1.3}
+	mildCurve, mildLine     = &drift.Freedom{Input: 0.9, Scale: 0.9, Feature: 0.9}, &drift.Freedom{Input: 1.4, Scale: 1.4, Feature: 1.7}
 	strongCurve, strongLine = &drift.Freedom{Input: 1.2, Scale: 1.2, Feature: 1.2}, &drift.Freedom{Input: 1.8, Scale: 1.8, Feature: 2.2}
 )
 
@@ -35,12 +35,12 @@ var (
 // nothing of drift, lose nothing by forgetting old labs.
 var stackMembers = []memberSpec{
 	{name: "drift-plain", prior: 5, variant: &drift.Variant{Power: 1, Curved: mildCurve, Rough: true, Linear: mildLine}},
-	{name: "drift-root", prior: 5, variant: &drift.Variant{Power: 0.5, Curved: strongCurve}},
+	{name: "drift-root", prior: 5, variant: &drift.Variant{Power: 0.5, Curved: mildCurve}},
 	{name: "drift-log", prior: 4, variant: &drift.Variant{Curved: strongCurve, Linear: strongLine, Contrasts: true}},
-	{name: "pls", learner: pls.Learner{}, prior: 0.3, rows: 15},
-	{name: "svr", learner: svr.Learner{}, prior: 0.3, rows: 30, newest: 400},
-	{name: "ann", learner: ann.Learner{}, prior: 0.3, rows: 60, newest: 400},
-	{name: "pca-lssvm", learner: published.PCALSSVM(), prior: 0.3, rows: 30, newest: 400},
+	{name: "pls", learner: pls.Learner{}, prior: 0.2, rows: 15},
+	{name: "svr", learner: svr.Learner{}, prior: 0.2, rows: 30, newest: 400},
+	{name: "ann", learner: ann.Learner{}, prior: 0.2, rows: 60, newest: 400},
+	{name: "pca-lssvm", learner: published.PCALSSVM(), prior: 0.2, rows: 30, newest: 400},
 	{name: "last lab", gain: 1, prior: 1.5},
 	{name: "smoothed labs", gain: 0.3, prior: 0.3},
 	{name: "mean of labs", gain: 0.005, prior: 0.2},

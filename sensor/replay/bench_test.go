@@ -57,3 +57,36 @@ func BenchmarkLongRecord(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkStoredLabs times a start, and a new lab, which should not depend on how many are stored.
+func BenchmarkStoredLabs(b *testing.B) {
+	for _, labs := range []int{2000, 100_000} {
+		days := labs / 6
+		p := newPlant(1, days+2)
+		p.settings.Model.Method = sensor.PLS
+		for hour := 0; hour < 24*days; hour += 4 {
+			p.labs = append(p.labs, sensor.Lab{Target: "y", SampledAt: at(hour), ReportedAt: at(hour + 2), Value: p.truth[hour] + p.noise()})
+		}
+		i := importDays(p, days)
+		fit := i.fit(b)
+		b.Run(fmt.Sprint("start/labs=", labs), func(b *testing.B) {
+			for b.Loop() {
+				i.restore(b, fit, false).Step(i.live[0])
+			}
+		})
+		b.Run(fmt.Sprint("new/labs=", labs), func(b *testing.B) {
+			var took time.Duration
+			for b.Loop() {
+				e := i.restore(b, fit, false)
+				e.Step(i.live[0])
+				began := time.Now()
+				for _, f := range i.live[1:] {
+					e.AddLab(sensor.Lab{Target: "y", SampledAt: f.Time.Add(-time.Hour), ReportedAt: f.Time, Value: 50 + p.noise()})
+					e.Step(f)
+				}
+				took += time.Since(began)
+			}
+			b.ReportMetric(took.Seconds()*1e6/float64(b.N*len(i.live[1:])), "µs/lab")
+		})
+	}
+}
