@@ -34,7 +34,7 @@ var (
 	// MessageTime holds a time.
 	MessageTime = []string{"sourceTimestamp", "SourceTimestamp", "time", "timestamp", "ts", "Time", "Timestamp"}
 	// MessageQuality holds a quality.
-	MessageQuality = slices.Concat([]string{"quality", "Quality", "q", "metadata.statusCode.symbol"}, coded("statusCode"), coded("StatusCode"))
+	MessageQuality = slices.Concat([]string{"quality", "Quality", "QUALITY", "q", "qc", "qualityCode", "quality_code", "opcQuality", "metadata.statusCode.symbol"}, coded("statusCode"), coded("StatusCode"))
 	// ValueKeys do not say what was measured, so a status or unit beside them is the value's own.
 	ValueKeys = []string{"value", "val", "v", "data"}
 	unitKeys  = []string{"unit", "Unit", "units", "uom", "engUnit"}
@@ -90,9 +90,11 @@ func plainJSON(valuePath string) shape {
 		return s
 	}
 	s.status, s.unit = slices.Concat(coded("status"), coded("Status")), unitKeys
-	if parent := valuePath[:last]; parent != "" {
-		for _, paths := range []*[]string{&s.quality, &s.status, &s.unit} {
-			*paths = append(under(parent, *paths), *paths...)
+	// The value may be wrapped in several objects, as in data.value.value. The nearest comes first.
+	top, keys := s, strings.Split(valuePath, ".")
+	for at := 1; at < len(keys); at++ {
+		if parent := strings.Join(keys[:at], ".") + "."; isValueKey(keys[at]) {
+			s.quality, s.status, s.unit = append(under(parent, top.quality), s.quality...), append(under(parent, top.status), s.status...), append(under(parent, top.unit), s.unit...)
 		}
 	}
 	return s

@@ -36,7 +36,7 @@ var telegrafStatus = regexp.MustCompile(`(0x[0-9A-Fa-f]+)\)?$`)
 
 func telegrafGood(quality string) bool {
 	if status := telegrafStatus.FindStringSubmatch(quality); status != nil {
-		return uaGood(status[1])
+		return uaGood(status[1]) && judgeAlone(status[1]) != notation.BadQuality // a wrapped classic server fails with 0x18
 	}
 	return quality == "0" || judgeAlone(quality) == notation.GoodQuality
 }

@@ -25,7 +25,7 @@ var documents = []struct{ sources, body, readings, says string }{
 	{"", "1,234", "", "error: may be 1.234 or 1234"},
 	{"", "0x10", "", "error: not a number"},
 	{"", "[1,2]", "", "error: not a number"},
-	{"", "7.31 pH", "", "error: not a number"},
+	{"", "7.31 apples", "", "error: not a number"},
 	{"", `{"value": 7.31`, "", "error: not valid JSON"},
 	{"", `{"val": 7.31, "ts": 1}`, "", `error: the keys "val", "ts": set value_path`},
 	{"", `{"value": false}`, "a=0", ""},
