@@ -120,5 +120,5 @@ targets:
 #files:
   #date_order: dmy
   #decimal: comma
-  #roles: {Shift: ignore}
+  #roles: {Crew: ignore}
   #keep: {Site: Outfall}

@@ -35,7 +35,7 @@ func (f *fileFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.overrides.TimeFormat, "time-format", "", "the `format` of unusually spelt times, such as 'D-%d/%m/%y'")
 	flags.StringVar((*string)(&f.overrides.Decimal), "decimal", "", "the decimal `mark` of numbers such as 1,234: point or comma")
 	flags.StringVar(&f.zone, "timezone", "", "the `zone` of times without an offset, such as Europe/Madrid (default: the plant's)")
-	flags.StringArrayVar(&f.roles, "role", nil, "`column=role`, by header or position, such as Shift=ignore or 4=time; may be repeated")
+	flags.StringArrayVar(&f.roles, "role", nil, "`column=role`, by header or position, such as Crew=ignore or 4=time; may be repeated")
 	flags.StringArrayVar(&f.keep, "keep", nil, "`column=value` reads only the rows with that value, such as Site=Outfall; may be repeated")
 	for flag, values := range map[string][]string{"date-order": {"dmy", "mdy", "ymd"}, "decimal": {"point", "comma"}} {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))

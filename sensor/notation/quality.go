@@ -27,7 +27,7 @@ type QualityCodes struct {
 }
 
 const (
-	opcGood, opcLastGood = 192, 255
+	opcGood, opcOverridden, opcLastGood = 192, 216, 255
 	// uaUncertain is the lowest of OPC UA's status codes that are not good, and uaSubcode the unit of its good ones.
 	uaUncertain, uaSubcode = 1 << 30, 1 << 16
 )
@@ -53,7 +53,7 @@ func (q *QualityCodes) Judge(code string) Quality {
 		q.unifiedOPC = true
 		return BadQuality
 	case number%uaSubcode >= opcGood && number%uaSubcode <= opcLastGood: // historians add their own bits above
-		q.ClassicOPC = q.ClassicOPC || number%uaSubcode == opcGood
+		q.ClassicOPC = q.ClassicOPC || number%uaSubcode == opcGood || number == opcOverridden
 		return GoodQuality
 	case q.ClassicOPC || slices.Contains(opcFailures, number):
 		return BadQuality
@@ -71,10 +71,10 @@ var (
 	badBeginnings = strings.Split("bad,statusbad,uncertain,statusuncertain,questionable,doubtful,suspect,fault,fail,error,comm fail,comm err,comm loss,"+
 		"commfail,comm_,communication,not conn,notconn,not good,not ok,no data,i/o,timeout,scan timeout,out of serv,stale,offline,disconn,"+
 		"schlecht,unsicher,gestört,störung,fehler,mauvais,incertain,défaut,erreur,dudos,fallo,cattiv,slecht,storing", ",")
-	goodWords = strings.Fields("ok true final normal gut bon bonne bueno buena buono buona bom boa goed held censored complete completed reported released corrected")
+	goodWords = strings.Fields("ok true final normal gut bon bonne bueno buena buono buona bom boa goed held censored complete completed reported released correct correcte corrected")
 	badWords  = strings.Fields("false err nok comm malo mala ruim")
 	// withdrawals begin the words for a result that must not be used.
-	withdrawals = strings.Split("void,cancel,reject,invalid,withdrawn,deleted,discard,not valid,not accept,"+
+	withdrawals = strings.Split("void,cancel,reject,invalid,withdrawn,deleted,discard,not valid,not accept,incorrect,"+
 		"ungültig,ungueltig,verworfen,abgelehnt,storniert,rejet,refus,annul,anulad,rechaz,inválid,rejeit,respint,scartat,non valid,ongeldig,afgekeurd", ",")
 )
 

@@ -59,6 +59,13 @@ func StatesUnit(text string) bool { return parseUnit(text).measures != "" }
 // IsUnit reports whether text is a known unit.
 func IsUnit(text string) bool { return len(text) <= longestUnit && text != "" && parseUnit(text).known }
 
+// IsPlainlyUnit leaves out the known units that are also words or codes, such as min and F.
+func IsPlainlyUnit(text string) bool {
+	return plainUnit.MatchString(text) && IsUnit(text) && StatesUnit(text)
+}
+
+var plainUnit = regexp.MustCompile(`(?i)[/%°º]|^(pp[mb]|[nf][tn]u|mgd|gpm|lps|deg ?[cf])$`)
+
 const longestUnit = 30
 
 // unit is a multiple of the base unit of what it measures. One that is not known measures only itself.
@@ -82,7 +89,7 @@ var simpleUnits = func() map[string]unit {
 		"mass": {"ng": 1e-9, "ug mcg": 1e-6, "mg": 1e-3, "g": 1, "kg": 1e3, "t tonne tonnes": 1e6, "lb lbs": 453.59237},
 		"volume": {"ml cm3": 1e-3, "dl 100ml": 0.1, "l lt ltr liter litre liters litres dm3": 1, "m3 mc cbm": 1e3, "megal": 1e6,
 			"gal": gallon, "mgal": 1e6 * gallon, "ft3 cf": 28.316846592},
-		"time":        {"s sec seg": 1, "min": 60, "h hr hour std u uur ora hora": 3600, "d day dia día j jour tag dag": day},
+		"time":        {"s sec seg sek": 1, "min": 60, "h hr hour std u uur ora hora": 3600, "d day dia día j jour tag dag": day},
 		"length":      {"mm": 1e-3, "cm": 1e-2, "m": 1, "ft": 0.3048},
 		"conductance": {"us umho umhos": 1e-6, "ms": 1e-3, "ds": 0.1},
 		"count":       {"cfu mpn ufc kbe nmp": 1},
@@ -111,7 +118,7 @@ var (
 	// shortUnits takes a litre of water for a kilogram.
 	shortUnits = map[string]string{"ppm": "mg/l", "ppb": "ug/l", "mgd": "mgal/d", "mld": "megal/d", "gpm": "gal/min", "gph": "gal/h", "gpd": "gal/d",
 		"cfs": "ft3/s", "cfm": "ft3/min", "lps": "l/s", "lpm": "l/min", "cmh": "m3/h", "cmd": "m3/d", "m3h": "m3/h", "mgl": "mg/l"}
-	unitMarks   = strings.NewReplacer(" ", "", "^", "", ".", "", "·", "", "°", "", "degrees", "", "deg", "", "μ", "u", "−", "-")
+	unitMarks   = strings.NewReplacer(" ", "", "^", "", ".", "", "·", "", "°", "", "*", "", "degrees", "", "deg", "", "μ", "u", "−", "-")
 	megalitres  = regexp.MustCompile(`^M[Ll] ?/ ?[dDhH]`)
 	inverse     = regexp.MustCompile(`^(.+?)[ .·]+(?:([a-z]+)\^?[-−]1|(m|dm)\^?[-−]3)$`) // mg L-1, g m-3
 	basisBehind = regexp.MustCompile(`^(.+/\S+) (?:as |als |como |en )?([a-z][a-z0-9-]*)$`)
@@ -157,10 +164,12 @@ func parseUnit(text string) unit {
 func isBasis(text string) bool { return basisWithin.MatchString("g" + text) }
 
 var (
-	bracketed  = regexp.MustCompile(`(?s)^(.*?)\s*[(\[]([^()\[\]]+)[)\]]$`)
-	serialMark = regexp.MustCompile(`(?s)^(.+?)\s*(?:[(\[][^()\[\]]*\d[^()\[\]]*[)\]]|[#(]\s*\d+)$`)
-	unlikeUnit = regexp.MustCompile(`[:()\[\]]|\d{4}|^[02-9]|^1[^/]`) // a remark, a serial number or a date
-	valueFirst = regexp.MustCompile(`^([<>≤≥]?=?\s*[-+−]?\d(?:[\d.,\s]*\d)?(?:[eE][-+]?\d+)?)[\s\pZ]*(\D.*)$`)
+	bracketed    = regexp.MustCompile(`(?s)^(.*?)\s*[(\[]([^()\[\]]+)[)\]]$`)
+	serialMark   = regexp.MustCompile(`(?s)^(.+?)\s*(?:[(\[][^()\[\]]*\d[^()\[\]]*[)\]]|(?:[#(]|\pL:)\s*\d+)$`)
+	unlikeUnit   = regexp.MustCompile(`[:()\[\]]|\d{4}|^[02-9]|^1[^/]`) // a remark, a serial number or a date
+	tagEnding    = regexp.MustCompile(`(?i)^[^l]/.$`)                   // the T_H of a tag is no unit
+	oneOverOther = regexp.MustCompile(`^\pL{2,5}[³3]?/\pL{1,3}[³3]?$`)
+	valueFirst   = regexp.MustCompile(`^([<>≤≥]?=?\s*[-+−]?\d(?:[\d.,\s]*\d)?(?:[eE][-+]?\d+)?)[\s\pZ]*(\D.*)$`)
 )
 
 // CutUnit splits a header such as "COD (mg/L)" or "Temp, °C (S/N 1234)" into its name and unit. "COD (inlet)" stays whole.
@@ -170,9 +179,13 @@ func CutUnit(header string) (name, unit string) {
 	}
 	// With no brackets to mark it off, only a unit that no name would end in counts.
 	for at := max(1, len(header)-longestUnit); at < len(header); at++ {
-		if mark, rest := header[at-1], header[at:]; at > 1 && (mark == ' ' || mark == ',' || mark == '\n') && rest[0] != ' ' &&
-			(strings.ContainsAny(rest, "/%°º") || mark == ' ' && header[at-2] == ',') && IsUnit(rest) {
-			return strings.TrimRight(header[:at], ", \r\n"), rest
+		mark, rest := header[at-1], header[at:]
+		if mark == '_' {
+			rest = strings.Replace(rest, "_", "/", 1) // flow_m3_d
+		}
+		if at > 1 && strings.IndexByte(" ,_\n", mark) >= 0 && rest[0] != ' ' &&
+			(IsPlainlyUnit(rest) && (mark != '_' || !tagEnding.MatchString(rest)) || mark == ' ' && header[at-2] == ',' && IsUnit(rest)) {
+			return strings.TrimRight(header[:at], ",-/_ \r\n"), rest
 		}
 	}
 	if parts := serialMark.FindStringSubmatch(header); parts != nil && len(header) < 200 {
@@ -191,9 +204,12 @@ func LikeUnit(text string) bool {
 
 // CutValueUnit splits a value such as "16.4 °C" or "<5 mg/L" from its unit. Other text stays whole.
 func CutValueUnit(text string) (value, unit string) {
-	if parts := valueFirst.FindStringSubmatch(text); parts != nil && IsUnit(parts[2]) && StatesUnit(parts[2]) &&
-		(len(parts[2]) > 1 || parts[2] == "%") { // a lone letter is more often a laboratory's flag
-		return parts[1], parts[2]
+	if parts := valueFirst.FindStringSubmatch(text); parts != nil {
+		unit = strings.Trim(parts[2], "[]()")
+		known := IsUnit(unit) && (StatesUnit(unit) || unit == "pH") && (len(unit) > 1 || unit == "%") // a lone letter is more often a laboratory's flag
+		if known || oneOverOther.MatchString(unit) && StatesUnit(unit) {
+			return parts[1], unit
+		}
 	}
 	return text, ""
 }

@@ -39,6 +39,7 @@ func TestCutUnit(t *testing.T) {
 	for header, want := range map[string][2]string{
 		"COD (mg/L)": {"COD", "mg/L"}, "Flow\n[m3/h]": {"Flow", "m3/h"}, "Flow m3/h": {"Flow", "m3/h"}, "Turbidity, NTU": {"Turbidity", "NTU"},
 		"Temp, °C (S/N: 41, S/N: 42)": {"Temp", "°C"}, "NH4 mg/L as N": {"NH4", "mg/L as N"}, "Load (mol/d)": {"Load", "mol/d"},
+		"flow_m3_d": {"flow", "m3/d"}, "Temp_degC": {"Temp", "degC"}, "Temp - deg C": {"Temp", "deg C"}, "Temp(°C) c:1": {"Temp", "°C"}, "PUMP_T_H": {"PUMP_T_H", ""},
 		"COD (inlet)": {"COD (inlet)", ""}, "Line C": {"Line C", ""}, "Flow (line 2)": {"Flow (line 2)", ""}, "Date / Time": {"Date / Time", ""},
 	} {
 		if name, unit := CutUnit(header); [2]string{name, unit} != want {
@@ -46,6 +47,7 @@ func TestCutUnit(t *testing.T) {
 		}
 	}
 	for text, want := range map[string][2]string{
+		"7 pH": {"7", "pH"}, "90 Nm³/h": {"90", "Nm³/h"}, "4 [l/s]": {"4", "l/s"}, "4 n/a": {"4 n/a", ""},
 		"16,4°C": {"16,4", "°C"}, "<5 mg/L": {"<5", "mg/L"}, "1 200 m3/h": {"1 200", "m3/h"}, "5 U": {"5 U", ""}, "5-": {"5-", ""}, "2 rows": {"2 rows", ""},
 	} {
 		if value, unit := CutValueUnit(text); [2]string{value, unit} != want {

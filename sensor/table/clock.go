@@ -101,11 +101,12 @@ func (c *clock) clockText(text string) string {
 var (
 	offsetAlone   = regexp.MustCompile(`(?i)^(?:(?:utc|gmt|z) ?(?:[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d:?[034][05])$`)
 	shortZoneName = regexp.MustCompile(`^([B-DH-NP-S]|A|AE|AC|AW|NZ|SA|BR)[SD]T$`)
+	longZoneName  = regexp.MustCompile(`(?i) (standard|daylight|summer) time$|^\((utc|gmt)[+-]`)
 	hoursAlone    = regexp.MustCompile(`^[+-]?(1[0-4]|0?\d)$`)
 	zoneInHeader  = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:utc|gmt)(?: ?([+-])(\d\d?)(?::?(\d\d))?|$|[^a-z])`)
 	// zoneHours holds the short names that only one zone has. CST is left to the plant's zone.
 	zoneHours = map[string]int{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10,
-		"WET": 0, "WEST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3}
+		"WET": 0, "WEST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3, "BST": 1, "SAST": 2, "JST": 9, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
 )
 
 func (f timeFinder) isZone(c *column) bool {
@@ -117,8 +118,8 @@ func (f timeFinder) isZone(c *column) bool {
 		_, known := zoneHours[text]
 		return offsetAlone.MatchString(text) || known && (hinted || complete && text != "WET" && text != "WEST") || text == "CST" ||
 			(hinted || complete && afterClock) && shortZoneName.MatchString(text) ||
-			hinted && hoursAlone.MatchString(text) && (listOf("utc gmt _tz_ time").within(c.slug)) || namedZone(text) != nil
-	}) || c.filled > 0 && listOf("timezone time_zone zeitzone _tz_").within(c.slug)
+			hinted && hoursAlone.MatchString(text) && (listOf("utc gmt _tz_ time").within(c.slug)) || namedZone(text) != nil || longZoneName.MatchString(text)
+	}) || c.filled > 0 && listOf("timezone time_zone zeitzone _tz_ utc_offset gmt_offset").within(c.slug)
 }
 
 // namedZone loads a zone such as Europe/Madrid, or returns nil.
@@ -174,10 +175,13 @@ func (t timeColumns) stated(h *head) string {
 // datePattern is a date's spelling in the initials of many languages: MM/DD/YYYY, TT.MM.JJJJ, jj/mm/aaaa, pp.kk.vvvv.
 var datePattern = regexp.MustCompile(`(?:^|\PL)([dtjgpmkyavrå]{1,4})[-/._]([dtjgpmk]{1,2})[-/._]([yajvrådtg]{1,4})(?:$|\PL)`)
 
+// dateInitials brings other ways to spell a date's parts to those that datePattern knows.
+var dateInitials = strings.NewReplacer("day", "dd", "month", "mm", "year", "yyyy", "д", "d", "м", "m", "г", "y", "gg.aa.y", "dd.mm.y", "ddmmy", "dd.mm.y", "mmddy", "mm.dd.y")
+
 // statedOrder returns the date order that the header gives, if any.
 func (t timeColumns) statedOrder(h *head) timestamp.Order {
 	isMonth := func(part string) bool { return part[0] == 'm' || part[0] == 'k' }
-	switch parts := datePattern.FindStringSubmatch(strings.ToLower(t.stated(h))); {
+	switch parts := datePattern.FindStringSubmatch(dateInitials.Replace(strings.ToLower(t.stated(h)))); {
 	case parts == nil || isMonth(parts[1]) == isMonth(parts[2]):
 		return ""
 	case isMonth(parts[1]):

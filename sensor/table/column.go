@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // column is what the head shows of one column.
@@ -58,6 +59,25 @@ func (c *column) most(test func(string) bool) bool { return 2*c.count(test) > c.
 // all reports whether it has cells, and all of them pass a test.
 func (c *column) all(test func(string) bool) bool {
 	return c.filled > 0 && !c.some(func(text string) bool { return !test(text) })
+}
+
+// flagMeaning reads a yes or no by the question in the header.
+func (c *column) flagMeaning(text string) meaning {
+	yes, no := unknown, unknown
+	switch {
+	case faultHints.within(c.slug):
+		yes, no = faulty, sound
+	case soundHints.within(c.slug):
+		yes, no = sound, faulty
+	case undetectedHints.within(c.slug):
+		yes, no = below, sound
+	case strings.Contains(c.slug, "detect"):
+		yes, no = sound, below
+	}
+	if yesWords.has(fold(text)) {
+		return yes
+	}
+	return no
 }
 
 func (c *column) isSpacer() bool { return c.header == "" && c.filled == 0 }

@@ -199,7 +199,7 @@ func (h *head) unitOf(at int) string {
 		}
 	}
 	for _, r := range h.above[:h.headerAt] {
-		if unit := unitAlone(r.cell(at)); isPlainlyUnit(unit) {
+		if unit := unitAlone(r.cell(at)); notation.IsPlainlyUnit(unit) {
 			return unit
 		}
 	}

@@ -103,7 +103,7 @@ func TestRefusedLabFiles(t *testing.T) {
 		"Date,COD,Päivä,TSS\n2024-03-01,60,2024-03-05,5\n":                                      {`"Päivä" may or may not`, "--role"},
 		"Date,COD\nInfluent,\n2024-03-01,600\nEffluent,\n2024-03-02,60\n":                       {`starts here`, "line 5"},
 		"Date,COD,Checked\n2024-03-01,60,Yes\n2024-03-02,600,No\n":                              {`column "Checked"`},
-		"Date,Time,x,COD\n2024-03-01,08:00,AEST,60\n":                                           {"AEST is no name of the time zone UTC"},
+		"Date,Time,x,COD\n2024-03-01,08:00,ACST,60\n":                                           {"ACST is no name of the time zone UTC"},
 		"Fecha informe,Fecha muestra,cod\n2024-03-05,2024-03-01,50\n":                           {"--time-column", `"Fecha muestra"`},
 		"Date,cod\n2024-03-01,50\n2024-03-01,51\n2024-03-01,52\n2024-03-02,53\n2024-03-02,54\n": {"too many to be corrections", "line 3"},
 	} {

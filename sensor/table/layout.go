@@ -31,15 +31,33 @@ func findTables(f timeFinder, file string, names *directory) ([]*table, error) {
 	applySettings(f.head, f.settings, file)
 	dates := f.dates()
 	tables := splitTables(f, dates, names)
-	for _, t := range tables {
+	for i := 0; i < len(tables); i++ {
+		t := tables[i]
 		if err := f.assign(t, dates.where(func(c *column) bool { return t.columns.at(c.at) != nil })); err != nil {
 			return nil, err
 		}
-		if err := (roleFinder{table: t, head: f.head, names: names, labs: f.labs}).assign(); err != nil {
+		if rest := t.cutAtNextClock(); rest != nil {
+			tables = slices.Insert(tables, i+1, rest)
+		}
+		if err := (roleFinder{patterns: patterns{t, f.head.data}, head: f.head, names: names, labs: f.labs}).assign(); err != nil {
 			return nil, err
 		}
 	}
 	return tables, nil
+}
+
+// cutAtNextClock ends a table where values have a time of day of their own under its date, and returns the rest, or nil.
+func (t *table) cutAtNextClock() *table {
+	date, clock := t.sampled.date, t.sampled.clock
+	at := slices.IndexFunc(t.columns, func(c *column) bool {
+		return clock != nil && c.at > max(date.at, clock.at)+1 && c.role == unexplained && c.slug == clock.slug && c.some(clockAlone.MatchString)
+	})
+	if at < 0 || at == len(t.columns)-1 || t.sampled.year != nil {
+		return nil
+	}
+	rest := &table{columns: slices.Concat(columns{date}, t.columns[at:])}
+	t.columns, rest.columns[1].role = t.columns[:at], RoleTime
+	return rest
 }
 
 func applySettings(h *head, s Settings, file string) {
@@ -97,7 +115,7 @@ func splitTables(f timeFinder, dates columns, names *directory) []*table {
 		}
 		for at := end - 1; values[at] == values[end] && at > last.at; at-- {
 			if all[at].isSpacer() {
-				end, same = at, true
+				end, same, shared = at, true, nil
 			}
 		}
 		tables[len(tables)-1].columns = append(tables[len(tables)-1].columns, all[start:end]...)

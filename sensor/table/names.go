@@ -95,12 +95,15 @@ func (d *directory) find(text string) ([]int, closeness) {
 	if text == "" || len(text) > 1000 {
 		return nil, unrelated
 	}
-	bare, _ := notation.CutUnit(text)
+	bare, unit := notation.CutUnit(text)
 	keys := [...]string{ownName: text, butForUnit: words(bare), butForPunctuation: words(text), butForCase: fold(text), identical: text}
 	for level := identical; level > unrelated; level-- {
 		if found := d.byKey[level][keys[level]]; found != nil {
 			return found, level
 		}
+	}
+	if name, found := strings.CutSuffix(bare, " in"); found && text == bare+" "+unit { // Temperatur in °C
+		return d.find(name + " (" + unit + ")")
 	}
 	return nil, unrelated
 }

@@ -83,10 +83,16 @@ func parseNumber(text string) (notation.Number, bool) {
 
 // cutUnit is notation.CutValueUnit, but quick where there is no unit.
 func cutUnit(text string) (value, unit string) {
-	if text == "" || isLetter(text[0]) || text[len(text)-1]-'0' <= 9 && !strings.HasSuffix(text, "-1") && !strings.HasSuffix(text, "m3") {
+	if text == "" || isLetter(text[0]) || text[len(text)-1]-'0' <= 9 && !endsInUnit(text) {
 		return text, ""
 	}
 	return notation.CutValueUnit(text)
+}
+
+// endsInUnit knows the units that end in a digit.
+func endsInUnit(text string) bool {
+	end := text[max(0, len(text)-2):]
+	return end == "-1" || end == "m3" || end == "O2"
 }
 
 // read returns the value of the cell that is added next. stored is set for a workbook's own numbers.

@@ -57,7 +57,7 @@ func (q *qualifier) step(r *row) bool {
 }
 
 // settle gives each cell its meaning, now that all are known.
-func (q *qualifier) settle() {
+func (q *qualifier) settle(long, labs bool) {
 	var codes notation.QualityCodes
 	for _, cell := range q.cells {
 		codes.Judge(cell.text) // what shows the kind of code may come last
@@ -78,7 +78,8 @@ func (q *qualifier) settle() {
 			cell.meaning = meaningOf(cell.text)
 		}
 	}
-	if q.role == RoleQuality || q.role == RoleStatus || q.role == unexplained && q.all(func(text string) bool { return isCode(text) || isFlag(text) }) {
+	// In a wide table such a column may be a pump's, and a lab writes 0 for what it did not find.
+	if q.role == RoleQuality || q.role == RoleStatus || q.role == unexplained && long && !labs {
 		q.findFailureCodes()
 	}
 	// What a setting keeps belongs together, although a bad quality stays bad.
@@ -87,25 +88,6 @@ func (q *qualifier) settle() {
 			cell.meaning = sound
 		}
 	}
-}
-
-// flagMeaning reads a yes or no by the question in the header.
-func (q *qualifier) flagMeaning(text string) meaning {
-	yes, no := unknown, unknown
-	switch {
-	case faultHints.within(q.slug):
-		yes, no = faulty, sound
-	case soundHints.within(q.slug):
-		yes, no = sound, faulty
-	case undetectedHints.within(q.slug):
-		yes, no = below, sound
-	case strings.Contains(q.slug, "detect"):
-		yes, no = sound, below
-	}
-	if yesWords.has(fold(text)) {
-		return yes
-	}
-	return no
 }
 
 // findFailureCodes recognises, in any language, the code of a broken link: it is

@@ -65,8 +65,13 @@ func finishReadings(sh *sheet, sc *scanner, s *series, in sensor.Input, sentinel
 		}
 	}
 	s.times, s.numbers.values = sc.sorted, reorder(s.numbers.values, sc.order)
-	sum, clashes := dropUnusable(s, in)
-	if sc.daysOnly && clashes > max(2, sum.Values/10) && !sh.job.survey {
+	sum, clashes, distant := dropUnusable(s, in, sc.order)
+	switch few := max(2, sum.Values/10); {
+	case sh.job.survey:
+	case distant > few:
+		return sum, fmt.Errorf("%d values of %s are for a period that the file has already covered with other values, as when one place follows another: "+
+			"keep the rows of one with --keep (files.keep in the config)", distant, s.name())
+	case sc.daysOnly && clashes > few:
 		return sum, fmt.Errorf("%d values of %s have the date of another, and no time of day was found: give its column the role time with %s", clashes, s.name(), roleSetting)
 	}
 	return sum, nil
@@ -75,8 +80,10 @@ func finishReadings(sh *sheet, sc *scanner, s *series, in sensor.Input, sentinel
 // earliest leaves out the stamps of a clock that was never set.
 var earliest = time.Date(1971, time.January, 1, 0, 0, 0, 0, time.UTC).UnixNano()
 
-// dropUnusable blanks the values that cannot be used, and describes the rest. Clashes are other values for one time.
-func dropUnusable(s *series, in sensor.Input) (sum ColumnSummary, clashes int) {
+// dropUnusable blanks the values that cannot be used, and describes the rest. Clashes are other
+// values for one time, and distant those of them that stood far from it before they were put in order.
+func dropUnusable(s *series, in sensor.Input, order []int32) (sum ColumnSummary, clashes, distant int) {
+	const nearRows = headerRows / 2
 	last, values := absent, s.numbers.values
 	for i, value := range values {
 		switch {
@@ -94,11 +101,13 @@ func dropUnusable(s *series, in sensor.Input) (sum ColumnSummary, clashes int) {
 		case value == values[last]:
 			s.leaveOut(i, i+1, math.NaN(), "repeated")
 		default:
-			clashes++
+			if clashes++; order != nil && order[i]-order[last] > nearRows {
+				distant++
+			}
 			s.leaveOut(i, i+1, math.NaN(), "at a time that already has another value")
 		}
 	}
-	return sum, clashes
+	return sum, clashes, distant
 }
 
 // sortTimes sorts times, keeping the order of equal ones. It returns where each

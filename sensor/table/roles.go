@@ -17,12 +17,12 @@ const maxCodes = 12
 // roleFinder gives roles to those of a table's columns that hold no time. What it
 // cannot explain it leaves unexplained, which does harm only if that varies within a series.
 type roleFinder struct {
-	*table
+	patterns
 	head  *head
 	names *directory
 	labs  bool
-	// numeric counts the columns of numbers.
-	numeric int
+	// numeric counts the columns of numbers, and switches those of true and false.
+	numeric, switches int
 }
 
 func (f roleFinder) assign() error {
@@ -30,6 +30,7 @@ func (f roleFinder) assign() error {
 		return err
 	}
 	f.numeric = len(f.columns.where(func(c *column) bool { return c.numbers > 0 && c.role != RoleTime }))
+	f.switches = len(f.columns.where(func(c *column) bool { return c.numbers == 0 && c.all(isFlag) }))
 	place := f.the(RolePlace)
 	for _, c := range f.columns.with(unexplained) {
 		if c.role = f.roleOf(c); c.role == RolePlace && place == nil {
@@ -84,7 +85,7 @@ func (f roleFinder) findName(value *column) *column {
 		most = name.count(f.names.knows)
 	}
 	for _, c := range free {
-		if known := c.count(f.names.knows); known > most && !unitHeaders.has(c.slug) && !c.some(isPlainlyUnit) {
+		if known := c.count(f.names.knows); known > most && !unitHeaders.has(c.slug) && !c.some(notation.IsPlainlyUnit) {
 			name, most = c, known
 		}
 	}
@@ -111,7 +112,7 @@ func (f roleFinder) valueCandidates() columns {
 			weight int
 		}{
 			{valueHints.within(c.slug), 1}, {asideHints.within(c.slug), -4},
-			{next != nil && isUnit(next), 2}, {f.variesWithinName(c), 2},
+			{next != nil && isUnit(next), 2}, {f.differsWithin(c, f.name.in) > 0, 2},
 			{c.all(isCode) && len(c.texts) <= 2 && c.filled > 2, -2}, {countsUp(c), -2},
 		} {
 			if evidence.holds {
@@ -123,51 +124,8 @@ func (f roleFinder) valueCandidates() columns {
 	return numeric.where(func(c *column) bool { return weights[c] > most-2 })
 }
 
-func (f roleFinder) variesWithinName(c *column) bool {
-	return f.differsWithin(c, f.name.in) > 0
-}
-
-// differsWithin counts the rows in which a column differs from the first row with the same key.
-func (f roleFinder) differsWithin(c *column, keyOf func(*row) string) (n int) {
-	firsts := map[string]string{}
-	for i := range f.head.data {
-		key, text := keyOf(&f.head.data[i]), c.in(&f.head.data[i])
-		if firsts[key] = cmp.Or(firsts[key], text); text != "" && text != firsts[key] {
-			n++
-		}
-	}
-	return n
-}
-
-// instant is the same for the rows of one name and time.
-func (f roleFinder) instant(r *row) string {
-	t := f.sampled
-	return strings.Join([]string{f.name.in(r), t.year.in(r), t.month.in(r), t.date.in(r), t.clock.in(r), t.rest.in(r)}, "\n")
-}
-
-// countsUp reports whether a column's numbers rise in near equal steps, as row numbers and times do.
-func countsUp(c *column) bool {
-	const fewest = 3
-	var last, step float64
-	for i, text := range c.texts {
-		n, _ := parseNumber(text)
-		now := n.Point
-		if !n.FitsPoint() {
-			now = n.Comma
-		}
-		if i == 1 {
-			step = now - last
-		}
-		if i > 0 && !(step >= 1 && now-last > 0.99*step && now-last < 1.01*step) {
-			return false
-		}
-		last = now
-	}
-	return len(c.texts) >= fewest
-}
-
 func isUnit(c *column) bool {
-	return unitHeaders.has(c.slug) && c.numbers == 0 || c.some(isPlainlyUnit) && c.most(notation.LikeUnit)
+	return unitHeaders.has(c.slug) && c.numbers == 0 || c.some(notation.IsPlainlyUnit) && c.most(notation.LikeUnit)
 }
 
 func (f roleFinder) roleOf(c *column) Role {
@@ -180,22 +138,46 @@ func (f roleFinder) roleOf(c *column) Role {
 		return RoleUnit
 	case f.isQuality(c):
 		return RoleQuality
+	case c.all(isFlag) && c.flagMeaning("1") != unknown && (f.long() || f.labs):
+		return map[bool]Role{true: RoleStatus, false: RoleBound}[c.flagMeaning("1") == faulty || c.flagMeaning("0") == faulty]
 	case placeHeaders.has(c.slug) || c.header == "_measurement" || c.most(isPlace) && !c.all(isKnown): // the second is InfluxDB's
 		return RolePlace
 	case idHeaders.has(c.slug):
 		return f.roleOfID(c)
+	case !f.long() && f.mayLabel(c):
+		return unexplained
 	case c.most(isNumber) || c.numbers > 0 && !f.long() && !f.mixesNamesAndNumbers(c):
 		return f.roleOfNumbers(c)
 	}
 	return f.roleOfWords(c)
 }
 
+// mayLabel reports whether a column of a wide table, which would pass for one more sensor or for remarks, behaves like
+// the number of a place or the mark of a valid row. A pump stops a flow too, so one that its header names is let be.
+func (f roleFinder) mayLabel(c *column) bool {
+	isTrue := func(text string) bool { return yesWords.has(fold(text)) && !hasDigit(text) }
+	switch {
+	case f.head.unitOf(c.at) != "" || asideHints.within(c.slug) || machineHints.within(c.slug):
+		return false
+	case c.all(isFlag) && hasDigit(c.slug): // P101
+		return false
+	case c.all(isFlag) && c.most(isTrue) && f.switches == 1:
+		return true
+	case !f.labelsRows(c) || !c.all(isCode) && !c.all(isFlag) && !remarkHints.within(c.slug):
+		return false
+	}
+	isState := c.all(isFlag) || c.counts["0"] > 0
+	return f.separates(c, isState) || !isState && f.takesTurns(c)
+}
+
 // mixesNamesAndNumbers tells places such as 7 and Weir, which every row has, from measurements with words among them.
 func (f roleFinder) mixesNamesAndNumbers(c *column) bool {
-	return c.filled == len(f.head.data) && c.count(isCode) == c.numbers && !c.some(standsForValue) && !c.some(isKnown)
+	return c.filled == len(f.rows) && c.count(isCode) == c.numbers && !c.some(standsForValue) && !c.some(isKnown)
 }
 
 func isKnown(text string) bool { return meaningOf(text) != unknown }
+
+func isControl(text string) bool { return meaningOf(text) == control }
 
 func isSign(text string) bool { return Slug(text) == "" && meaningOf(text) >= below }
 
@@ -224,16 +206,16 @@ func (f roleFinder) isQuality(c *column) bool {
 
 // roleOfID tells samples' names from row numbers, and from the names of places or bottles, which come again and again.
 func (f roleFinder) roleOfID(c *column) Role {
-	first, samples := map[string]string{}, map[[2]string]bool{}
-	for i := range f.head.data {
-		if r := &f.head.data[i]; c.in(r) != "" {
-			first[c.in(r)], samples[[2]string{c.in(r), f.sampled.date.in(r) + f.sampled.clock.in(r)}] = "", true
+	samples := map[[2]string]bool{}
+	for i := range f.rows {
+		if r := &f.rows[i]; c.in(r) != "" {
+			samples[[2]string{c.in(r), f.when(r)}] = true
 		}
 	}
 	switch exported := f.sampled.date.header == "sampled_at"; {
 	case exported && f.labs:
 		return RoleID
-	case 2*len(first) <= len(samples) && len(first) <= maxCodes && len(first) > 0, namesPlaces(c):
+	case 2*len(c.texts) <= len(samples) && len(c.texts) <= maxCodes && c.filled > 0, namesPlaces(c), c.some(isControl):
 		return unexplained
 	case c.counts["1"] > 0 || !f.labs:
 		return RoleIgnore
@@ -246,13 +228,13 @@ func (f roleFinder) roleOfNumbers(c *column) Role {
 	if c.all(isCode) && 2*len(c.texts) <= c.filled && 4*f.differsWithin(c, f.instant) >= c.filled && (len(c.texts) <= maxCodes || f.long()) {
 		return unexplained
 	}
-	switch {
-	case c.all(isCode) && len(c.texts) <= maxCodes && !countsUp(c) && (statusHeaders.has(c.slug) && c.slug != "q" || placeHints.within(c.slug) ||
-		c.all(func(text string) bool { return len(text) > 1 && text[0] == '0' && text[1] != '.' })):
+	switch numbersRows := f.long() && f.namesRows(c) || len(c.texts) == c.filled && countsUp(c); {
+	case c.all(isCode) && len(c.texts) <= maxCodes && !numbersRows && (statusHeaders.has(c.slug) && c.slug != "q" || numberHints.within(c.slug) || c.all(isPadded)),
+		c.all(isCode) && len(c.texts) <= maxCodes && placeHints.within(c.slug):
 		return unexplained
 	case !f.long():
 		return RoleValue
-	case asideHints.within(c.slug) || len(c.texts) > maxCodes || countsUp(c) || slices.Equal(c.texts, f.value.texts),
+	case asideHints.within(c.slug) || len(c.texts) > maxCodes || numbersRows || slices.Equal(c.texts, f.value.texts),
 		len(c.texts) > 2 && 3*len(c.texts) > 2*c.filled:
 		return RoleIgnore
 	}
@@ -262,27 +244,28 @@ func (f roleFinder) roleOfNumbers(c *column) Role {
 func (f roleFinder) roleOfWords(c *column) Role {
 	var has [above + 1]bool
 	for _, text := range c.texts {
-		if len(text) == 1 && isLetter(text[0]) {
-			has[unknown] = true // U and D may as well be upstream and downstream
+		if len(text) == 1 && isLetter(text[0]) && (c.filled == len(f.rows) || !f.labs) {
+			has[unknown] = true // in every row, U and D may as well be upstream and downstream
 		} else {
 			has[meaningOf(text)] = true
 		}
 	}
-	remark := remarkHints.within(c.slug)
+	isPhrase := func(text string) bool { return strings.Contains(text, " ") }
+	remark := remarkHints.within(c.slug) || !f.labs && !f.long() && len(c.texts) > 2 && 4*c.filled < len(f.rows) && c.most(isPhrase) && !c.all(isFault)
 	status := statusHeaders.has(c.slug) || strings.Contains(c.slug, "status") || qualityHints.within(c.slug)
 	bound := boundHints.within(c.slug) && !asideHints.within(c.slug) || f.labs && (c.slug == "flag" || strings.HasSuffix(c.slug, "_flag"))
 	// In a wide table, words such as Bad and "not detected" may be all that another sensor or analysis has to say.
 	ownSeries := !f.long() && !statusHeaders.has(c.slug) && !bound && !remark && !c.some(isSign)
 	switch {
-	case remark && !c.some(func(text string) bool {
-		return notation.Withdraws(text) || len(text) <= len("not detected") && meaningOf(text) >= below
-	}):
+	case remark && !c.some(f.isVerdict):
 		return RoleIgnore
+	case remark && (has[control] || !f.long() && f.numeric > 1 && (has[below] || has[above])), c.all(isMark):
+		return unexplained // it may be about another sample or analysis
 	case f.labs && !status && !bound && c.all(func(text string) bool { return isFlag(text) && fold(text) != "true" && fold(text) != "false" }):
 		return unexplained // a person's yes or no may be about the result
-	case ownSeries && c.all(isFault) && 2*c.filled < len(f.head.data) && !c.some(notation.Withdraws):
+	case ownSeries && c.all(isFault) && 2*c.filled < len(f.rows) && !c.some(notation.Withdraws):
 		return RoleQuality
-	case ownSeries && (c.all(standsForValue) || (has[below] || has[above]) && (f.head.unitOf(c.at) != "" || !has[sound] && !has[unknown] && c.filled == len(f.head.data))):
+	case ownSeries && (c.all(standsForValue) || (has[below] || has[above]) && (f.head.unitOf(c.at) != "" || !has[sound] && !has[unknown] && c.filled == len(f.rows))):
 		return RoleValue
 	case ownSeries && (has[below] || has[above]) && !has[sound] && f.numeric > 1:
 		return unexplained
@@ -294,11 +277,20 @@ func (f roleFinder) roleOfWords(c *column) Role {
 		return RoleKind
 	case has[sound] && (has[faulty] || !has[unknown]) || has[faulty] && !has[unknown] || status && (f.long() || statusHeaders.has(c.slug) && has[sound]):
 		return RoleQuality // one word alone is not enough: Bad Ems is a town
-	case placeHints.within(c.slug) && !f.namesRows(c):
+	case placeHints.within(c.slug), numberHints.within(c.slug) && !f.namesRows(c):
 	case asideHints.within(c.slug) || c.all(func(text string) bool { return weekdays.has(Slug(text)) }) && len(c.texts) > 2 || f.namesRows(c):
 		return RoleIgnore
 	}
 	return unexplained
+}
+
+// isVerdict reports whether a remark is one that a column of statuses or bounds would have.
+func (f roleFinder) isVerdict(remark string) bool {
+	const mostWords = 4
+	if !f.labs {
+		return notation.Withdraws(remark) || strings.HasPrefix(remark, "Bad") && !strings.Contains(remark, " ")
+	}
+	return notation.Withdraws(remark) || len(strings.Fields(remark)) <= mostWords && meaningOf(remark) >= control
 }
 
 // namesPlaces reports whether a column's cells tell places apart, as INF-0301 and EFF-0301 do.
@@ -313,18 +305,4 @@ func namesPlaces(c *column) bool {
 		}
 	}
 	return len(seen) > 1
-}
-
-// namesRows reports whether a column gives each time a number of its own, such as S-1041, so that it cannot split a series.
-func (f roleFinder) namesRows(c *column) bool {
-	const fewest = 3
-	sampled := map[string]string{}
-	for i := range f.head.data {
-		r := &f.head.data[i]
-		at, text := f.sampled.date.in(r)+f.sampled.clock.in(r), c.in(r)
-		if sampled[text] = cmp.Or(sampled[text], at); text != "" && sampled[text] != at {
-			return false
-		}
-	}
-	return len(c.texts) >= fewest && c.all(hasDigit) && !namesPlaces(c) && f.differsWithin(c, f.instant) <= c.filled/10
 }

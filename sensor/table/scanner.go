@@ -222,7 +222,7 @@ func (sc *scanner) settle() error {
 		return false
 	})
 	for _, q := range sc.qualifiers {
-		q.settle()
+		q.settle(sc.long(), sc.samples != nil)
 	}
 	sc.series = slices.DeleteFunc(sc.series, func(s *series) bool {
 		s.counted = s.labels.settle(s.place, s.unit)

@@ -84,7 +84,7 @@ func (f timeFinder) isDottedClock(c *column) bool {
 	case date == nil:
 		return false
 	case c.numbers > 0:
-		return c.some(func(text string) bool { return text[0] == '0' && text[1] != '.' }) ||
+		return c.some(isPadded) ||
 			date.at < c.at && 2*len(date.texts) <= date.filled && f.risesWithin(c, date)
 	}
 	return c.some(func(text string) bool { return strings.Contains(text, "00") }) || len(date.texts[0]) != len(c.texts[0])

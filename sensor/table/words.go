@@ -54,14 +54,17 @@ var (
 	qualityHints  = listOf(`qualit calidad qualidade kwaliteit`)
 	boundHints    = listOf(`qualifier _sign_ detect censor`)
 	// A yes or a 1 under these headers means a sound value, a faulty one, and one below the detection limit.
-	soundHints      = listOf(`_valid _válid _gültig _gueltig _geldig _good_ isgood isvalid _ok_ _approved _accepted`)
-	faultHints      = listOf(`_invalid _ungültig _questionable _bad_ _rejected _void`)
-	undetectedHints = listOf(`non_detect nondetect not_detect undetect censor`)
-	// placeHints mark numbers that are names.
-	placeHints  = listOf(`site station location _point_ _place_ stelle standort _lieu_ _punto_ outfall serial device _id_ _no_ _nr_ _code_`)
-	remarkHints = listOf(`comment remark _note_ _notes_ bemerk kommentar observa opmerking remarque`)
+	soundHints      = listOf(`_valid _válid _gültig _gueltig _geldig _good_ isgood isvalid _ok_ _approved _accepted _reportable`)
+	faultHints      = listOf(`_invalid _ungültig _questionable _bad_ isbad _rejected _void _excluded _deleted`)
+	undetectedHints = listOf(`non_detect nondetect not_detect undetect censor _below`)
+	// placeHints mark numbers that are names, and numberHints those that are unless they count rows.
+	placeHints  = listOf(`site station location _point_ _place_ stelle standort _lieu_ _punto_ outfall serial device`)
+	numberHints = listOf(`_id_ _no_ _nr_ _code_`)
+	// machineHints mark the state of something that is switched, or how many of them run.
+	machineHints = listOf(`pump pomp bomba blower gebläse aerat mixer motor valve ventil dosing _run _on_ _open`)
+	remarkHints  = listOf(`comment remark _note_ _notes_ bemerk kommentar observa opmerking remarque`)
 	// asideHints mark what tells about a value without changing its meaning.
-	asideHints = listOf(`analyst technician _operator_ _by_ initials _user method batch weekday _week_ _row_ _index_ limit _mdl_ _lod_ _loq_ _rl_
+	asideHints = listOf(`analyst technician _operator_ _by_ initials _user method batch weekday _week_ _month_ _shift_ _weather_ _row_ _index_ limit _mdl_ _lod_ _loq_ _rl_
 		dilution uncertainty _min_ _max_ minimum maximum _count_`)
 )
 
@@ -69,10 +72,10 @@ var (
 var (
 	placeWords   = listOf(`influent effluent inf eff inlet outlet inflow outflow raw final zulauf ablauf entrada salida afluente efluente`)
 	controlWords = listOf(`blank _blanc blindw blindp _bianco_ _branco_ spike aufstock _qc_ _qa_ quality_control qualitätskontroll contrôle_qualité
-		control_de_calidad _lcs_ _msd_ duplica replicate calibra kalibr reference_material`)
+		control_de_calidad _kontrol fortific _ajout _crm_ _lcs_ _msd_ duplica replicate calibra kalibr reference_material`)
 	// sampleWords are all the words of an ordinary sample's kind.
 	sampleWords     = listOf(`sample routine regular normal grab composite 24 24h h hr hour field stichprobe mischprobe routineprobe`)
-	undetectedWords = listOf(`not_detect non_detect nondetect undetect no_detect non_détect nicht_nachw nicht_nachg non_rileva niet_aangetoond não_detect`)
+	undetectedWords = listOf(`not_detect non_detect nondetect undetect no_detect non_détect nicht_nachw nicht_nachg non_rileva niet_aan não_detect`)
 	belowCodes      = listOf(`u uj nd n_d bdl bql lt n_n less_than`)
 	aboveCodes      = listOf(`gt tntc greater_than`)
 	// Alone, below and above may be places on a river: they make a bound with one of limitWords.
@@ -81,17 +84,17 @@ var (
 	limitWords = listOf(`limit límite range detect quantif grenze _dl_ _mdl_ _lod_ _loq_ _lq_ _ld_ _rl_`)
 	// measuredCodes are laboratories' qualifiers for a value that stands: measured, estimated or diluted.
 	measuredCodes = listOf(`m j e d eq detect detected measured actual estimated`)
-	yesWords      = listOf(`1 true yes y ja oui si sí`)
-	noWords       = listOf(`0 false no n nein non`)
-	noValueWords  = listOf(`nil nan null na n_a none nd tntc ns ` + Slug(unsavedFormula))
+	yesWords      = listOf(`1 true yes y ja oui si sí wahr vrai verdadero vero waar`)
+	noWords       = listOf(`0 false no n nein non falsch faux falso onwaar`)
+	noValueWords  = listOf(`nil nan null na n_a none nd tntc ns absent present auto manual hand local remote standby ` + Slug(unsavedFormula))
 	weekdays      = listOf(`mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday mo di mi do fr sa so
 		montag dienstag mittwoch donnerstag freitag samstag sonntag lunes martes miércoles jueves viernes sábado domingo
 		lundi mardi mercredi jeudi vendredi samedi dimanche`)
 )
 
 var switchWords = map[string]float64{
-	"true": 1, "on": 1, "yes": 1, "running": 1, "run": 1, "open": 1,
-	"false": 0, "off": 0, "no": 0, "stopped": 0, "stop": 0, "closed": 0,
+	"true": 1, "on": 1, "yes": 1, "running": 1, "run": 1, "open": 1, "ein": 1, "marche": 1, "marcha": 1, "aan": 1,
+	"false": 0, "off": 0, "no": 0, "stopped": 0, "stop": 0, "closed": 0, "aus": 0, "arrêt": 0, "paro": 0, "uit": 0,
 }
 
 // plainHeader is the Slug of a header without its unit.
@@ -119,6 +122,12 @@ var codePattern = regexp.MustCompile(`^-?(\d{1,10}(\.0)?|0[xX][[:xdigit:]]+)$`)
 
 func isCode(text string) bool { return codePattern.MatchString(text) }
 
+// isPadded reports whether a number is written like the name 001.
+func isPadded(text string) bool { return len(text) > 1 && text[0] == '0' && text[1] != '.' }
+
+// isMark reports whether text is a footnote's sign, such as *.
+func isMark(text string) bool { return strings.Trim(text, "*!?#†") == "" }
+
 func isFlag(text string) bool { return yesWords.has(fold(text)) || noWords.has(fold(text)) }
 
 func isPlace(text string) bool {
@@ -128,11 +137,6 @@ func isPlace(text string) bool {
 
 func isSampleKind(text string) bool {
 	return !slices.ContainsFunc(strings.Split(Slug(text), "_"), func(word string) bool { return !sampleWords.has(word) })
-}
-
-// isPlainlyUnit leaves out the units that are also words or codes, such as min and F.
-func isPlainlyUnit(text string) bool {
-	return notation.IsUnit(text) && notation.StatesUnit(text) && (strings.ContainsAny(text, "/%°º") || listOf(`ppm ppb ntu fnu mgd gpm degc deg_c degf deg_f`).has(Slug(text)))
 }
 
 // standsForValue reports whether text is what a sensor's or a lab's column holds in place of a number.

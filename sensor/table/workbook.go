@@ -18,8 +18,9 @@ import (
 	"softsensor/sensor/notation"
 )
 
-// workbook is an xlsx file. Its parts are streamed here because the libraries for it either
-// hide a cell's format and formula or load its whole sheet, and none bounds padding or nesting.
+// workbook is an xlsx file. Its parts are streamed here and not with excelize, whose row iterator gives only text:
+// it cannot tell a number stored under the format "<"0 or a formula that was never saved, and the calls that can
+// load the whole sheet into memory, which an upload to the daemon must not.
 type workbook struct {
 	parts map[string]*zip.File
 	// budget is what is left of the bytes that may be unpacked. Columns and empty cells count too.

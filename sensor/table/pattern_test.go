@@ -1,0 +1,106 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"softsensor/sensor"
+)
+
+// daily writes a row for each day from 1 March, whose cells are taken in turn from lists such as "1,2,1".
+func daily(header string, columns ...string) File {
+	content := header
+	for day := range strings.Count(columns[0], ",") + 1 {
+		content += fmt.Sprintf("\n2024-03-%02d", day+1)
+		for _, cells := range columns {
+			content += ";" + strings.Split(cells, ",")[day]
+		}
+	}
+	return text(content + "\n")
+}
+
+func TestNumbersAndFlagsThatLabelRows(t *testing.T) {
+	for name, c := range map[string]struct{ header, cells, flows string }{
+		"places with their own levels":  {"Pkt", "101,101,205,205", "7.9,7.8,6.4,6.5"},
+		"places that take turns":        {"Kohde", "1,2,1,2", "7.9,7.8,7.7,7.9"},
+		"places in the remarks":         {"Notes", "weir,weir,outfall,outfall", "7.9,7.8,6.4,6.5"},
+		"a flag that comes with zeros":  {"Platnost", "1,1,0,1", "18.4,18.7,0,19.5"},
+		"a lone flag that mostly holds": {"Geçerli", "True,True,False,True", "18.4,18.7,18.7,19.5"},
+		"a footnote":                    {"x", ",,*,", "18.4,18.7,18.7,19.5"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, _, err := Reader{Plant: plant}.Readings(t.Context(), daily("time;"+c.header+";flow", c.cells, c.flows))
+			wantError(t, err, c.header, "--keep")
+		})
+	}
+}
+
+func TestOtherSensorsAndRemarksDoNoHarm(t *testing.T) {
+	for header, cells := range map[string]string{
+		"Pumpe": "1,1,0,1", "P101": "True,True,False,True", "Schnecke": "Ein,Ein,Aus,Ein", "Mode": "Auto,Hand,Auto,Auto", "Shift": "A,B,A,B",
+		"Temp": "14,15,15,14", "flow setpoint": "18,18,1,18", "Comment": ",Fault cleared,calibration,",
+	} {
+		t.Run(header, func(t *testing.T) {
+			got, _ := readings(t, Settings{}, daily("time;flow;"+header, "18.4,18.7,0,19.5", cells))
+			wantEqual(t, got, "Mar1T00:00=18.4 Mar2T00:00=18.7 Mar3T00:00=0 Mar4T00:00=19.5\n")
+		})
+	}
+}
+
+func TestOnePlaceAfterAnotherIsRefused(t *testing.T) {
+	content := []byte("time,Kohde,flow\n")
+	for i := range int64(4 * headerRows) {
+		content = fmt.Appendf(content, "%d,%d,%d.5\n", march.Unix()+i%(2*headerRows), 1+i/(2*headerRows), i)
+	}
+	_, _, err := Reader{Plant: plant}.Readings(t.Context(), text(string(content)))
+	wantError(t, err, "600 values of flow", "--keep")
+}
+
+func TestAWordThatComesOnlyWithZerosIsAFault(t *testing.T) {
+	got, _ := readings(t, Settings{}, daily("time;tag;value;Laatu", "flow,flow,flow", "5,0,7", "Hyvä,Huono,Hyvä"))
+	wantEqual(t, got, "Mar1T00:00=5 Mar3T00:00=7\n")
+}
+
+func TestWhatALongLabFileSaysOfItsRows(t *testing.T) {
+	read := func(header, cells string) ([]string, error) {
+		labs, _, err := Reader{Plant: plant}.Labs(t.Context(), daily("Date;Test;Result;"+header, "COD,COD,COD,COD,COD", "12,3,11,60,13", cells))
+		var values []string
+		for _, l := range labs {
+			values = append(values, fmt.Sprintf("%s%g", l.Bound, l.Value))
+		}
+		return values, err
+	}
+	for header, cells := range map[string]string{"Notes": ",Below detection limit,,,", "Remarque": ",Non détecté,,,", "x": ",U,,,", "NonDetect": "0,1,0,0,0"} {
+		if got, err := read(header, cells); fmt.Sprint(got) != "[12 <3 11 60 13]" {
+			t.Errorf("%s: got %v, %v", header, got, err)
+		}
+	}
+	for header, cells := range map[string]string{
+		"Comment": ",field blank,,,", "Sample ID": "S-11,BLANK-1,S-12,SPIKE-1,S-13", "Kohde": "1,2,3,1,2", "Site name": "P1,P2,P3,P4,P5",
+	} {
+		_, err := read(header, cells)
+		wantError(t, err, header, "--keep")
+	}
+}
+
+func TestEachResultMayHaveItsOwnTimeOfDay(t *testing.T) {
+	got, _ := labResults(t, Settings{}, daily("Dag;Tid;TSS;Tid;COD", "14:00", "9", "08:10", "61"))
+	wantEqual(t, got, "03-01T08:10,03-01T14:10,cod,61,ok\n03-01T14:00,03-02T14:00,tss,9,ok\n")
+}
+
+func TestHeadersAsPeopleWriteThem(t *testing.T) {
+	for _, header := range []string{"Day/Month/Year;Flow in l/s", "DATE_DDMMYYYY;flow_l_s", "Дата (ДД.ММ.ГГГГ);Flow [l/sek]"} {
+		r := Reader{Plant: plant}
+		r.Plant.Inputs = []sensor.Input{{Name: "flow", Unit: "m3/h"}}
+		series, _, err := r.Readings(t.Context(), text(header+"\n04/09/2024;10\n"))
+		if got := show(series); got != "Sep4T00:00=36" {
+			t.Errorf("%s: got %s, %v", header, got, err)
+		}
+	}
+}
+
+func TestAZoneThatIsNotKnownIsNotPassedOver(t *testing.T) {
+	_, _, err := Reader{Plant: plant}.Labs(t.Context(), daily("Date;Time;Tidszon;COD", "14:00", "W. Europe Standard Time", "61"))
+	wantError(t, err, "W. Europe Standard Time")
+}
