@@ -42,7 +42,8 @@ func (c fastClock) Until(t time.Time) time.Duration {
 // wideRig has 50 inputs and 4 targets, on the real clock.
 func wideRig(b *testing.B, step time.Duration, brokerConfig ...string) *rig {
 	r := newRig(b, brokerConfig...)
-	plant := sensor.Settings{Step: step, Lateness: step / 10, Model: sensor.DefaultModel}
+	plant := sensor.Settings{Step: step, Lateness: step / 10, Model: sensor.DefaultModel,
+		Horizons: []time.Duration{time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour, day}}
 	for i := range 50 {
 		plant.Inputs = append(plant.Inputs, sensor.Input{Name: fmt.Sprint("in", i)})
 	}
