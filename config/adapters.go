@@ -21,8 +21,8 @@ func readStore(top *section, plant string) store.Settings {
 	}
 	return store.Settings{
 		Plant:    plant,
-		Dir:      top.key("state_dir").file(dir),
-		MaxBytes: top.key("max_store_size").size(store.DefaultMaxBytes, store.MinMaxBytes, 1<<40),
+		Dir:      readPath(top.key("state_dir"), dir),
+		MaxBytes: readSize(top.key("max_store_size"), store.DefaultMaxBytes, store.MinMaxBytes, 1<<40),
 	}
 }
 
@@ -36,13 +36,13 @@ func instanceOf(folder string) (instance string, packaged bool) {
 
 func readMQTT(s *section, stateDir string) mqtt.Settings {
 	settings := mqtt.Settings{
-		Broker:       s.need("broker", "tcp://127.0.0.1:1883").url("username and password_file"),
+		Broker:       readURL(s.need("broker", "tcp://127.0.0.1:1883"), "username and password_file"),
 		ClientID:     s.key("client_id").text(""),
 		Username:     s.key("username").text(""),
-		PasswordFile: s.key("password_file").secretFile(),
-		CAFile:       s.key("ca_file").secretFile(),
-		CertFile:     s.key("cert_file").secretFile(),
-		KeyFile:      s.key("key_file").secretFile(),
+		PasswordFile: readSecretPath(s.key("password_file")),
+		CAFile:       readSecretPath(s.key("ca_file")),
+		CertFile:     readSecretPath(s.key("cert_file")),
+		KeyFile:      readSecretPath(s.key("key_file")),
 	}
 	if s.given() {
 		settings.StateDir = stateDir
@@ -53,11 +53,11 @@ func readMQTT(s *section, stateDir string) mqtt.Settings {
 
 func readInflux(s *section) *influx.Settings {
 	settings := &influx.Settings{
-		URL:       s.need("url", "http://127.0.0.1:8086").url("token_file"),
+		URL:       readURL(s.need("url", "http://127.0.0.1:8086"), "token_file"),
 		Org:       s.key("org").text(""),
 		Bucket:    s.need("bucket", "effluent").text(""),
-		TokenFile: s.key("token_file").secretFile(),
-		CAFile:    s.key("ca_file").secretFile(),
+		TokenFile: readSecretPath(s.key("token_file")),
+		CAFile:    readSecretPath(s.key("ca_file")),
 	}
 	if !s.given() {
 		return nil
@@ -68,16 +68,16 @@ func readInflux(s *section) *influx.Settings {
 
 func readHTTP(s *section) web.Settings {
 	return web.Settings{
-		Listen:    s.key("listen").listenAddress(),
-		TokenFile: s.key("token_file").secretFile(),
+		Listen:    readListenAddress(s.key("listen")),
+		TokenFile: readSecretPath(s.key("token_file")),
 		Hosts:     s.key("hosts").texts(),
 	}
 }
 
 var passwordInURL = regexp.MustCompile(`^([a-zA-Z]+://)?[^/:]*:[^/].*@`)
 
-// url reads a server's address. It refuses a password there, because every user can read the config.
-func (f field) url(secretKeys string) string {
+// readURL reads a server's address. It refuses a password there, because every user can read the config.
+func readURL(f field, secretKeys string) string {
 	text := f.text("")
 	if passwordInURL.MatchString(text) {
 		f.fail("the address holds a password; take it out and use %s", secretKeys)
@@ -85,7 +85,7 @@ func (f field) url(secretKeys string) string {
 	return text
 }
 
-func (f field) listenAddress() string {
+func readListenAddress(f field) string {
 	if f.off() {
 		return ""
 	}
@@ -100,9 +100,9 @@ func (f field) listenAddress() string {
 	return address
 }
 
-// file reads a path. A relative one starts at the config's folder, so that it
+// readPath reads a path. A relative one starts at the config's folder, so that it
 // means the same to the service and to a command run from anywhere.
-func (f field) file(fallback string) string {
+func readPath(f field, fallback string) string {
 	path := f.text(fallback)
 	if strings.HasPrefix(path, "~") || strings.HasPrefix(path, "$") {
 		f.fail("~ and $ are not expanded here; write the path in full")
@@ -113,10 +113,10 @@ func (f field) file(fallback string) string {
 	return filepath.Join(f.doc.folder, path)
 }
 
-// secretFile is file, except that it prefers systemd's copy of the file if a unit
+// readSecretPath is readPath, except that it prefers systemd's copy of the file if a unit
 // loads credentials. Systemd names its copy of secrets/token secrets_token.
-func (f field) secretFile() string {
-	path, credentials := f.file(""), os.Getenv("CREDENTIALS_DIRECTORY")
+func readSecretPath(f field) string {
+	path, credentials := readPath(f, ""), os.Getenv("CREDENTIALS_DIRECTORY")
 	if path != "" {
 		f.doc.secrets = append(f.doc.secrets, Secret{Key: f.path, Path: path})
 	}

@@ -90,17 +90,17 @@ func Parse(path string, data []byte) (*Config, error) {
 }
 
 func (c *Config) read(top *section) {
-	c.Plant = top.key("plant").name("plant")
+	c.Plant = readName(top.key("plant"), "plant")
 	c.Store = readStore(top, c.Plant)
 	c.DataClock = choice(top.key("clock"), "wall", "wall", "data") == "data"
 	c.Payload.DataClock = c.DataClock
 
 	plant := &c.Sensor
-	plant.Step = top.need("step", "15m").step()
+	plant.Step = readStep(top.need("step", "15m"))
 	plant.Lateness = top.key("lateness").duration(defaultLateness(plant.Step), 0, maxSteps*plant.Step)
-	plant.Location = top.key("timezone").location(time.Local)
-	plant.DayStarts = top.key("day_starts").timeOfDay()
-	plant.Horizons = top.key("horizons").horizons(plant.Step)
+	plant.Location = readZone(top.key("timezone"), time.Local)
+	plant.DayStarts = readTimeOfDay(top.key("day_starts"))
+	plant.Horizons = readHorizons(top.key("horizons"), plant.Step)
 	plant.Model = readModel(top.key("model").section())
 
 	c.MQTT = readMQTT(top.key("mqtt").section(), c.Store.Dir)

@@ -187,7 +187,7 @@ func (f field) integer(fallback, least, most int) int {
 	return int(value)
 }
 
-func (f field) size(fallback, least, most uint64) int64 {
+func readSize(f field, fallback, least, most uint64) int64 {
 	text, ok := f.scalar()
 	switch bytes, err := humanize.ParseBytes(text); {
 	case !ok:

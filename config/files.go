@@ -13,7 +13,7 @@ func readFiles(s *section) table.Settings {
 		TimeColumn:    s.key("time_column").text(""),
 		DateOrder:     choice(s.key("date_order"), "", timestamp.DMY, timestamp.MDY, timestamp.YMD),
 		TimeFormat:    s.key("time_format").text(""),
-		Location:      s.key("timezone").location(nil),
+		Location:      readZone(s.key("timezone"), nil),
 		Decimal:       choice(s.key("decimal"), "", table.Point, table.Comma),
 		Header:        s.key("header").texts(),
 		Roles:         byColumn(s.key("roles"), func(f field) table.Role { return choice(f, table.RoleIgnore, table.Roles...) }),

@@ -14,8 +14,8 @@ const (
 
 var defaultHorizons = []time.Duration{time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour, day}
 
-// horizons reads how far ahead to forecast, and sorts it.
-func (f field) horizons(step time.Duration) (horizons []time.Duration) {
+// readHorizons reads how far ahead to forecast, and sorts it.
+func readHorizons(f field, step time.Duration) (horizons []time.Duration) {
 	if step <= 0 || f.off() {
 		return nil
 	}

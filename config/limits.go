@@ -15,8 +15,8 @@ const (
 	overSample sensor.Span = "sample"
 )
 
-// timeOfDay reads a time on the clock, such as 08:00.
-func (f field) timeOfDay() time.Duration {
+// readTimeOfDay reads a time on the clock, such as 08:00.
+func readTimeOfDay(f field) time.Duration {
 	text, ok := f.scalar()
 	if !ok {
 		return 0

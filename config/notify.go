@@ -17,10 +17,10 @@ func readNotify(list field, smtp *section, plant sensor.Settings) notify.Setting
 	}
 	for s := range list.sections(maxDestinations) {
 		d := notify.Destination{
-			Webhook:     s.key("webhook").address(),
-			WebhookFile: s.key("webhook_file").secretFile(),
-			Email:       s.key("email").address(),
-			CAFile:      s.key("ca_file").secretFile(),
+			Webhook:     readEmailAddress(s.key("webhook")),
+			WebhookFile: readSecretPath(s.key("webhook_file")),
+			Email:       readEmailAddress(s.key("email")),
+			CAFile:      readSecretPath(s.key("ca_file")),
 			Alarms:      choices(s.key("alarms"), sensor.AlarmNames),
 			Targets:     choices(s.key("targets"), targets),
 		}
@@ -40,15 +40,15 @@ func readSMTP(s *section) notify.SMTP {
 		Security:     choice(s.key("security"), "", notify.StartTLS, notify.TLS, notify.None),
 		From:         s.need("from", "softsensor@example.org").text(""),
 		Username:     s.key("username").text(""),
-		PasswordFile: s.key("password_file").secretFile(),
-		CAFile:       s.key("ca_file").secretFile(),
+		PasswordFile: readSecretPath(s.key("password_file")),
+		CAFile:       readSecretPath(s.key("ca_file")),
 	}
 	s.validate(settings.Validate())
 	return settings
 }
 
-// address is text for a secret, which no message may repeat.
-func (f field) address() string {
+// readEmailAddress is text for a secret, which no message may repeat.
+func readEmailAddress(f field) string {
 	before := len(f.doc.problems)
 	text := f.text("")
 	if len(f.doc.problems) > before {

@@ -14,7 +14,7 @@ import (
 // keeps to what all three take as it is.
 var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
 
-func (f field) name(fallback string) string {
+func readName(f field, fallback string) string {
 	name, ok := f.scalar()
 	switch {
 	case !ok:
@@ -29,7 +29,7 @@ func (f field) name(fallback string) string {
 	return name
 }
 
-func (f field) step() time.Duration {
+func readStep(f field) time.Duration {
 	step := f.duration(15*time.Minute, time.Second, 7*day)
 	if step%time.Second != 0 {
 		f.fail("%s has a fraction of a second; use whole seconds", f.node.Value)
@@ -43,7 +43,7 @@ func defaultLateness(step time.Duration) time.Duration {
 	return min(max(step/10, time.Second), 30*time.Second)
 }
 
-func (f field) location(fallback *time.Location) *time.Location {
+func readZone(f field, fallback *time.Location) *time.Location {
 	name, ok := f.scalar()
 	if !ok {
 		return fallback
@@ -96,7 +96,7 @@ func readMaintenance(f field, zone *time.Location) []sensor.Period {
 	parser := timestamp.Parser{Location: zone}
 	for s := range f.sections(maxListLength) {
 		from, to := s.need("from", "2027-03-01 06:00"), s.need("to", "2027-03-02 18:00")
-		p := sensor.Period{From: from.time(parser.Parse), To: to.time(parser.ParseEnd)}
+		p := sensor.Period{From: readTime(from, parser.Parse), To: readTime(to, parser.ParseEnd)}
 		if p.From.IsZero() || p.To.IsZero() {
 			continue
 		}
@@ -108,8 +108,8 @@ func readMaintenance(f field, zone *time.Location) []sensor.Period {
 	return periods
 }
 
-// time reads a time, or returns the zero time.
-func (f field) time(parse func(string) (time.Time, error)) time.Time {
+// readTime reads a time, or returns the zero time.
+func readTime(f field, parse func(string) (time.Time, error)) time.Time {
 	text, ok := f.scalar()
 	if !ok {
 		return time.Time{}

@@ -13,7 +13,7 @@ import (
 
 // readInputs returns their sections, for the keys that concern other inputs and the targets.
 func (c *Config) readInputs(f field) (sections []*section) {
-	f.refuseEmpty()
+	refuseEmpty(f)
 	names, columns, roles, lineage := claims{}, claims{}, claims{}, lineage{}
 	for s := range f.sections(MaxInputs) {
 		in := readInput(s, c.Sensor.Step)
@@ -41,7 +41,7 @@ func (c *Config) readInputs(f field) (sections []*section) {
 
 func readInput(s *section, step time.Duration) sensor.Input {
 	in := sensor.Input{
-		Name:        s.need("name", "flow_in").name(""),
+		Name:        readName(s.need("name", "flow_in"), ""),
 		Unit:        s.key("unit").text(""),
 		Flow:        choice(s.key("role"), "", "flow") != "",
 		Delay:       s.key("delay").duration(0, 0, max(maxSteps*step, 7*day)),
@@ -81,11 +81,11 @@ func readSource(s *section) payload.Source {
 }
 
 func (c *Config) readTargets(f field) {
-	f.refuseEmpty()
+	refuseEmpty(f)
 	names, columns, lineage := claims{}, claims{}, lineage{}
 	for s := range f.sections(MaxTargets) {
 		target := sensor.Target{
-			Name:     s.need("name", "cod").name(""),
+			Name:     readName(s.need("name", "cod"), ""),
 			Unit:     s.key("unit").text(""),
 			Limit:    s.key("limit").optionalNumber(),
 			LabDelay: s.key("lab_delay").duration(day, time.Second, 90*day),
@@ -123,7 +123,7 @@ func readHistory(s *section) influx.Source {
 	}
 }
 
-func (f field) refuseEmpty() {
+func refuseEmpty(f field) {
 	if f.given() && (isNull(f.node) || f.node.Value == "" && len(f.node.Content) == 0) {
 		f.fail("the list is empty; add at least one, beginning with - name:")
 	}
@@ -151,7 +151,7 @@ type lineage map[string]bool
 // read returns an entry's former name. A history can go to one name only, and not away from a name that is in use.
 func (l lineage) read(s *section, name string) string {
 	key := s.key("was")
-	was := key.name("")
+	was := readName(key, "")
 	if l["was "+name] {
 		s.key("name").fail("%s is given as a former name above; remove that was: before you use the name again", quote(name))
 	}

@@ -159,7 +159,8 @@ const namedInputs = 5
 // String words the reasons, as every output shows them.
 func (rs Reasons) String() string {
 	var text strings.Builder
-	for i, run := 0, 0; i < len(rs); i += run {
+	var run int
+	for i := 0; i < len(rs); i += run {
 		for run = 1; i+run < len(rs) && rs[i].failedInput() && rs[i+run].failedInput(); {
 			run++
 		}

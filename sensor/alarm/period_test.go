@@ -43,8 +43,9 @@ func TestAPeriodIsAtRiskUntilItsChanceHasHalved(t *testing.T) {
 
 func TestASampleIsAdvisedAtMostOnceBetweenLabs(t *testing.T) {
 	p, start := permitPanel(nil), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
-	lab := func(hour time.Duration) sensor.Lab {
-		return sensor.Lab{Target: "cod", SampledAt: start.Add((hour - 2) * time.Hour), ReportedAt: start.Add(hour*time.Hour - time.Minute), Value: 60}
+	lab := func(hour int) sensor.Lab {
+		at := start.Add(time.Duration(hour) * time.Hour)
+		return sensor.Lab{Target: "cod", SampledAt: at.Add(-2 * time.Hour), ReportedAt: at.Add(-time.Minute), Value: 60}
 	}
 	labs := []sensor.Lab{lab(0), lab(6), lab(8)}
 	var got []string

@@ -176,7 +176,8 @@ func (f figure) outlook(m meter, coverage float64) sensor.Outlook {
 	}
 	rest := distuv.StudentsT{Mu: f.mean, Sigma: math.Sqrt(f.variance), Nu: min(f.seen+2, tails)}
 	room := (m.scale(m.Value)*(f.known+f.unknown) - f.sum) / f.unknown
-	low, high, above := (1-coverage)/2, (1+coverage)/2, 0.0
+	low, high := (1-coverage)/2, (1+coverage)/2
+	var above float64
 	if f.positive && f.mean > 0 {
 		// Effluent is skewed upwards, and cannot fall below zero.
 		rest.Sigma = math.Sqrt(math.Log1p(f.variance / (f.mean * f.mean)))

@@ -15,8 +15,8 @@ func TestWarningsAreJudgedAtTheSampleTime(t *testing.T) {
 	}
 	results[5].Status, results[7].Status = sensor.LabHeld, sensor.LabVoid
 	occasions := SampleOccasions(sensor.Target{Limit: new(90.0)}, results)
-	change := func(hours time.Duration, active bool) sensor.Alarm {
-		return sensor.Alarm{Name: sensor.LikelyExceedance, Target: "cod", Active: active, Since: newYear.Add(hours * time.Hour)}
+	change := func(hours int, active bool) sensor.Alarm {
+		return sensor.Alarm{Name: sensor.LikelyExceedance, Target: "cod", Active: active, Since: newYear.Add(time.Duration(hours) * time.Hour)}
 	}
 	// It stands over the samples of days 1 to 3, and comes an hour too late for day 5.
 	warnings := AlarmWarnings([]sensor.Alarm{change(20, true), change(80, false), change(121, true), change(130, false)}, "cod", sensor.LikelyExceedance)

@@ -103,8 +103,8 @@ func TestEstimatesWarnOfADayBeforeItsLab(t *testing.T) {
 		return 50
 	}}
 	ceiling, floor := sensor.Limit{Value: 70, Over: sensor.Day}, sensor.Limit{Value: 70, Over: sensor.Day, Floor: true}
-	for hour, want := range map[time.Duration]float64{0: 0, 6: 1, 12: 1} {
-		now := day.Add(hour * time.Hour)
+	for hour, want := range map[int]float64{0: 0, 6: 1, 12: 1} {
+		now := day.Add(time.Duration(hour) * time.Hour)
 		above, below := outlookAt(t, upset, ceiling, results, now), outlookAt(t, upset, floor, results, now)
 		if !is.Near(above.Exceedance, want, 0.1) || !is.Near(below.Exceedance, 1-want, 0.1) || !math.IsNaN(above.SoFar) {
 			t.Errorf("at %d:00: %+v", hour, above)
