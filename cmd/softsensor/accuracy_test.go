@@ -18,7 +18,7 @@ func TestAccuracyHasNotSlipped(t *testing.T) {
 	for _, gate := range []struct {
 		folder                 string
 		mean, worst, available float64
-	}{{"cases", 0.81, 1.04, 99}, {"plants", 1.005, 1.11, 97}} {
+	}{{"cases", 0.795, 1.01, 99}, {"plants", 0.97, 1.05, 97}} {
 		t.Run(gate.folder, func(t *testing.T) {
 			lines := scoreAgainstPeers(t, gate.folder, "score.py")
 			var series string

@@ -53,7 +53,7 @@ type adjustment struct {
 // follow learns from the labs that the ensemble has gained.
 func (a *adjustment) follow(e *ensemble, others *companionView) {
 	if a.ensemble != e || a.edition != others.edition {
-		d := ownLevels + len(levelFades)*len(others.series)
+		d := ownLevels + len(levelFades)*len(others.series) + 1
 		*a = adjustment{ensemble: e, others: others, edition: others.edition, regression: residual.New(d),
 			lessons: []lesson{{}}, x: make([]float64, d), scratch: make([]float64, d)}
 	}
@@ -64,7 +64,7 @@ func (a *adjustment) follow(e *ensemble, others *companionView) {
 		if !math.IsNaN(blended.value) {
 			known := knownBy(e.samples, s.To)
 			labs, then := e.state(known), a.lessons[max(len(a.lessons)-1-(i-known), 0)]
-			x, unit := a.features(s.To, blended.value), then.misses.unit(labs)
+			x, unit := a.features(s.To, blended.value, blended.disagreement), then.misses.unit(labs)
 			said = a.adjust(then, x, s.To, blended.value, blended.disagreement, labs)
 			learnt = lesson{a.regression.Observe(x, (s.y-blended.value)/unit, then.rule), learnt.misses.after(s.y-said.value, labs.level(said.value))}
 		}
@@ -78,7 +78,7 @@ func (a *adjustment) follow(e *ensemble, others *companionView) {
 // predict estimates from standardised features at frame t.
 func (a *adjustment) predict(x []float64, t int64) prediction {
 	value, disagreement := a.ensemble.predict(x, t)
-	return a.adjust(a.lessons[len(a.lessons)-1], a.features(t, value), t, value, disagreement, a.ensemble.now())
+	return a.adjust(a.lessons[len(a.lessons)-1], a.features(t, value, disagreement), t, value, disagreement, a.ensemble.now())
 }
 
 func (a *adjustment) adjust(l lesson, x []float64, t int64, value, disagreement float64, labs blendState) prediction {
@@ -103,8 +103,8 @@ func (a *adjustment) upset(t int64, value, unit float64) float64 {
 	return excess * math.Exp(-float64(t-last.To)/float64(upsetLabs*a.ensemble.model.Recipe.LabInterval))
 }
 
-// features describes the labs known at frame t, for a blend of this value.
-func (a *adjustment) features(t int64, value float64) []float64 {
+// features describes the labs known at frame t, for a blend of this value and disagreement.
+func (a *adjustment) features(t int64, value, disagreement float64) []float64 {
 	own := a.inOrder[:knownBy(a.inOrder, t)]
 	count := len(own)
 	for _, other := range a.others.series {
@@ -125,6 +125,7 @@ func (a *adjustment) features(t int64, value float64) []float64 {
 		}
 	}
 	copy(a.scratch, a.x)
+	a.scratch[len(a.x)-1] = math.Sqrt(disagreement)
 	for j := 0; j < ownLevels && len(own) > 0; j++ {
 		a.scratch[j] -= value
 	}

@@ -9,7 +9,7 @@ import (
 const (
 	// slipShare of all results have a slipped decimal point. Other mistakes have
 	// the density strayDensity, on the logarithm of the result.
-	slipShare, strayDensity = 0.01, 0.0002
+	slipShare, strayDensity = 0.005, 0.0002
 	// minChange is the least usual change from one result to the next, as a logarithm.
 	minChange = 0.05
 	// othersOdds is how much likelier another target is to be surprising too when an upset is real.
