@@ -2,6 +2,7 @@ package align
 
 import (
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"math"
 	"math/rand/v2"
@@ -87,13 +88,22 @@ func TestStateSurvivesAChangeOfSettings(t *testing.T) {
 	}
 }
 
-// The file was written by the first release, after relatedHistory(3, 200). Never make it anew.
-func TestFormat1Opens(t *testing.T) {
-	data, err := os.ReadFile("testdata/aligner-format-1.bin")
+// Each file was written by its release, after relatedHistory(3, 200). Never make one anew.
+func TestEveryFormatOpens(t *testing.T) {
+	for format := 1; format <= stateFormat; format++ {
+		t.Run(fmt.Sprint(format), func(t *testing.T) { openFormat(t, format) })
+	}
+}
+
+func openFormat(t *testing.T, format int) {
+	data, err := os.ReadFile(fmt.Sprintf("testdata/aligner-format-%d.bin", format))
 	if err != nil {
 		t.Fatal(err)
 	}
 	a, truth := restoreAligner(t, alignSettings(time.Hour, 3), data), relatedHistory(3, 201)
+	if at := a.LastReading(2); at.UnixNano() != truth[2].Times[199] {
+		t.Errorf("the last reading is of %v", at)
+	}
 	a.Add(newsAt(200*time.Hour, sensor.Faulty))
 	a.Add(readingAt(1, 200*time.Hour, truth[1].Values[200]))
 	var frames frameLog
