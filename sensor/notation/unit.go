@@ -204,6 +204,9 @@ func LikeUnit(text string) bool {
 
 // CutValueUnit splits a value such as "16.4 °C" or "<5 mg/L" from its unit. Other text stays whole.
 func CutValueUnit(text string) (value, unit string) {
+	if !strings.ContainsAny(text, "0123456789") {
+		return text, "" // a dead sensor's word fills its column
+	}
 	if parts := valueFirst.FindStringSubmatch(text); parts != nil {
 		unit = strings.Trim(parts[2], "[]()")
 		known := IsUnit(unit) && (StatesUnit(unit) || unit == "pH") && (len(unit) > 1 || unit == "%") // a lone letter is more often a laboratory's flag

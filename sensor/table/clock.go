@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"softsensor/sensor/notation/timestamp"
+	"softsensor/sensor/table/xlsx"
 )
 
 // clock puts a row's time together from its columns.
@@ -57,8 +58,8 @@ func (c *clock) dateAndClock(r *row) string {
 	case c.clock == nil && c.source.separator != 0:
 		return date
 	default:
-		if days, ok := serial(date); ok && days > 1 {
-			date = serialText(days, c.source.since1904)
+		if days, ok := xlsx.Serial(date); ok && days > 1 {
+			date = xlsx.SerialText(days, c.source.since1904)
 		}
 	}
 	switch {
@@ -74,13 +75,13 @@ func (c *clock) dateAndClock(r *row) string {
 
 // isDayFraction tells a spreadsheet's time of day from one typed as 0.45.
 func (c *clock) isDayFraction(text string) bool {
-	days, isNumber := serial(text)
+	days, isNumber := xlsx.Serial(text)
 	return isNumber && days < 1 && strings.ContainsAny(text, ".,") && (c.source.separator == 0 || len(text) > len("00.45"))
 }
 
 // clockText spells out a time of day that is stored as a number.
 func (c *clock) clockText(text string) string {
-	days, isNumber := serial(text)
+	days, isNumber := xlsx.Serial(text)
 	switch {
 	case !isNumber && len(text) > len("1899-12-30 "):
 		return dayZero.ReplaceAllString(text, "")

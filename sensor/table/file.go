@@ -7,13 +7,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"softsensor/sensor/table/xlsx"
 )
 
 // Limits on one file. They are far above a year of 50 inputs at one-minute steps.
 const (
 	MaxTextBytes     = 4 << 30
 	MaxLineBytes     = 1 << 20
-	MaxWorkbookBytes = 100 << 20
 	MaxUnzippedBytes = 1 << 30
 	MaxColumns       = 16384
 )
@@ -129,6 +130,16 @@ type source struct {
 	// separator is zero for a sheet.
 	separator byte
 	since1904 bool
+}
+
+func openSheet(book *xlsx.Workbook, sheet xlsx.Sheet) source {
+	rows := book.Rows(sheet)
+	return source{since1904: book.Since1904, next: func(r *row) error {
+		filled := xlsx.Row{Cells: r.cells, Stored: r.stored}
+		err := rows.Next(&filled)
+		r.cells, r.stored, r.line = filled.Cells, filled.Stored, filled.Line
+		return err
+	}}
 }
 
 const zipMark = "PK\x03\x04"

@@ -46,9 +46,9 @@ type labelRun struct {
 	label *label
 }
 
-// note labels the value at a position.
+// note labels the value at a position, whose label may not be the current one.
 func (ls *labels) note(at, changes int, unit string) *label {
-	if ls.current != nil && (changes == ls.changes && unit == ls.current.unit || ls.overflowed) {
+	if ls.overflowed {
 		return ls.current
 	}
 	ls.changes, ls.key = changes, ls.key[:0]

@@ -25,8 +25,11 @@ type numbers struct {
 	// doubts holds the numbers such as 1,234 that wait for a decimal mark. Others
 	// were read with the file's at once; firstDoubt is the first of either kind.
 	doubts     []doubt
-	firstDoubt example
-	assumed    bool
+	firstDoubt struct {
+		example
+		number notation.Number
+	}
+	assumed bool
 }
 
 // fault is how a sensor.Series marks a faulty reading.
@@ -72,41 +75,15 @@ func (m marks) only() Decimal {
 }
 
 func parseNumber(text string) (notation.Number, bool) {
-	if text == "" || isLetter(text[0]) {
-		return notation.Number{}, false
-	}
-	if n, ok := plainNumber(text); ok {
-		return n, true
+	if n, ok := plainNumber(text); ok || text == "" || isLetter(text[0]) {
+		return n, ok
 	}
 	return notation.ParseNumber(text)
 }
 
-// cutUnit is notation.CutValueUnit, but quick where there is no unit.
-func cutUnit(text string) (value, unit string) {
-	if text == "" || isLetter(text[0]) || text[len(text)-1]-'0' <= 9 && !endsInUnit(text) {
-		return text, ""
-	}
-	return notation.CutValueUnit(text)
-}
-
-// endsInUnit knows the units that end in a digit.
-func endsInUnit(text string) bool {
-	end := text[max(0, len(text)-2):]
-	return end == "-1" || end == "m3" || end == "O2"
-}
-
-// read returns the value of the cell that is added next. stored is set for a workbook's own numbers.
-func (ns *numbers) read(text string, stored bool, line int) float64 {
-	if text == "" {
-		return math.NaN()
-	}
-	n, ok := plainNumber(text)
-	if !ok {
-		n, ok = parseNumber(text)
-	}
+// choose returns the value of the number that is added next. stored is set for a workbook's own numbers.
+func (ns *numbers) choose(n notation.Number, text string, stored bool, line int) float64 {
 	switch {
-	case !ok:
-		return ns.word(text, line)
 	case n.Point == n.Comma || stored && n.FitsPoint():
 		return n.Point
 	case !n.FitsComma():
@@ -121,7 +98,7 @@ func (ns *numbers) read(text string, stored bool, line int) float64 {
 		return n.Comma
 	}
 	if ns.firstDoubt.line == 0 {
-		ns.firstDoubt = example{strings.Clone(text), line}
+		ns.firstDoubt.example, ns.firstDoubt.number = example{strings.Clone(text), line}, n
 	}
 	if ns.file.mark == "" {
 		ns.doubts = append(ns.doubts, doubt{int32(len(ns.values)), n.Comma})
@@ -148,7 +125,10 @@ func (d *decimals) askHead(h *head) {
 	others, timeless := numbers{file: d}, h.columns.where(func(c *column) bool { return c.role != RoleTime && c.numbers > 0 })
 	for i := 0; i < len(h.data) && d.marks == (marks{}); i++ {
 		for _, c := range timeless {
-			others.read(c.in(&h.data[i]), h.data[i].isStored(c.at), h.data[i].line)
+			r := &h.data[i]
+			if n, ok := parseNumber(c.in(r)); ok {
+				others.choose(n, c.in(r), r.isStored(c.at), r.line)
+			}
 		}
 	}
 }
@@ -185,7 +165,7 @@ var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1
 // nearly every cell of a large file, at a twentieth of the cost.
 func plainNumber(text string) (n notation.Number, ok bool) {
 	digits, sign := text, 1.0
-	if text[0] == '-' {
+	if strings.HasPrefix(text, "-") {
 		digits, sign = text[1:], -1
 	}
 	var whole int64
@@ -245,8 +225,7 @@ func (ns *numbers) settle(title string) error {
 }
 
 func (ns *numbers) doubtful(title string) error {
-	n, _ := notation.ParseNumber(ns.firstDoubt.text)
-	why := "no other number settles it"
+	n, why := ns.firstDoubt.number, "no other number settles it"
 	if m := ns.file.marks; m.point.line > 0 && m.comma.line > 0 {
 		why = fmt.Sprintf("the file has both %s (line %d) and %s (line %d)", m.point.text, m.point.line, m.comma.text, m.comma.line)
 	}

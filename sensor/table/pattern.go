@@ -108,7 +108,7 @@ func (p patterns) separates(c *column, stuck bool) bool {
 // numberIn reads a cell with whichever decimal mark fits, or gives NaN.
 func numberIn(text string) float64 {
 	_, text = notation.CutBound(text)
-	text, _ = cutUnit(text)
+	text, _ = notation.CutValueUnit(text)
 	switch n, ok := parseNumber(text); {
 	case !ok:
 		return math.NaN()

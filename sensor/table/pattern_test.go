@@ -10,14 +10,14 @@ import (
 
 // daily writes a row for each day from 1 March, whose cells are taken in turn from lists such as "1,2,1".
 func daily(header string, columns ...string) File {
-	content := header
+	content := []byte(header)
 	for day := range strings.Count(columns[0], ",") + 1 {
-		content += fmt.Sprintf("\n2024-03-%02d", day+1)
+		content = fmt.Appendf(content, "\n2024-03-%02d", day+1)
 		for _, cells := range columns {
-			content += ";" + strings.Split(cells, ",")[day]
+			content = fmt.Append(content, ";", strings.Split(cells, ",")[day])
 		}
 	}
-	return text(content + "\n")
+	return text(string(content) + "\n")
 }
 
 func TestNumbersAndFlagsThatLabelRows(t *testing.T) {
@@ -103,4 +103,11 @@ func TestHeadersAsPeopleWriteThem(t *testing.T) {
 func TestAZoneThatIsNotKnownIsNotPassedOver(t *testing.T) {
 	_, _, err := Reader{Plant: plant}.Labs(t.Context(), daily("Date;Time;Tidszon;COD", "14:00", "W. Europe Standard Time", "61"))
 	wantError(t, err, "W. Europe Standard Time")
+}
+
+func TestASurveyKeepsANameThatEndsInItsUnit(t *testing.T) {
+	found, _, err := Reader{}.SurveyReadings(t.Context(), daily("time;flow_m3_d", "5"))
+	if err != nil || found[0].Name != "flow_m3_d" || found[0].Unit != "m3/d" {
+		t.Errorf("the survey finds %+v, %v", found, err)
+	}
 }

@@ -14,6 +14,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/notation"
 	"softsensor/sensor/notation/timestamp"
+	"softsensor/sensor/table/xlsx"
 )
 
 // Reader reads a plant's files.
@@ -87,14 +88,14 @@ func (j *job) openSheets(f File, input *bufio.Reader, size int64) (sheets []*she
 		text, err := openText(input, size, j.isTime)
 		return []*sheet{{job: j, maxColumns: f.limits.columns, source: text, summary: FileSummary{Name: f.name}}}, err
 	}
-	book, err := openWorkbook(input, f.limits.unzipped)
+	book, err := xlsx.Open(input, f.limits.unzipped)
 	if err != nil {
 		return nil, err
 	}
-	open := func(entry sheetEntry) *sheet {
-		return &sheet{job: j, maxColumns: f.limits.columns, source: book.open(entry), summary: FileSummary{Name: f.name, Sheet: entry.name}}
+	open := func(entry xlsx.Sheet) *sheet {
+		return &sheet{job: j, maxColumns: f.limits.columns, source: openSheet(book, entry), summary: FileSummary{Name: f.name, Sheet: entry.Name}}
 	}
-	chosen, others, err := j.chooseSheets(book.sheets, cmp.Or(f.sheet, j.settings.Sheet), open)
+	chosen, others, err := j.chooseSheets(book.Sheets, cmp.Or(f.sheet, j.settings.Sheet), open)
 	for _, entry := range chosen {
 		s := open(entry)
 		s.summary.OtherSheets, sheets = others, append(sheets, s)
@@ -104,7 +105,7 @@ func (j *job) openSheets(f File, input *bufio.Reader, size int64) (sheets []*she
 
 // chooseSheets never guesses between sheets that have something wanted: a workbook often has the
 // same columns for influent and effluent. Only a survey takes the first, and names the others.
-func (j *job) chooseSheets(all []sheetEntry, name string, open func(sheetEntry) *sheet) (chosen []sheetEntry, others []string, err error) {
+func (j *job) chooseSheets(all []xlsx.Sheet, name string, open func(xlsx.Sheet) *sheet) (chosen []xlsx.Sheet, others []string, err error) {
 	listed := j.settings.Sheets
 	switch name {
 	case "":
@@ -114,17 +115,17 @@ func (j *job) chooseSheets(all []sheetEntry, name string, open func(sheetEntry) 
 		listed = []string{name}
 	}
 	every := slices.Contains(listed, AllSheets)
-	chosen = slices.DeleteFunc(slices.Clone(all), func(entry sheetEntry) bool {
+	chosen = slices.DeleteFunc(slices.Clone(all), func(entry xlsx.Sheet) bool {
 		if every || listed == nil {
-			return entry.hidden
+			return entry.Hidden
 		}
-		return !slices.ContainsFunc(listed, func(name string) bool { return fold(name) == fold(entry.name) })
+		return !slices.ContainsFunc(listed, func(name string) bool { return fold(name) == fold(entry.Name) })
 	})
 	if len(chosen) == 0 {
 		return nil, nil, &OpenQuestion{SheetQuestion, sheetNames(all), fmt.Errorf("there is no sheet %s: name one of %s with %s", quoteList(listed), quoteList(sheetNames(all)), sheetSetting)}
 	}
 	if len(chosen) > 1 {
-		fitting := slices.DeleteFunc(slices.Clone(chosen), func(entry sheetEntry) bool { return !j.mayHold(open(entry)) })
+		fitting := slices.DeleteFunc(slices.Clone(chosen), func(entry xlsx.Sheet) bool { return !j.mayHold(open(entry)) })
 		switch {
 		case len(fitting) == 0:
 			chosen = chosen[:1] // for its own account of what it lacks
@@ -137,12 +138,12 @@ func (j *job) chooseSheets(all []sheetEntry, name string, open func(sheetEntry) 
 				quoteList(sheetNames(fitting)), sheetSetting, AllSheets)}
 		}
 	}
-	return chosen, sheetNames(slices.DeleteFunc(slices.Clone(all), func(entry sheetEntry) bool { return entry.hidden || slices.Contains(chosen, entry) })), nil
+	return chosen, sheetNames(slices.DeleteFunc(slices.Clone(all), func(entry xlsx.Sheet) bool { return entry.Hidden || slices.Contains(chosen, entry) })), nil
 }
 
-func sheetNames(sheets []sheetEntry) (names []string) {
+func sheetNames(sheets []xlsx.Sheet) (names []string) {
 	for _, entry := range sheets {
-		names = append(names, entry.name)
+		names = append(names, entry.Name)
 	}
 	return names
 }
@@ -152,7 +153,7 @@ func (j *job) mayHold(s *sheet) bool {
 	tables, err := s.layOut()
 	switch {
 	case s.head == nil:
-		return errors.Is(err, errPadded)
+		return errors.Is(err, xlsx.ErrPadded)
 	case err != nil && !slices.ContainsFunc(s.head.columns, func(c *column) bool { return c.some(j.isTime) }):
 		return false
 	}

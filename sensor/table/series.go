@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -31,19 +32,24 @@ type series struct {
 
 // add appends the row's cell, and returns the bound written before a lab's number. unit is that in the row's name.
 func (s *series) add(r *row, changes int, unit string, labs bool) (bound sensor.Bound) {
-	cell := r.cell(s.value.at)
-	text, ownUnit := cutUnit(cell)
-	if ownUnit != "" {
-		unit = ownUnit
-	}
-	if labs {
-		if bound, text = notation.CutBound(text); !isNumber(text) {
-			text = cell // to be reported as it was written
+	text, value := r.cell(s.value.at), math.NaN()
+	n, ok := parseNumber(text)
+	if !ok && text != "" {
+		number, ownUnit := notation.CutValueUnit(text)
+		if unit = cmp.Or(ownUnit, unit); labs {
+			bound, number = notation.CutBound(number)
 		}
-		text = strings.TrimSpace(text)
+		if n, ok = parseNumber(strings.TrimSpace(number)); !ok {
+			value = s.numbers.word(text, r.line)
+		}
 	}
-	value := s.numbers.read(text, r.isStored(s.value.at), r.line)
-	l := s.labels.note(len(s.numbers.values), changes, unit)
+	if ok {
+		value = s.numbers.choose(n, text, r.isStored(s.value.at), r.line)
+	}
+	l := s.labels.current
+	if l == nil || changes != s.labels.changes || unit != l.unit {
+		l = s.labels.note(len(s.numbers.values), changes, unit)
+	}
 	if s.numbers.values = append(s.numbers.values, value); isMeasured(value) {
 		if l.numbers++; l.numbers == 1 {
 			l.line = r.line

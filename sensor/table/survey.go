@@ -74,7 +74,9 @@ func wantEveryColumn(h *head, t *table, names *directory) {
 // with adds one file's series to what earlier files had.
 func (f Found) with(s *series, sum ColumnSummary) Found {
 	if f.Column == "" {
-		f.Column, f.Name = s.title, Slug(s.name())
+		if f.Column, f.Name = s.title, Slug(s.name()); Slug(s.title) == fold(s.title) {
+			f.Name = Slug(s.title) // flow_m3_d is a name already
+		}
 	}
 	f.Unit = cmp.Or(f.Unit, s.statedUnit())
 	f.Values += sum.Values

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"softsensor/sensor/table/xlsx"
 )
 
 // timeColumns is where a time stands. Only date is always there, and with year and month it is the day alone.
@@ -95,8 +97,8 @@ func (f timeFinder) risesWithin(c, date *column) bool {
 	rises := false
 	for i := 1; i < len(f.head.data); i++ {
 		if last, r := &f.head.data[i-1], &f.head.data[i]; date.in(last) == date.in(r) {
-			before, _ := serial(c.in(last))
-			now, _ := serial(c.in(r))
+			before, _ := xlsx.Serial(c.in(last))
+			now, _ := xlsx.Serial(c.in(r))
 			if rises = rises || now > before; now < before {
 				return false
 			}
@@ -106,7 +108,7 @@ func (f timeFinder) risesWithin(c, date *column) bool {
 }
 
 func (f timeFinder) hasClock(text string) bool {
-	if days, ok := serial(text); ok {
+	if days, ok := xlsx.Serial(text); ok {
 		return days != float64(int(days))
 	}
 	return f.isTime(text) && !f.isTime(idleMidnight.ReplaceAllString(text, "")+" 12:00") && strings.Contains(text, ":")
@@ -174,7 +176,7 @@ func fitness(c *column) int {
 func splitDate(cs columns) (t timeColumns) {
 	t.year, t.month, t.date = cs.first(func(c *column) bool { return !c.wanted && c.most(yearAlone.MatchString) }), cs.headed(monthHeaders), cs.headed(dayHeaders)
 	upTo := func(c *column, most float64) bool {
-		return c != nil && !c.wanted && c.most(func(text string) bool { n, ok := serial(text); return ok && isCode(text) && n >= 1 && n <= most })
+		return c != nil && !c.wanted && c.most(func(text string) bool { n, ok := xlsx.Serial(text); return ok && isCode(text) && n >= 1 && n <= most })
 	}
 	if t.year != nil && t.month == nil && t.date == nil && upTo(cs.at(t.year.at+1), 12) {
 		t.month, t.date = cs.at(t.year.at+1), cs.at(t.year.at+2)

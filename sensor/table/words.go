@@ -7,6 +7,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/notation"
+	"softsensor/sensor/table/xlsx"
 )
 
 // wordList holds words as Slug writes them. Headers are only hints: where none is known, a column's cells decide or the import stops.
@@ -86,7 +87,7 @@ var (
 	measuredCodes = listOf(`m j e d eq detect detected measured actual estimated`)
 	yesWords      = listOf(`1 true yes y ja oui si sí wahr vrai verdadero vero waar`)
 	noWords       = listOf(`0 false no n nein non falsch faux falso onwaar`)
-	noValueWords  = listOf(`nil nan null na n_a none nd tntc ns absent present auto manual hand local remote standby ` + Slug(unsavedFormula))
+	noValueWords  = listOf(`nil nan null na n_a none nd tntc ns absent present auto manual hand local remote standby ` + Slug(xlsx.UnsavedFormula))
 	weekdays      = listOf(`mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday mo di mi do fr sa so
 		montag dienstag mittwoch donnerstag freitag samstag sonntag lunes martes miércoles jueves viernes sábado domingo
 		lundi mardi mercredi jeudi vendredi samedi dimanche`)
@@ -108,11 +109,11 @@ func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789")
 // isNumber also takes a number with a bound before it or a unit behind it.
 func isNumber(text string) bool {
 	_, rest := notation.CutBound(text)
-	if rest == "" || isLetter(rest[0]) {
-		return false
-	}
-	rest, _ = cutUnit(rest)
 	_, ok := parseNumber(rest)
+	if !ok && rest != "" && !isLetter(rest[0]) {
+		rest, _ = notation.CutValueUnit(rest)
+		_, ok = parseNumber(rest)
+	}
 	return ok
 }
 

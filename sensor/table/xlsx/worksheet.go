@@ -1,4 +1,4 @@
-package table
+package xlsx
 
 import (
 	"cmp"
@@ -11,12 +11,12 @@ import (
 	"softsensor/sensor/notation/timestamp"
 )
 
-// unsavedFormula stands in a cell whose formula was never calculated.
-const unsavedFormula = "formula with no saved result"
+// UnsavedFormula stands in a cell whose formula was never calculated.
+const UnsavedFormula = "formula with no saved result"
 
-// worksheet reads one sheet's stored values, whatever format displays them, unless that makes one a date or a bound.
-type worksheet struct {
-	book *workbook
+// Rows reads one sheet's stored values, whatever format displays them, unless that makes one a date or a bound.
+type Rows struct {
+	book *Workbook
 	part *part
 	// width is that of the widest row so far.
 	line, width int
@@ -25,12 +25,19 @@ type worksheet struct {
 // What an empty cell and a column cost of a workbook's budget: as much work as so many bytes.
 const gapCost, columnCost = 2, 1024
 
-func (w *workbook) open(sheet sheetEntry) source {
-	s := &worksheet{book: w, part: w.openPart(sheet.part)}
-	return source{next: s.next, since1904: w.since1904}
+// Row is a sheet's row up to its last cell that is not empty.
+type Row struct {
+	Cells []string
+	// Stored marks the cells that are stored as numbers, which have a decimal point in every locale.
+	Stored []bool
+	Line   int
 }
 
-func (s *worksheet) next(r *row) error {
+// Rows starts at a sheet's first row.
+func (w *Workbook) Rows(sheet Sheet) *Rows { return &Rows{book: w, part: w.openPart(sheet.part)} }
+
+// Next fills r, whose memory it uses again, or returns io.EOF.
+func (s *Rows) Next(r *Row) error {
 	p := s.part
 	for !p.opens("row") {
 		if !p.advance() {
@@ -39,18 +46,18 @@ func (s *worksheet) next(r *row) error {
 	}
 	line, _ := strconv.Atoi(p.attribute("r"))
 	s.line = cmp.Or(line, s.line+1)
-	r.line, r.cells, r.stored = s.line, r.cells[:0], r.stored[:0]
-	for at, depth := absent, len(p.open); p.advance() && len(p.open) >= depth; {
+	r.Line, r.Cells, r.Stored = s.line, r.Cells[:0], r.Stored[:0]
+	for at, depth := -1, len(p.open); p.advance() && len(p.open) >= depth; {
 		if !p.opens("c") {
 			continue
 		}
 		at = cmp.Or(columnNumber(p.attribute("r")), at+2) - 1
 		text, stored, ok := s.cell()
-		if !ok || text != "" && (at < len(r.cells) || at >= MaxColumns) {
+		if !ok || text != "" && (at < len(r.Cells) || at >= maxColumns) {
 			return fmt.Errorf("line %d is damaged: save the workbook again", s.line)
 		}
-		if gap := at - len(r.cells); text != "" {
-			r.cells, r.stored = append(append(r.cells, make([]string, gap)...), text), append(append(r.stored, make([]bool, gap)...), stored)
+		if gap := at - len(r.Cells); text != "" {
+			r.Cells, r.Stored = append(append(r.Cells, make([]string, gap)...), text), append(append(r.Stored, make([]bool, gap)...), stored)
 			s.book.budget -= int64(gapCost*gap + columnCost*max(0, at-s.width))
 			s.width = max(s.width, at)
 		}
@@ -68,7 +75,7 @@ func columnNumber(cell string) (number int) {
 	return number
 }
 
-func (s *worksheet) cell() (text string, stored, ok bool) {
+func (s *Rows) cell() (text string, stored, ok bool) {
 	kind := s.part.attribute("t")
 	var format cellFormat
 	if at, err := strconv.Atoi(cmp.Or(s.part.attribute("s"), "0")); err == nil && at >= 0 && at < len(s.book.formats) {
@@ -77,7 +84,7 @@ func (s *worksheet) cell() (text string, stored, ok bool) {
 	text, formula, saved := s.part.content()
 	switch {
 	case formula && text == "" && (!saved || kind != "str"):
-		return unsavedFormula, false, true
+		return UnsavedFormula, false, true
 	case kind == "s":
 		text, ok = s.book.sharedString(text)
 		return strings.ReplaceAll(text, "_x000D_", ""), false, ok
@@ -86,8 +93,8 @@ func (s *worksheet) cell() (text string, stored, ok bool) {
 	case kind != "" && kind != "n" || text == "":
 		return text, false, true
 	}
-	if days, isSerial := serial(text); format.date && isSerial && days > firstSerialDate {
-		return serialText(days, s.book.since1904), false, true
+	if days, isSerial := Serial(text); format.date && isSerial && days > firstSerialDate {
+		return SerialText(days, s.book.Since1904), false, true
 	}
 	if format.bound != sensor.Exact {
 		text = string(format.bound) + text
@@ -98,8 +105,8 @@ func (s *worksheet) cell() (text string, stored, ok bool) {
 // firstSerialDate is in 1968: a smaller number is a value, whatever its format.
 const firstSerialDate = 25000
 
-// serial reads a spreadsheet's count of days.
-func serial(text string) (days float64, ok bool) {
+// Serial reads a spreadsheet's count of days.
+func Serial(text string) (days float64, ok bool) {
 	if text == "" || text[0] > '9' || strings.ContainsAny(text, ":/") {
 		return 0, false
 	}
@@ -107,7 +114,8 @@ func serial(text string) (days float64, ok bool) {
 	return days, err == nil && days >= 0 && days < 1e5
 }
 
-func serialText(days float64, since1904 bool) string {
+// SerialText writes such a count as a date, with its time of day if it has one.
+func SerialText(days float64, since1904 bool) string {
 	if days == float64(int(days)) {
 		return timestamp.Serial(days, since1904).Format(time.DateOnly)
 	}
