@@ -99,6 +99,7 @@ linters:
             - softsensor/sensor/endpoint
             - softsensor/sensor/wait
             - softsensor/sensor/memory
+            - softsensor/sensor/table/xlsx
           deny:
             - {pkg: softsensor, desc: no adapter imports another}
         actions:

@@ -39,7 +39,7 @@ func TestADraftReadsItsFilesAgainTheSameWay(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	labs, _, err := table.Reader{Plant: cfg.Sensor, Settings: cfg.Table}.Labs(t.Context(), table.Path(path))
+	labs, _, err := table.Reader{Plant: cfg.Sensor, Settings: cfg.Table}.Offers(t.Context(), table.Path(path))
 	if err != nil || len(labs) != 2 || labs[1].Value != 61 || !slices.Equal(cfg.Table.Sheets, []string{"Sheet1"}) || cfg.Sensor.Inputs[0].Unit != "m3/h" {
 		t.Errorf("got %+v, %v from\n%s", labs, err, text)
 	}

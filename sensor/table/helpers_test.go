@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,12 +10,23 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 var plant = sensor.Settings{
 	Step:    time.Hour,
 	Inputs:  []sensor.Input{{Name: "flow"}, {Name: "ph"}},
 	Targets: []sensor.Target{{Name: "cod", LabDelay: 6 * time.Hour}, {Name: "tss"}},
+}
+
+// Labs returns the revisions that the files' offers make where no lab is stored yet, as in a backtest.
+func (r Reader) Labs(ctx context.Context, files ...File) ([]sensor.Lab, Summary, error) {
+	offers, summary, err := r.Offers(ctx, files...)
+	if err != nil {
+		return nil, summary, err
+	}
+	labs, err := lab.FromFiles(r.Plant, offers)
+	return labs, summary, err
 }
 
 func wantError(t *testing.T, err error, parts ...string) {

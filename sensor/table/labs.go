@@ -37,16 +37,6 @@ func (r Reader) Offers(ctx context.Context, files ...File) ([]lab.Offer, Summary
 	return all, summary, nil
 }
 
-// Labs returns the revisions that the files' offers make where no lab is stored yet, as in a backtest.
-func (r Reader) Labs(ctx context.Context, files ...File) ([]sensor.Lab, Summary, error) {
-	offers, summary, err := r.Offers(ctx, files...)
-	if err != nil {
-		return nil, summary, err
-	}
-	labs, err := lab.FromFiles(r.Plant, offers)
-	return labs, summary, err
-}
-
 // noToken stands for a time that a row does not give.
 const noToken = -1
 

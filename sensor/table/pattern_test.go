@@ -22,12 +22,13 @@ func daily(header string, columns ...string) File {
 
 func TestNumbersAndFlagsThatLabelRows(t *testing.T) {
 	for name, c := range map[string]struct{ header, cells, flows string }{
-		"places with their own levels":  {"Pkt", "101,101,205,205", "7.9,7.8,6.4,6.5"},
-		"places that take turns":        {"Kohde", "1,2,1,2", "7.9,7.8,7.7,7.9"},
-		"places in the remarks":         {"Notes", "weir,weir,outfall,outfall", "7.9,7.8,6.4,6.5"},
-		"a flag that comes with zeros":  {"Platnost", "1,1,0,1", "18.4,18.7,0,19.5"},
-		"a lone flag that mostly holds": {"Geçerli", "True,True,False,True", "18.4,18.7,18.7,19.5"},
-		"a footnote":                    {"x", ",,*,", "18.4,18.7,18.7,19.5"},
+		"places with their own levels":   {"Pkt", "101,101,205,205", "7.9,7.8,6.4,6.5"},
+		"places that take turns":         {"Kohde", "1,2,1,2", "7.9,7.8,7.7,7.9"},
+		"places in the remarks":          {"Notes", "weir,weir,outfall,outfall", "7.9,7.8,6.4,6.5"},
+		"a flag that comes with zeros":   {"Platnost", "1,1,0,1", "18.4,18.7,0,19.5"},
+		"a lone flag that mostly holds":  {"Geçerli", "True,True,False,True", "18.4,18.7,18.7,19.5"},
+		"places under a harmless header": {"Batch", "pool,pool,ditch,ditch", "7.9,7.8,6.4,6.5"},
+		"a footnote":                     {"x", ",,*,", "18.4,18.7,18.7,19.5"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, _, err := Reader{Plant: plant}.Readings(t.Context(), daily("time;"+c.header+";flow", c.cells, c.flows))

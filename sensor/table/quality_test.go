@@ -43,7 +43,7 @@ func TestFaultsAreFaultyReadings(t *testing.T) {
 
 func TestRejectedResultsAreVoid(t *testing.T) {
 	for _, pair := range [][2]string{{"Accepted", "Rejected"}, {"Validé", "Rejeté"}, {"", "invalid"}, {"Good", "Bad"}} {
-		got, _ := labResults(t, Settings{}, text(fmt.Sprintf("Date,x,COD\n2024-03-01,%s,50\n2024-03-02,%s,95\n", pair[0], pair[1])))
+		got, _ := labResults(t, Settings{}, text(fmt.Sprintf("Date,review,COD\n2024-03-01,%s,50\n2024-03-02,%s,95\n", pair[0], pair[1])))
 		wantEqual(t, got, "03-01T00:00,03-01T06:00,cod,50,ok\n03-02T00:00,03-02T06:00,cod,95,void\n")
 	}
 }

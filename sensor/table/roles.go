@@ -132,7 +132,7 @@ func (f roleFinder) roleOf(c *column) Role {
 	switch {
 	case c.wanted && !f.long() && (c.numbers > 0 || !isUnit(c) && !c.some(isSign) && c.counts["Good"] == 0): // a name above a group heads its other columns too
 		return RoleValue
-	case c.header == "review":
+	case c.header == "review" && f.sampled.date.header == "sampled_at" && !c.some(notation.Withdraws):
 		return roleReview
 	case isUnit(c):
 		return RoleUnit
@@ -155,19 +155,20 @@ func (f roleFinder) roleOf(c *column) Role {
 // mayLabel reports whether a column of a wide table, which would pass for one more sensor or for remarks, behaves like
 // the number of a place or the mark of a valid row. A pump stops a flow too, so one that its header names is let be.
 func (f roleFinder) mayLabel(c *column) bool {
+	aside := asideHints.within(c.slug)
 	isTrue := func(text string) bool { return yesWords.has(fold(text)) && !hasDigit(text) }
 	switch {
-	case f.head.unitOf(c.at) != "" || asideHints.within(c.slug) || machineHints.within(c.slug):
+	case f.head.unitOf(c.at) != "" || aside && (f.labs || c.numbers > 0 || c.all(isFlag)) || machineHints.within(c.slug):
 		return false
 	case c.all(isFlag) && hasDigit(c.slug): // P101
 		return false
 	case c.all(isFlag) && c.most(isTrue) && f.switches == 1:
 		return true
-	case !f.labelsRows(c) || !c.all(isCode) && !c.all(isFlag) && !remarkHints.within(c.slug):
+	case !f.labelsRows(c) || !c.all(isCode) && !c.all(isFlag) && !aside && !remarkHints.within(c.slug):
 		return false
 	}
 	isState := c.all(isFlag) || c.counts["0"] > 0
-	return f.separates(c, isState) || !isState && f.takesTurns(c)
+	return f.separates(c, isState) || !isState && c.numbers > 0 && f.takesTurns(c)
 }
 
 // mixesNamesAndNumbers tells places such as 7 and Weir, which every row has, from measurements with words among them.
@@ -234,7 +235,7 @@ func (f roleFinder) roleOfNumbers(c *column) Role {
 		return unexplained
 	case !f.long():
 		return RoleValue
-	case asideHints.within(c.slug) || len(c.texts) > maxCodes || numbersRows || slices.Equal(c.texts, f.value.texts),
+	case asideHints.within(c.slug) && !c.all(isFlag) || len(c.texts) > maxCodes || numbersRows || slices.Equal(c.texts, f.value.texts),
 		len(c.texts) > 2 && 3*len(c.texts) > 2*c.filled:
 		return RoleIgnore
 	}

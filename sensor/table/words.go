@@ -65,7 +65,7 @@ var (
 	machineHints = listOf(`pump pomp bomba blower gebläse aerat mixer motor valve ventil dosing _run _on_ _open`)
 	remarkHints  = listOf(`comment remark _note_ _notes_ bemerk kommentar observa opmerking remarque`)
 	// asideHints mark what tells about a value without changing its meaning.
-	asideHints = listOf(`analyst technician _operator_ _by_ initials _user method batch weekday _week_ _month_ _shift_ _weather_ _row_ _index_ limit _mdl_ _lod_ _loq_ _rl_
+	asideHints = listOf(`analyst technician _operator_ _by_ initials _user method batch weekday _week_ _month_ _shift_ _weather_ limit _mdl_ _lod_ _loq_ _rl_
 		dilution uncertainty _min_ _max_ minimum maximum _count_`)
 )
 

@@ -8,6 +8,7 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/table"
 )
 
@@ -38,7 +39,11 @@ func Load(t testing.TB, name string) History {
 	}
 	h := History{Dir: filepath.Dir(found[0]), Settings: c.Sensor}
 	h.Series = h.Read(t, "readings.csv", h.Settings)
-	if h.Labs, _, err = (table.Reader{Plant: h.Settings}).Labs(t.Context(), table.Path(filepath.Join(h.Dir, "labs.csv"))); err != nil {
+	offers, _, err := table.Reader{Plant: h.Settings}.Offers(t.Context(), table.Path(filepath.Join(h.Dir, "labs.csv")))
+	if err == nil {
+		h.Labs, err = lab.FromFiles(h.Settings, offers)
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	return h
