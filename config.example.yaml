@@ -13,7 +13,9 @@ step: 15m
 
 # The zone of times that state no offset. Without it, the machine's.
 #timezone: Europe/Madrid
-#day_starts: "08:00"              # when the permit's day begins
+
+# When the permit's day begins. Without it, at midnight.
+#day_starts: "08:00"
 
 # Where history, labs and models are kept. At the size limit the oldest history goes.
 #state_dir: /var/lib/softsensor
@@ -35,7 +37,7 @@ mqtt:
 # Where alarms are sent. Try it with: softsensor notify test
 #notify:
   #- {webhook_file: secrets/chat-hook}
-  #- {email: ops@example.org, alarms: [lab_exceeded, likely_exceedance]}
+  #- {email: ops@example.org, alarms: [lab_exceeded, period_at_risk]}
 #smtp:
   #host: mail.example.org
   #from: softsensor@example.org
@@ -94,9 +96,9 @@ targets:
   - name: cod
     lab_topic: plant/lab/cod
     unit: mg/L
-    #limit: 90                   # the permit limit, for the chance of exceeding it
+    #limit: 90                   # the most that the permit allows in one sample
     #limits:                     # limits on means, each with an outlook for its period
-      #- {max: 60, over: month}  # over: day, week, month or year
+      #- {max: 60, over: month}  # over: sample, day, week, month or year; min for a floor
       #- {max: 1500, over: month, load: flow_in}   # in kg/day
     #column: COD                 # its header in lab files
     #lab_delay: 24h              # from sample to result, for files that do not say
@@ -107,6 +109,8 @@ targets:
     unit: mg/L
 
 # The defaults need no tuning.
+#alarms:
+  #probability: 0.4              # the chance of breaking a limit that raises an alarm
 #model:
   #method: stack                 # or sel, pca-lssvm, pls
   #coverage: 0.9                 # the share of labs that should fall inside the interval

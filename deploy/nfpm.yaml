@@ -52,5 +52,7 @@ contents:
     dst: /usr/share/softsensor/grafana-overview.json
   - src: docs/*
     dst: /usr/share/doc/softsensor/
+  - src: CHANGELOG.md
+    dst: /usr/share/doc/softsensor/CHANGELOG.md
   - src: dist/copyright
     dst: /usr/share/doc/softsensor/copyright
