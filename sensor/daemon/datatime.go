@@ -35,7 +35,7 @@ func (d *dataTime) closeUpTo(queue) time.Time { return d.newest }
 func (d *dataTime) arrive(m payload.Message, _ bool) arrival {
 	now := d.clock.Now()
 	// A second delivery was taken the first time, and its frame must stay the backtest's.
-	a := arrival{at: now, undated: now, believable: store.Forever, repairs: !m.Retained && !m.Redelivered}
+	a := arrival{at: now, undated: now, believable: store.Forever, repairs: !m.Retained && !m.Redelivered, replayed: true}
 	if !d.newest.IsZero() {
 		// A replay may run into the future, but one leap there would make all that follows late.
 		a.believable = d.newest.Add(longestLeap)

@@ -104,7 +104,7 @@ func (in *intake) take(m payload.Message, tapped bool) {
 
 func (in *intake) takeLabs(offers []lab.Offer, topic string, arrived arrival) {
 	_ = in.followLabs() // so that a message meets what was typed a moment ago; the loader reports a fault
-	plan := in.labs.Take(offers, lab.Terms{Door: sensor.ByMessage, Now: in.time.now(), Arrived: arrived.undated, Replay: in.settings.DataClock})
+	plan := in.labs.Take(offers, lab.Terms{Door: sensor.ByMessage, Now: in.time.now(), Arrived: arrived.undated, Replay: arrived.replayed})
 	in.journal.AddLabs(plan, store.Author{Time: in.time.shown(), Origin: "message on " + topic})
 	for _, l := range plan.Revisions {
 		in.learn(l)
@@ -134,7 +134,7 @@ func (in *intake) takeAnalysis(r sensor.Reading, m payload.Message, arrived arri
 	if !news {
 		return
 	}
-	if o.Bare, o.Redelivered = r.Undated, m.Retained || m.Redelivered; in.settings.DataClock && !r.Undated {
+	if o.Bare, o.Redelivered = r.Undated, m.Retained || m.Redelivered; arrived.replayed && !r.Undated {
 		o.ReportedAt, o.ReportedAs = r.Time.Add(input.LabDelay), sensor.Assumed // a replay has no time of arrival
 	}
 	in.takeLabs([]lab.Offer{o}, m.Topic, arrived)

@@ -75,6 +75,8 @@ type arrival struct {
 	stale, prompt bool
 	// repairs lets a late reading of it repair the history.
 	repairs bool
+	// replayed means that its arrival says nothing about when what it holds became known.
+	replayed bool
 }
 
 // queue is the state of the messages that have yet to be taken.
