@@ -71,7 +71,7 @@ var (
 	badBeginnings = strings.Split("bad,statusbad,uncertain,statusuncertain,questionable,doubtful,suspect,fault,fail,error,comm fail,comm err,comm loss,"+
 		"commfail,comm_,communication,not conn,notconn,not good,not ok,no data,i/o,timeout,scan timeout,out of serv,stale,offline,disconn,"+
 		"schlecht,unsicher,gestört,störung,fehler,mauvais,incertain,défaut,erreur,dudos,fallo,cattiv,slecht,storing", ",")
-	goodWords = strings.Fields("ok true final normal gut bon bonne bueno buena buono buona bom boa goed held censored complete completed reported released correct correcte corrected")
+	goodWords = strings.Fields("ok true final historical normal gut bon bonne bueno buena buono buona bom boa goed held censored complete completed reported released correct correcte corrected")
 	badWords  = strings.Fields("false err nok comm malo mala ruim")
 	// withdrawals begin the words for a result that must not be used.
 	withdrawals = strings.Split("void,cancel,reject,invalid,withdrawn,deleted,discard,not valid,not accept,incorrect,"+

@@ -112,3 +112,8 @@ func TestASurveyKeepsANameThatEndsInItsUnit(t *testing.T) {
 		t.Errorf("the survey finds %+v, %v", found, err)
 	}
 }
+
+func TestAUnitOfThePlantIsAPlace(t *testing.T) {
+	_, _, err := Reader{Plant: plant}.Labs(t.Context(), daily("Date;Unit;Test;Result;UOM", "North,South", "COD,COD", "60,600", "mg/L,mg/L"))
+	wantError(t, err, `"North", "South"`)
+}

@@ -23,6 +23,7 @@ type roleFinder struct {
 	labs  bool
 	// numeric counts the columns of numbers, and switches those of true and false.
 	numeric, switches int
+	statesUnits       bool
 }
 
 func (f roleFinder) assign() error {
@@ -31,6 +32,7 @@ func (f roleFinder) assign() error {
 	}
 	f.numeric = len(f.columns.where(func(c *column) bool { return c.numbers > 0 && c.role != RoleTime }))
 	f.switches = len(f.columns.where(func(c *column) bool { return c.numbers == 0 && c.all(isFlag) }))
+	f.statesUnits = f.long() && f.columns.first(func(c *column) bool { return c.most(notation.IsPlainlyUnit) }) != nil
 	place := f.the(RolePlace)
 	for _, c := range f.columns.with(unexplained) {
 		if c.role = f.roleOf(c); c.role == RolePlace && place == nil {
@@ -134,7 +136,7 @@ func (f roleFinder) roleOf(c *column) Role {
 		return RoleValue
 	case c.header == "review" && f.sampled.date.header == "sampled_at" && !c.some(notation.Withdraws):
 		return roleReview
-	case isUnit(c):
+	case isUnit(c) && (c.filled == 0 || c.some(notation.LikeUnit) || !f.statesUnits): // beside real ones, a Unit is a part of the plant
 		return RoleUnit
 	case f.isQuality(c):
 		return RoleQuality
@@ -178,7 +180,7 @@ func (f roleFinder) mixesNamesAndNumbers(c *column) bool {
 
 func isKnown(text string) bool { return meaningOf(text) != unknown }
 
-func isControl(text string) bool { return meaningOf(text) == control }
+func castsDoubt(text string) bool { return meaningOf(text) >= faulty }
 
 func isSign(text string) bool { return Slug(text) == "" && meaningOf(text) >= below }
 
@@ -216,7 +218,7 @@ func (f roleFinder) roleOfID(c *column) Role {
 	switch exported := f.sampled.date.header == "sampled_at"; {
 	case exported && f.labs:
 		return RoleID
-	case 2*len(c.texts) <= len(samples) && len(c.texts) <= maxCodes && c.filled > 0, namesPlaces(c), c.some(isControl):
+	case 2*len(c.texts) <= len(samples) && len(c.texts) <= maxCodes && c.filled > 0, namesPlaces(c), c.some(castsDoubt):
 		return unexplained
 	case c.counts["1"] > 0 || !f.labs:
 		return RoleIgnore
