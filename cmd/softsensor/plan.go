@@ -90,7 +90,11 @@ func (p planPrinter) rows(plan lab.Plan) {
 			if row.Changes() {
 				offered = spellResult(row.New)
 			}
-			note := strings.Trim(table.Printable(row.Place+": "+row.Explain(p.plant.Location)), ": ")
+			why := row.Explain(p.plant.Location)
+			if row.Changes() && row.Old != nil && row.New != nil && !(row.Old.SampledAt.Equal(row.New.SampledAt) && row.Old.SampledFrom.Equal(row.New.SampledFrom)) {
+				why = cmp.Or(why, "it was "+lab.Describe(*row.Old, p.plant.Location))
+			}
+			note := strings.Trim(table.Printable(row.Place+": "+why), ": ")
 			fmt.Fprintf(w, "%s  %s\t%s\t%s\t%s\t%s\t%s\n", header, outcome, table.Printable(row.Offered.Target), p.time(row.Offered.SampledAt), spellResult(row.Old), offered, note)
 			header = ""
 		}

@@ -29,6 +29,8 @@ type Request struct {
 	DryRun bool
 	// Replace confirms a plan that looks like a slip.
 	Replace bool
+	// Stake, unless zero, is that of the plan which was shown. An import that would now replace anything else is refused.
+	Stake int64
 }
 
 // Outcome is the plan of an edit. It is also given when the edit is refused.
@@ -44,6 +46,9 @@ func (o Outcome) NeedsReplace() bool { return o.Labs.NeedsReplace() || o.Frames.
 
 // ErrNeedsReplace refuses an import that looks like a slip.
 var ErrNeedsReplace = errors.New("it would replace many stored values, or is unlike the history")
+
+// ErrPlanChanged refuses an import whose plan is no longer the one that was shown.
+var ErrPlanChanged = errors.New("results for the same samples have changed since the file was checked: look at its plan again")
 
 func (e Edits) edit(ctx context.Context, r Request, edit func(*store.Edit, *Outcome) error) (o Outcome, err error) {
 	var own error // the store would word it as its own fault
@@ -127,6 +132,8 @@ func (e Edits) Import(ctx context.Context, h History, r Request) (Outcome, error
 			return err
 		case o.Labs.Err() != nil:
 			return Refusal{o.Labs.Err()}
+		case changes && r.Stake != 0 && r.Stake != o.Labs.Stake():
+			return Refusal{ErrPlanChanged}
 		case o.NeedsReplace() && !r.Replace:
 			return Refusal{ErrNeedsReplace}
 		case changes:

@@ -183,6 +183,20 @@ func TestAnEntryFindsItsSampleInALongHistory(t *testing.T) {
 	equal(t, "results", len(resultsOf(t, a)), 5001)
 }
 
+func TestAnEntryIsScreenedAsInTheWholeHistoryOfAStuckAnalyser(t *testing.T) {
+	a := open(t, settingsIn(t))
+	h := History{Labs: hourly(0, 2000, 50).Labs}
+	for i := range h.Labs {
+		h.Labs[i].Value = 50 + float64(min(i, 300)%7)
+	}
+	mustImport(t, a, History{Labs: h.Labs[:1999]}, Request{})
+	equal(t, "the next repeat", mustImport(t, a, History{Labs: h.Labs[1999:]}, Request{}).Labs.Rows[0].New.Status, sensor.LabVoid)
+	done, err := a.Edits.Enter(t.Context(), lab.Offer{Lab: sensor.Lab{Target: "cod", SampledAt: h.Labs[1990].SampledAt, Action: sensor.Accept}}, Request{Door: sensor.ByCommand})
+	must(t, err)
+	row := done.Labs.Rows[0]
+	equal(t, "before and after accepting one", fmt.Sprint(row.Old.Status, " ", row.New.Status, " ", resultsOf(t, a)[1990].Status), "void ok ok")
+}
+
 func TestEraseTakesOnlyItsPeriod(t *testing.T) {
 	a := open(t, settingsIn(t))
 	mustImport(t, a, hourly(0, 10, 50), Request{})

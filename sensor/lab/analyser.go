@@ -25,15 +25,17 @@ func fromAnalyser(entries []*Entry) bool {
 }
 
 // stuck reports whether the last entry repeats a value that used to move, as an analyser's output does while it is down.
+// What has been accepted or voided meanwhile does not end the run.
 func stuck(entries []*Entry) bool {
+	if len(entries) < 3 {
+		return false
+	}
 	e, previous, before := entries[len(entries)-1], entries[len(entries)-2], entries[len(entries)-3]
-	return e.Bound == sensor.Exact && sameValue(e.Lab, previous.Lab) && (previous.dropped() || !sameValue(previous.Lab, before.Lab))
+	return e.Bound == sensor.Exact && sameValue(e.Lab, previous.Lab) && (previous.stuck || !sameValue(previous.Lab, before.Lab))
 }
 
 // drop takes a result out of use as if it were voided, until someone accepts it.
 func (e *Entry) drop(why string) { e.Status, e.Note = sensor.LabVoid, why }
-
-func (e *Entry) dropped() bool { return e.Status == sensor.LabVoid && !e.voided }
 
 // thin marks the last entry if it follows too closely on the last that a model learns from.
 func thin(entries []*Entry) {

@@ -46,6 +46,20 @@ func TestAnAnalysersRepeatsAndFaultsAreDropped(t *testing.T) {
 	}
 }
 
+func TestADecisionOnOneRepeatLeavesTheOthersDropped(t *testing.T) {
+	for action, want := range map[sensor.LabAction]sensor.LabStatus{sensor.Accept: sensor.LabOK, sensor.Void: sensor.LabVoid} {
+		labs := analysed(400, 5*time.Minute)
+		for i := 300; i < 400; i++ {
+			labs[i].Value = 52
+		}
+		g := NewLedger(codPlant, labs...)
+		g.Take(Offers(sensor.Lab{Target: "cod", SampledAt: labs[350].SampledAt, Action: action}), termsOf(command(""), 0))
+		if r := g.Results("cod"); r[350].Status != want || r[351].Status != sensor.LabVoid || r[399].Status != sensor.LabVoid {
+			t.Errorf("%s leaves %s", action, spell(r[349:353]))
+		}
+	}
+}
+
 func TestTheNewestThousandResultsThatTeachSpanMonths(t *testing.T) {
 	labs := analysed(300*288, 5*time.Minute)
 	labs[len(labs)-2].By, labs[len(labs)-1].By = sensor.ByPage, sensor.ByCommand

@@ -20,6 +20,8 @@ type Entry struct {
 	voided, accepted bool
 	// vague marks a bound that every usual result meets, as a diluted sample gives. It says nothing.
 	vague bool
+	// stuck marks a repeat of a value that used to move.
+	stuck bool
 	// told is how it stood when Book.Add last returned.
 	told standing
 }

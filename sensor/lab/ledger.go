@@ -24,6 +24,8 @@ type account struct {
 	target sensor.Target
 	// bare holds the positions of the values that came alone.
 	bare []int
+	// stamped follows the values that came with only a gateway's timestamp.
+	stamped Tag
 }
 
 // NewLedger returns a ledger that holds the stored revisions, given in order of arrival.

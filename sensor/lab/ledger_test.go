@@ -34,6 +34,9 @@ func reported(day int) func(*Offer)   { return func(o *Offer) { o.ReportedAt = a
 func revises(day int) func(*Offer) {
 	return func(o *Offer) { o.Revises = at(day, 8) }
 }
+func stamped(minute time.Duration) func(*Offer) {
+	return func(o *Offer) { o.Stamped, o.SampledAt = true, o.SampledAt.Add(minute*time.Minute) }
+}
 func dateOnly(o *Offer) { o.SampledAs = sensor.DateOnly }
 func void(o *Offer)     { o.Action = sensor.Void }
 func rejected(o *Offer) { o.Then = sensor.Void }
@@ -104,7 +107,9 @@ func TestPlans(t *testing.T) {
 		"a reused ID in a file":              {[]step{file("new new:reused_id", offer(3, 8, 45, id("S3")), offer(13, 8, 45, id("S3"))), file("unchanged unchanged", offer(13, 8, 45, id("S3")), offer(3, 8, 45, id("S3")))}, "3/08h=45, 13/08h=45"},
 		"a reused ID in a message":           {[]step{message("new", offer(3, 8, 45, id("S3"))), message("new:reused_id", offer(13, 8, 50, id("S3"))), message("replaced", offer(3, 8, 46, id("S3")))}, "3/08h=46, 13/08h=50"},
 		"a reused ID by hand":                {[]step{command("new", offer(3, 8, 45, id("S3"))), command("refused:reused_id", offer(13, 8, 50, id("S3"))), page("refused:reused_id", offer(13, 8, 50, id("S3"))), forced(command("replaced", offer(4, 8, 45, id("S3"))))}, "4/08h=45"},
-		"a time corrected by its ID":         {[]step{message("new", offer(3, 8, 45, id("S3"))), message("replaced", offer(4, 8, 45, id("S3"))), message("replaced", offer(4, 9, 46, id("S3"))), message("overruled:decided", offer(3, 8, 45, id("S3")))}, "4/09h=46"},
+		"a time corrected by its ID":         {[]step{message("new", offer(3, 8, 45, id("S3"))), message("replaced", offer(3, 10, 45, id("S3"))), message("replaced", offer(3, 11, 46, id("S3"))), message("overruled:decided", offer(3, 8, 45, id("S3")))}, "3/11h=46"},
+		"equal results under one ID":         {[]step{message("new", offer(3, 8, 45, id("out"))), message("new:reused_id", offer(4, 8, 45, id("out"))), file("new:reused_id", offer(5, 8, 45, id("out"))), message("unchanged", offer(3, 8, 45, id("out")))}, "3/08h=45, 4/08h=45, 5/08h=45"},
+		"a tag that stamps what it holds":    {[]step{message("new", offer(1, 8, 55, stamped(0))), message("unchanged", offer(1, 8, 55, stamped(40))), message("unchanged", offer(1, 9, 55, stamped(20))), message("new", offer(1, 10, 60, stamped(0))), message("new", offer(1, 14, 60, stamped(0)))}, "1/08h=55, 1/10h=60, 1/14h=60"},
 		"an hourly tag":                      {[]step{message("new", offer(1, 8, 45, id("out"))), message("replaced", offer(1, 9, 46, id("out"))), message("new", offer(1, 10, 47, id("out"))), message("new", offer(1, 11, 48, id("out"))), message("unchanged", offer(1, 9, 46, id("out")))}, "1/08h=45, 1/09h=46, 1/10h=47, 1/11h=48"},
 		"a date against a typed result":      {[]step{page("new", offer(1, 8, 77)), file("unchanged", offer(1, 0, 77, dateOnly)), file("replaced", offer(1, 0, 95, dateOnly)), file("unchanged", offer(1, 0, 95, dateOnly))}, "1/08h=95"},
 		"a typed result against a date":      {[]step{file("new", offer(1, 0, 77, dateOnly)), page("unchanged", offer(1, 8, 77)), page("new", offer(1, 14, 80))}, "1/00h=77, 1/14h=80"},
@@ -166,13 +171,14 @@ func TestATargetOfComposites(t *testing.T) {
 	g := NewLedger(plant)
 	for n, s := range []step{
 		message("new", offer(2, 8, 45)), file("new", offer(3, 8, 46, from(3, 0))), file("replaced", offer(3, 8, 47)),
-		command("new", offer(2, 8, 90, from(2, 8))), page("new", offer(4, 8, 48)), page("replaced", offer(4, 8, 48, revises(4))),
+		command("new", offer(2, 8, 90, from(2, 8))), page("new", offer(4, 8, 48)), page("replaced", offer(4, 8, 48, revises(4), from(4, 8))),
+		page("new", offer(5, 8, 49, from(5, 8))), page("replaced", offer(5, 8, 49, revises(5))), page("replaced", offer(6, 8, 50, revises(5))),
 	} {
 		if got := outcomes(g.Take(s.offers, termsOf(s, n))); got != s.want {
 			t.Errorf("step %d: %s, want %s", n, got, s.want)
 		}
 	}
-	if got, want := spell(g.Results("cod")), "2/08h=45 of 24h, 2/08h=90, 3/08h=47 of 8h, 4/08h=48"; got != want {
+	if got, want := spell(g.Results("cod")), "2/08h=45 of 24h, 2/08h=90, 3/08h=47 of 8h, 4/08h=48, 6/08h=50 of 24h"; got != want {
 		t.Errorf("%s, want %s", got, want)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"softsensor/sensor"
 )
 
-// nearby is how far one revision may move a sample while it also changes the
-// value. Further off, it is another sample under a reused ID.
+// nearby is how far an ID alone may move a sample. Further off, it is another
+// sample under a reused ID, even with the same value: equal results are common.
 const nearby = 3 * time.Hour
 
 // mostAtOnce is how many samples of one target may share a sample time.
@@ -70,7 +70,9 @@ func (m *matcher) picked(o Offer) match {
 		return o.Seen != 0 && slices.ContainsFunc(e.history, func(i int32) bool { return m.revisions[i].Key == o.Seen })
 	})
 	asNamed := o
-	asNamed.SampledAt = o.Revises
+	if asNamed.SampledFrom, asNamed.SampledAt = (time.Time{}), o.Revises; o.IsComposite() {
+		asNamed.SampledFrom = o.Revises.Add(o.SampledFrom.Sub(o.SampledAt))
+	}
 	found := m.atTime(asNamed)
 	switch {
 	case i >= 0:
@@ -213,7 +215,7 @@ func (m *matcher) withID(o Offer) match {
 		return match{entry: e}
 	case o.Action != sensor.Report:
 		return match{}
-	case only && (near || typed && m.Replace || !typed && sameValue(e.Lab, o.Lab)):
+	case only && (near || typed && m.Replace):
 		return match{entry: e, moves: true}
 	case typed:
 		return match{entry: e, why: ReusedID, blocked: true}

@@ -21,6 +21,8 @@ type Offer struct {
 	Unit string
 	// Bare marks a value alone, which was sampled on arrival.
 	Bare bool
+	// Stamped marks a value with nothing but a gateway's timestamp, which a tag that holds the result renews each time.
+	Stamped bool
 	// Redelivered marks a message that the broker says it may have sent before.
 	Redelivered bool
 	// Revises is the sample time of the stored result that a person has picked to change,

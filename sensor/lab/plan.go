@@ -80,6 +80,17 @@ func (p Plan) Replacing() (n int) {
 	return n
 }
 
+// Stake stands for the stored results that the plan replaces, as they are. It changes when somebody else revises one.
+func (p Plan) Stake() int64 {
+	var revisions []int64
+	for i := range p.Rows {
+		if r := &p.Rows[i]; r.Old != nil && r.Changes() {
+			revisions = append(revisions, r.Old.Revision)
+		}
+	}
+	return digest(fmt.Sprint(revisions))
+}
+
 // NeedsReplace reports whether the plan looks like a slip, which a person must first confirm.
 func (p Plan) NeedsReplace() bool { return p.Replacing() > Few || len(p.Unlike) > 0 }
 

@@ -7,13 +7,23 @@ import (
 	"softsensor/sensor"
 )
 
-// echoGap is how soon an equal reading is the same result again, as from a tag that holds the lab's last entry.
-const echoGap = 12 * time.Hour
+// An equal value is the same result again, as from a tag that holds the lab's last entry, if it comes sooner than this.
+const (
+	echoGap = 12 * time.Hour
+	// stampGap applies on a target's lab topic, where equal results may well come some hours apart.
+	stampGap = time.Hour
+)
 
 // Tag picks the results out of the readings of an input that the lab measures.
 type Tag struct {
-	value float64
-	heard time.Time
+	last sensor.Lab
+}
+
+// echoes takes the tag's next value, and reports whether that only repeats the one before.
+func (t *Tag) echoes(l sensor.Lab, gap time.Duration) bool {
+	echo := sameValue(l, t.last) && l.SampledAt.Sub(t.last.SampledAt).Abs() < gap
+	t.last = l
+	return echo
 }
 
 // Offer takes the next reading, which is stamped with its sample's time. It reports false for one that is no new result.
@@ -21,9 +31,8 @@ func (t *Tag) Offer(in sensor.Input, at time.Time, value float64) (Offer, bool) 
 	if !(math.Abs(value) < sensor.MaxValue) {
 		return Offer{}, false
 	}
-	echo := value == t.value && at.Sub(t.heard).Abs() < echoGap
-	t.value, t.heard = value, at
-	return Offer{Lab: sensor.Lab{Target: in.Name, SampledAt: at, Value: value}}, !echo
+	l := sensor.Lab{Target: in.Name, SampledAt: at, Value: value}
+	return Offer{Lab: l}, !t.echoes(l, echoGap)
 }
 
 // InReadings returns the results that a history of readings holds for the inputs that the lab measures.

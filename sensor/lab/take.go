@@ -80,7 +80,7 @@ func (t *taking) place(o Offer) {
 		t.addRow(o, Refused, why, nil)
 		return
 	}
-	if o.Bare && m.repeatsBare(o) {
+	if o.Bare && m.repeatsBare(o) || o.Stamped && m.stamped.echoes(o.Lab, stampGap) {
 		t.addRow(o, Unchanged, Plain, nil)
 		return
 	}
@@ -145,10 +145,7 @@ func inherit(o *Offer, found match) {
 	if o.SampledAt.IsZero() || o.Action != sensor.Report || found.sameDay || o.SampledAt.Equal(e.SampledAt) && !o.Bare && e.SampledAs != sensor.OnArrival {
 		o.SampledAt, o.SampledAs = e.SampledAt, e.SampledAs
 	}
-	switch {
-	case edited && o.FromAs == sensor.Assumed && e.IsComposite(), edited && unstated && e.SampledFrom.Equal(e.SampledAt):
-		o.SampledFrom, o.FromAs = o.SampledAt, sensor.Stated // the form says that it is no composite
-	case !edited && unstated && !e.SampledFrom.IsZero():
+	if !edited && unstated && !e.SampledFrom.IsZero() {
 		o.SampledFrom, o.FromAs = e.SampledFrom.Add(o.SampledAt.Sub(e.SampledAt)), e.FromAs
 	}
 }

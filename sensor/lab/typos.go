@@ -23,12 +23,12 @@ const (
 // screenLab sets the status of the last entry from those before it.
 func screenLab(entries []*Entry) {
 	e, analysed := entries[len(entries)-1], fromAnalyser(entries)
-	e.Status, e.Note, e.vague, e.Thinned = sensor.LabOK, "", false, false
+	e.Status, e.Note, e.vague, e.Thinned, e.stuck = sensor.LabOK, "", false, false, stuck(entries)
 	switch {
 	case e.voided:
 		e.Status = sensor.LabVoid
 		return
-	case analysed && stuck(entries):
+	case analysed && e.stuck:
 		e.drop("it repeats the analyser's last result: accept it if it is a new measurement")
 		return
 	case e.Bound != sensor.Exact:

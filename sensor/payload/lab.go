@@ -81,14 +81,15 @@ func labFields(d *decoding, entry gjson.Result) (fields labEntry, others bool) {
 			fields[name] = value
 		}
 	}
-	if fields["time"].Exists() && !fields["sampled_at"].Exists() {
-		fields["sampled_at"] = fields["time"]
-	}
 	return fields, others
 }
 
 func (r *labReader) readEntry(d *decoding, entry gjson.Result) error {
 	fields, others := labFields(d, entry)
+	stamped := fields.has("time") && !fields.has("sampled_at")
+	if stamped {
+		fields["sampled_at"] = fields["time"]
+	}
 	o := lab.Offer{Unit: fields.text("unit"), Redelivered: d.message.Redelivered || d.message.Retained, Place: fmt.Sprintf("topic %.200q", d.message.Topic)}
 	o.ID = fields.text("id")
 	var faults [5]error
@@ -102,14 +103,15 @@ func (r *labReader) readEntry(d *decoding, entry gjson.Result) error {
 	}
 	// Only a value alone was sampled now. Beside another key, the time is more
 	// likely misspelt, or left out of a correction.
-	named := o.ID != "" || !o.SampledAt.IsZero()
-	o.Bare = !named && !others && o.Then == sensor.Report && !slices.ContainsFunc([]string{"sampled_from", "reported_at", "status"}, fields.has)
+	plain := o.ID == "" && o.Then == sensor.Report && !slices.ContainsFunc([]string{"sampled_from", "reported_at", "status"}, fields.has)
+	o.Bare = plain && !others && o.SampledAt.IsZero()
 	if d.judge(r.topic, fields.text("quality")) == notation.BadQuality || judgeAlone(fields.text("status")) == notation.BadQuality {
 		if o.Then = sensor.Void; o.Bare {
 			d.note("a value of bad quality is no result")
 			return nil
 		}
 	}
+	o.Stamped = plain && o.Then == sensor.Report && stamped
 	// A withdrawn result is kept as such, if it is whole. Otherwise the action only names its sample.
 	if err := fields.value(&o); o.Then != sensor.Report && (err != nil || o.SampledAt.IsZero() || o.Then == sensor.Accept) {
 		o.Action, o.Then, o.Value, o.Bound = o.Then, sensor.Report, 0, sensor.Exact

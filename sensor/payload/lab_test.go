@@ -72,6 +72,17 @@ func TestLabs(t *testing.T) {
 	}
 }
 
+func TestOnlyAValueWithAGatewaysStampMayBeAnEcho(t *testing.T) {
+	for keys, want := range map[string]bool{
+		`"timestamp": 1798869000`: true, `"time": 1798869000, "quality": "good"`: true, `"time": 1798869000, "quality": "bad"`: false,
+		`"sampled_at": 1798869000, "time": 1798869000`: false, `"time": 1798869000, "id": "S1"`: false,
+	} {
+		if o := newBench(t).expect(message("lab/cod", `{"value": 61, `+keys+`}`), "", "").Offers[0]; o.Stamped != want {
+			t.Errorf("%s: %+v", keys, o)
+		}
+	}
+}
+
 func TestRetainedLabNeedsItsOwnTime(t *testing.T) {
 	b, m := newBench(t), message("lab/cod", "61")
 	if m.Retained = true; b.expect(m, "", "retained").Offers != nil {

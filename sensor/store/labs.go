@@ -72,7 +72,8 @@ func (s Labs) Before(position int64, later []sensor.Lab) (labs []sensor.Lab, err
 const neighbours = 300
 
 // near returns, in order of arrival, the revisions up to a position that bear on some samples:
-// all that could be for the same ones, and enough others to screen them by.
+// all that could be for the same ones, and enough others to screen them by. Where an analyser
+// holds its output, those go back to when it last moved.
 func (s Labs) near(q querier, samples iter.Seq[sensor.Lab], upTo int64) ([]sensor.Lab, error) {
 	spans := map[string]span{}
 	widen := func(target string, at time.Time) {
@@ -98,11 +99,14 @@ func (s Labs) near(q querier, samples iter.Seq[sensor.Lab], upTo int64) ([]senso
 	for target, times := range spans {
 		const reach = int64(sensor.IDSpan + 24*time.Hour)
 		err := s.each(q, func(position int64, l sensor.Lab) { found = append(found, placed{position, l}) }, `WHERE +seq <= ?6 AND seq IN (
-			WITH own AS NOT MATERIALIZED (SELECT seq, sample, sampled_at FROM labs WHERE target = ?1),
+			WITH own AS NOT MATERIALIZED (SELECT seq, sample, sampled_at, value, action FROM labs WHERE target = ?1),
+			reports AS NOT MATERIALIZED (SELECT * FROM own WHERE action = '' AND sampled_at < ?2),
+			moved AS MATERIALIZED (SELECT coalesce((SELECT sampled_at FROM reports
+				WHERE value != (SELECT value FROM reports ORDER BY sampled_at DESC LIMIT 1) ORDER BY sampled_at DESC LIMIT 1), ?2) AS at),
 			near AS MATERIALIZED (
-				SELECT * FROM own WHERE sampled_at BETWEEN ?2 AND ?3
+				SELECT * FROM own WHERE sampled_at BETWEEN (SELECT at FROM moved) AND ?3
 				UNION ALL SELECT * FROM own WHERE sampled_at = ?5
-				UNION ALL SELECT * FROM (SELECT * FROM own WHERE sampled_at < ?2 ORDER BY sampled_at DESC LIMIT ?4)
+				UNION ALL SELECT * FROM (SELECT * FROM own WHERE sampled_at < (SELECT at FROM moved) ORDER BY sampled_at DESC LIMIT ?4)
 				UNION ALL SELECT * FROM (SELECT * FROM own ORDER BY sampled_at DESC LIMIT ?4))
 			SELECT seq FROM near
 			UNION SELECT seq FROM labs WHERE sample IN (SELECT iif(sample, sample, seq) FROM near)

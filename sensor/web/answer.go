@@ -35,6 +35,10 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		http.Error(w, fmt.Sprintf("the request is larger than %d KiB: split it, or use softsensor import", tooLarge.Limit>>10), http.StatusRequestEntityTooLarge)
 		return
 	}
+	if errors.Is(err, admin.ErrPlanChanged) {
+		http.Error(w, err.Error(), http.StatusConflict)
+		return
+	}
 	if errors.As(err, new(admin.Refusal)) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return

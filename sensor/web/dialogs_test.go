@@ -10,6 +10,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"softsensor/sensor"
 	"softsensor/sensor/testbed/browser"
 )
 
@@ -97,6 +98,73 @@ func TestCompositesAndClockChanges(t *testing.T) {
 	if got := f.resultsAt("2026-10-25T01:30:00Z"); !strings.Contains(got, "<55 censored") || !strings.Contains(got, "70 ok") {
 		t.Errorf("a grab at the end of a composite left %q", got)
 	}
+}
+
+func TestUsualCompositesAndInputsThatTheLabMeasures(t *testing.T) {
+	f := newFake(t, 3*day)
+	f.plant.Targets[0].Composite, f.plant.Inputs[0].LabDelay = day, 6*time.Hour
+	input := f.plant.Inputs[0]
+	b := openTab(t, serve(t, Settings{}, f).url)
+	b.enterLab("61.2", "2026-10-27T11:07")
+	b.See("#lab-outcome", "Saved cod 61.2 sampled 26 Oct 2026 11:07 until 27 Oct 2026 11:07")
+	b.Click(`#labs [aria-label$="27 Oct 2026 11:07"]`)
+	b.fill("sampled_at", "2026-10-27T10:07")
+	b.Click("#lab-save")
+	b.See("#lab-outcome", "to cod 61.2 sampled 26 Oct 2026 10:07 until 27 Oct 2026 10:07.")
+	for _, want := range []string{"to cod 61.2 sampled 27 Oct 2026 10:07.", "to cod 61.2 sampled 26 Oct 2026 10:07 until 27 Oct 2026 10:07."} {
+		b.WaitFor(fmt.Sprintf(`document.querySelector(%q)?.closest("tr").innerText.includes("composite") === %t`, entryRow, !strings.Contains(want, "until")))
+		b.Click(entryRow)
+		b.Click("[name=composite]")
+		b.Click("#lab-save")
+		b.See("#lab-outcome", want)
+	}
+
+	b.Click("#enter-lab")
+	b.fill("quantity", input.Name)
+	b.See("#lab-dialog", "in "+input.Unit)
+	b.fill("result", "830")
+	b.fill("sampled_at", "2026-10-27T10:07")
+	b.Click("#lab-save")
+	b.See("#lab-outcome", "Saved "+input.Name+" 830 sampled 27 Oct 2026 10:07.")
+	b.See("#labs", "830 "+input.Unit)
+	b.Click(entryRow)
+	b.Click("#lab-void")
+	b.See("#labs", "830 "+input.Unit+" void")
+	f.holds(t, entryAt, "61.2 ok")
+}
+
+func TestAnAnalysersRepeatIsExplainedAndCanBeAccepted(t *testing.T) {
+	f := newFake(t, day)
+	f.labs = nil
+	last, err := time.Parse(time.RFC3339, entryAt)
+	must(t, err)
+	for i := range 250 {
+		at := last.Add(-time.Duration(i) * 5 * time.Minute)
+		f.labs = append(f.labs, sensor.Lab{Target: "cod", SampledAt: at, ReportedAt: at, Value: 50 + float64(max(i, 1)%7)})
+	}
+	b := openTab(t, serve(t, Settings{}, f).url)
+	b.See("#labs", "void It repeats the analyser's last result")
+	b.Click(entryRow)
+	b.See("#lab-dialog", "repeats the analyser's", "Accept as it is")
+	b.Click("#lab-accept")
+	b.See("#lab-outcome", "Brought back cod 51")
+	f.holds(t, entryAt, "51 ok")
+}
+
+func TestAnUploadReplacesOnlyWhatItsPlanShowed(t *testing.T) {
+	f := newFake(t, day)
+	s := serve(t, Settings{}, f)
+	b := openTab(t, s.url)
+	b.Tolerate("409")
+	b.upload("labs.csv", "time,cod\n2026-10-27 10:07,66\n")
+	b.See("#upload-plan", "The plan: 1 new.")
+	s.expect(http.StatusOK, "", http.MethodPost, "/api/labs", fmt.Sprintf(`{"target": "cod", "sampled_at": %q, "value": 64}`, entryAt))
+	b.Click("#upload-save")
+	b.See("#upload-dialog", "have changed since the file was checked", "The plan: 1 replaced.", "64 mg/L 66 mg/L")
+	f.holds(t, entryAt, "64 ok")
+	b.Click("#upload-save")
+	b.See("#lab-outcome", "labs.csv: changed cod 64")
+	f.holds(t, entryAt, "66 ok")
 }
 
 func TestASlowLinkLosesNoEntry(t *testing.T) {

@@ -96,6 +96,8 @@ type planView struct {
 	Changes      int      `json:"changes"`
 	NeedsReplace bool     `json:"needs_replace"`
 	Doubts       []string `json:"doubts,omitempty"`
+	// Stake is sent back with the file, so that only what was shown is replaced.
+	Stake int64 `json:"stake"`
 }
 
 // planRow has what is stored as Old, and what is offered as New.
@@ -106,7 +108,7 @@ type planRow struct {
 }
 
 func (s *Server) viewPlan(plan lab.Plan) *planView {
-	view := &planView{Rows: []planRow{}, Total: len(plan.Rows), NeedsReplace: plan.NeedsReplace()}
+	view := &planView{Rows: []planRow{}, Total: len(plan.Rows), NeedsReplace: plan.NeedsReplace(), Stake: plan.Stake()}
 	for _, outcome := range lab.Outcomes {
 		for i := range plan.Rows {
 			row := &plan.Rows[i]

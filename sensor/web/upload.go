@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -60,6 +61,10 @@ func questionOf(setting table.Question, values []string, chosen string) *questio
 func (s *Server) uploadLabs(r *http.Request) (uploaded, error) {
 	query, asked := r.URL.Query(), request(r)
 	asked.DryRun, asked.Replace = query.Get("preview") == "true", query.Get("replace") == "true"
+	var err error
+	if asked.Stake, err = strconv.ParseInt(cmp.Or(query.Get("stake"), "0"), 10, 64); err != nil {
+		return uploaded{}, admin.Refusef("stake must be the number that the preview's plan gave")
+	}
 	file := admin.Upload{Name: cmp.Or(query.Get("name"), "upload"), Choose: func(settings *table.Settings) {
 		settings.Sheet = cmp.Or(query.Get(string(table.SheetQuestion)), settings.Sheet)
 		settings.DateOrder = cmp.Or(timestamp.Order(query.Get(string(table.DateOrderQuestion))), settings.DateOrder)
@@ -74,7 +79,6 @@ func (s *Server) uploadLabs(r *http.Request) (uploaded, error) {
 		return uploaded{}, err
 	}
 	defer s.uploads.Release(1)
-	var err error
 	if file.Content, err = io.ReadAll(r.Body); err != nil {
 		return uploaded{}, admin.Refusef("the file did not arrive whole: %w", err)
 	}

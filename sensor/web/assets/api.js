@@ -1,6 +1,7 @@
 // Talking to the daemon. Paths are relative, so the page also works under a proxy's prefix.
 
 class NoAnswer extends Error {}
+class Conflict extends Error {}
 
 async function request(path, options, seconds) {
   let response, text;
@@ -10,7 +11,7 @@ async function request(path, options, seconds) {
   } catch {
     throw new NoAnswer("the daemon does not answer");
   }
-  if (!response.ok) throw new Error(text.trim() || response.statusText);
+  if (!response.ok) throw new (response.status === 409 ? Conflict : Error)(text.trim() || response.statusText);
   return JSON.parse(text);
 }
 

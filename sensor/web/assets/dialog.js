@@ -87,7 +87,8 @@ class ChangeDialog {
   }
 
   // change sends a change and shows what came of it. It returns the receipt, or nothing after a failure.
-  async change(what, path, body) {
+  // onConflict() is called if the change no longer fits what is stored, and the person is still there.
+  async change(what, path, body, onConflict) {
     const { here, line, error, ...receipt } = await this.ask(what, path, body);
     if (!error) {
       if (here) this.close();
@@ -97,6 +98,7 @@ class ChangeDialog {
     const cause = error instanceof NoAnswer ? "The daemon did not answer, so this may not be saved. It is safe to send it again." : `Not saved: ${error.message}`;
     if (here) {
       line.remove();
+      if (error instanceof Conflict) await onConflict?.();
       this.fail(cause);
     } else {
       this.outcomes.end(line, "alarm", `${what}. ${cause}`);

@@ -22,21 +22,25 @@ class LabForm {
   // open starts a new result for the analyte of that name, or revises `lab`.
   open(name, lab) {
     const { fields } = this, held = lab?.status === "held", isVoid = lab?.status === "void";
+    const dropped = isVoid && Boolean(lab.note); // by the screening, which only accepting overrules
     this.lab = lab;
     fields.quantity.value = name;
     fields.result.value = lab ? labValue(lab) : "";
     fields.sample.value = lab?.id ?? "";
     // A new result starts with no time: a default of "now" would be saved by mistake.
     fields.sampled_at.value = fieldText(lab?.sampled_at);
-    fields.sampled_from.value = fieldText(lab?.sampled_from);
+    // The usual start is left out, so that it follows a corrected end.
+    const usual = lab?.sampled_from && instantOf(lab.sampled_at) - instantOf(lab.sampled_from) === this.analyte.composite_seconds;
+    fields.sampled_from.value = usual ? "" : fieldText(lab?.sampled_from);
     fields.composite.checked = lab ? Boolean(lab.sampled_from) : this.analyte.composite_seconds > 0;
     fields.occurrence.value = "";
     fields.quantity.disabled = fields.sample.disabled = Boolean(lab);
     show(byId("lab-title"), lab ? LAB_TITLES[lab.status] ?? "Correct a result" : "Enter a lab result");
     show(byId("lab-state"), held && lab.note, isVoid && (lab.note ? sentence(lab.note) : "It was withdrawn, and counts nowhere. Saving brings it back."));
-    show(byId("lab-save"), isVoid ? "Bring it back" : lab ? "Save correction" : "Save");
-    byId("lab-accept").hidden = !held;
+    show(byId("lab-save"), isVoid && !dropped ? "Bring it back" : lab ? "Save correction" : "Save");
+    byId("lab-accept").hidden = !held && !dropped;
     byId("lab-void").hidden = !lab || isVoid;
+    this.opened = this.typed;
     this.arrange();
     this.dialog.open();
   }
@@ -49,9 +53,13 @@ class LabForm {
     return instantsAt(instantOf(`${text}Z`)).map(isoOf);
   }
 
+  get typed() {
+    const { result, sampled_at: at, composite, sampled_from: from } = this.fields;
+    return JSON.stringify([result.value, at.value, composite.checked && from.value]);
+  }
+
   get edited() {
-    const { fields, lab } = this, from = fields.composite.checked ? fields.sampled_from.value : "";
-    return Boolean(lab) && (fields.result.value !== labValue(lab) || fields.sampled_at.value !== fieldText(lab.sampled_at) || from !== fieldText(lab.sampled_from));
+    return Boolean(this.lab) && this.typed !== this.opened;
   }
 
   arrange() {
@@ -76,8 +84,11 @@ class LabForm {
     const entry = { action, target: fields.quantity.value, id: lab ? lab.id : fields.sample.value, revises: lab?.sampled_at, seen: lab?.revision };
     if (action === "void" || (action === "accept" && !this.edited)) return entry;
     const at = this.time("sampled_at");
-    // A sample that starts when it ends is a grab.
-    return { ...entry, value: fields.result.value, sampled_at: at, sampled_from: fields.composite.checked ? (fields.sampled_from.value ? this.time("sampled_from") : undefined) : at };
+    Object.assign(entry, { value: fields.result.value, sampled_at: at });
+    if (fields.composite.checked && fields.sampled_from.value) entry.sampled_from = this.time("sampled_from");
+    // Among composites, a grab is a sample that starts when it ends.
+    if (!fields.composite.checked && this.analyte.composite_seconds > 0) entry.sampled_from = at;
+    return entry;
   }
 
   async send(action) {

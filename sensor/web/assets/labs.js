@@ -54,6 +54,7 @@ class LabList {
       [
         LAB_STATES[lab.status] && toned(held ? "warning" : "note", LAB_STATES[lab.status]),
         lab.sampled_from && toned("note", `${duration(sampled - instantOf(lab.sampled_from))} composite`),
+        lab.status === "void" && lab.note && el("div", { class: "note" }, sentence(lab.note)),
       ],
       this.editable && el("button", { type: "button", "data-row": row, "aria-label": `${verb} the result sampled ${dateTime(sampled)}` }, verb),
     ];

@@ -93,6 +93,7 @@ class UploadForm {
 
   async store() {
     const [file] = this.dialog.fields.file.files;
-    if (await this.dialog.change(`Storing ${file.name}`, this.path({ replace: this.plan.needs_replace }), file)) this.onSaved();
+    const path = this.path({ replace: this.plan.needs_replace, stake: this.plan.stake });
+    if (await this.dialog.change(`Storing ${file.name}`, path, file, () => this.preview())) this.onSaved();
   }
 }
