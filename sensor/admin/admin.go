@@ -42,6 +42,7 @@ type Admin struct {
 	// Edits changes the labs and the history, and Fits the models.
 	Edits Edits
 	Fits  Fits
+	Past  Past
 
 	known knownLabs
 }
@@ -86,7 +87,7 @@ func openWith(open func(store.Settings, sensor.Settings) (*store.Store, error), 
 // New works on a store that is open already.
 func New(db *store.Store, s Settings) *Admin {
 	a := &Admin{Store: db, settings: s, Clock: func() time.Time { return time.Now().Round(0) }}
-	a.Edits, a.Fits = Edits{a}, Fits{a}
+	a.Edits, a.Fits, a.Past = Edits{a}, Fits{a}, Past{a}
 	return a
 }
 

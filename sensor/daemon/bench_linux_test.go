@@ -224,7 +224,7 @@ func BenchmarkTrendOfOneMinuteEstimates(b *testing.B) {
 	for name, length := range map[string]time.Duration{"27 days, each read": 27 * day, "a year": year} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				_, err := a.Trend("cod", epoch, epoch.Add(length), 1000)
+				_, err := a.Past.Trend("cod", epoch, epoch.Add(length), 1000)
 				must(b, err)
 			}
 		})

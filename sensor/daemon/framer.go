@@ -50,7 +50,7 @@ func (f *framer) resume(p store.Progress) error {
 	for i := range f.inputs {
 		f.inputs[i].at = f.aligner.LastReading(i)
 	}
-	return f.db.Frames.OpenReadings(func(r sensor.Reading) {
+	return f.db.Readings.Open(func(r sensor.Reading) {
 		// A backup holds a part of a frame whose estimate was made from the whole.
 		if p.Restored && p.Live.IsZero() && s.FrameEnd(r.Time).Add(s.Lateness).Before(since) {
 			f.journal.AddLate(r)

@@ -143,7 +143,7 @@ func TestBackupAndRestoreWhileRunning(t *testing.T) {
 	testbed.Eventually(t, "a stored estimate", func() bool { return len(r.stored()) == 2 })
 	r.peer.Publish("in/flow_in", "1000")
 	testbed.Eventually(t, "a stored reading", func() (found bool) {
-		must(t, a.Frames.OpenReadings(func(x sensor.Reading) { found = found || x.Value == 1000 }))
+		must(t, a.Readings.Open(func(x sensor.Reading) { found = found || x.Value == 1000 }))
 		return found
 	})
 	must(t, a.Backups.Write(t.Context(), file))

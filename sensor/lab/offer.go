@@ -111,7 +111,7 @@ func (t Terms) date(l *sensor.Lab, target sensor.Target) Why {
 	case t.Door == sensor.ByFile, t.Door == sensor.ByMessage && t.Replay && l.SampledAt.After(t.Now):
 		l.ReportedAt, l.ReportedAs = usual, sensor.Assumed
 	default:
-		l.ReportedAt, l.ReportedAs = later(t.Now, l.SampledAt), sensor.OnArrival
+		l.ReportedAt, l.ReportedAs = sensor.Later(t.Now, l.SampledAt), sensor.OnArrival
 	}
 	switch {
 	case l.ReportedAt.Before(l.SampledAt):
@@ -119,15 +119,8 @@ func (t Terms) date(l *sensor.Lab, target sensor.Target) Why {
 	case !l.SampledFrom.IsZero() && (l.SampledFrom.After(l.SampledAt) || l.SampledAt.Sub(l.SampledFrom) > sensor.MaxComposite):
 		return BadStart
 	case l.ReportedAs != sensor.Stated && !t.Replay && l.ReportedAt.After(t.Now):
-		l.ReportedAt = later(t.Now, l.SampledAt) // it is known already
+		l.ReportedAt = sensor.Later(t.Now, l.SampledAt) // it is known already
 	}
 	l.SampledFrom, l.SampledAt, l.ReportedAt = l.SampledFrom.UTC(), l.SampledAt.UTC(), l.ReportedAt.UTC()
 	return Plain
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

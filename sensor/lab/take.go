@@ -186,7 +186,7 @@ func (t *taking) decide(c *claim) {
 	row, e := &t.plan.Rows[c.row], c.bySample[c.sample]
 	for i := 1; i < len(c.words); i++ {
 		if w := &c.words[i]; w.ReportedAs != sensor.Stated {
-			w.ReportedAt = later(w.ReportedAt, c.words[i-1].ReportedAt)
+			w.ReportedAt = sensor.Later(w.ReportedAt, c.words[i-1].ReportedAt)
 		}
 	}
 	if c.fresh || e == nil {

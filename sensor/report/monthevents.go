@@ -71,7 +71,7 @@ func (m *Month) changeRows() (rows []changeRow) {
 			}
 		}
 	}
-	// The audit trail has no messages, and lists only the first results of a large import.
+	// The audit trail lists only the first results of a large import, and none for a change made in format 1.
 	for _, t := range m.Targets {
 		for _, r := range sampledIn(m.records.Results[t.Name], m.From, m.To) {
 			if now := status.LabOf(r); !listed[r.Revision] && r.Status == sensor.LabVoid && r.Note == "" { // with a note, the screening has passed over it

@@ -118,7 +118,7 @@ func (s Backups) copyFrames(ctx context.Context, tx *sql.Tx) error {
 		return err
 	}
 	step := time.Duration(gridEnd(s.plant.Step, int64(backupStep))) // a whole number of steps
-	kept := s.share(backupFrames) / int64(30+9*len(s.plant.Inputs))
+	kept := s.settings.share(backupFrames) / int64(30+9*len(s.plant.Inputs))
 	put, err := tx.Prepare(putFrame)
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,19 +10,6 @@ import (
 
 // Backups makes copies of the store.
 type Backups struct{ *database }
-
-// Check reads the whole database, and returns ErrCorrupt if it is damaged.
-func (s *database) Check(ctx context.Context) (err error) {
-	defer s.explain(&err, "check")
-	var verdict string
-	if err := s.readers.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict); err != nil {
-		return err
-	}
-	if verdict != "ok" {
-		return fmt.Errorf("%w: %q", ErrCorrupt, verdict)
-	}
-	return nil
-}
 
 // Write writes the whole store, as of one moment, to one file. It replaces an
 // earlier backup of that name, and no other kind of file.

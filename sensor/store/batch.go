@@ -80,7 +80,7 @@ func (b *batch) write(s *Store, tx *sql.Tx, fillings []filling) error {
 	}
 	ahead = max(ahead, b.marks[markAhead])
 	for _, part := range []func() error{
-		func() error { return s.Frames.writeReadings(tx, b) },
+		func() error { return s.Readings.write(tx, b) },
 		func() error { return s.Frames.writeFrames(tx, b.frames, ahead) },
 		func() error { return s.Frames.repair(tx, b.late, fillings) },
 		func() error { return putEstimates(tx, b.estimates, ahead) },
@@ -111,26 +111,6 @@ func (b *batch) write(s *Store, tx *sql.Tx, fillings []filling) error {
 		}
 	}
 	return nil
-}
-
-func (s Frames) writeReadings(tx *sql.Tx, b *batch) error {
-	closed, ok := b.marks[markLive]
-	if ok || b.rewound {
-		if _, err := tx.Exec(`DELETE FROM readings WHERE ? OR newest <= ?`, b.rewound, closed); err != nil {
-			return err
-		}
-	}
-	return s.putReadings(tx, b.readings)
-}
-
-func (s Frames) writeFrames(tx *sql.Tx, frames []sensor.Frame, ahead int64) error {
-	w := frameWriter{store: s.database, tx: tx, overwrite: len(frames) > 0 && nanos(frames[0].Time) <= ahead}
-	for _, f := range frames {
-		if err := w.add(f); err != nil {
-			return err
-		}
-	}
-	return w.flush()
 }
 
 // recallLabs makes the labs count, in their order, that came while the clock was ahead.

@@ -15,17 +15,16 @@ type derived struct {
 	position int64
 }
 
-func (s *database) derivedInputs() (*derive.Inputs, error) {
-	d := &s.derived
+func (d *derived) current(stored Labs) (*derive.Inputs, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.inputs == nil {
-		d.inputs = derive.New(s.plant)
+		d.inputs = derive.New(stored.plant)
 	}
 	if !d.inputs.UsesLabs() {
 		return d.inputs, nil
 	}
-	labs, position, err := Labs{s}.After(d.position)
+	labs, position, err := stored.After(d.position)
 	if err == nil {
 		d.inputs.AddLabs(labs...)
 		d.position = position

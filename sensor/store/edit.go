@@ -74,7 +74,7 @@ func (e *Edit) Room(revisions int) error {
 		return cmp.Or(err, ErrTooManyLabs)
 	}
 	used, err := usedBytes(e.tx)
-	if used += int64(revisions) * labBytes; err == nil && used > e.share(importUpTo) {
+	if used += int64(revisions) * labBytes; err == nil && used > e.settings.share(importUpTo) {
 		err = fmt.Errorf("the history does not fit under max_store_size, now %d MiB: raise it to %d MiB, or import less",
 			e.settings.MaxBytes>>20, used/trimTo*64>>20+1)
 	}

@@ -133,7 +133,7 @@ func (e *Edit) usualValues() (*valueSample, error) {
 	return usual, each(e.tx, func(rows *sql.Rows) error {
 		data, err := scanOne[[]byte](rows)
 		if _, ok := decodeFrame(data, &wide); ok {
-			e.narrow(wide, &f)
+			e.columns.narrow(wide, &f)
 			usual.add(f)
 		}
 		return err

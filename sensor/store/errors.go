@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -81,4 +82,17 @@ func explained(err error, action, path string) error {
 		e.Mend = "run the command with sudo, or set state_dir to a folder that you may write to"
 	}
 	return e
+}
+
+// Check reads the whole database, and returns ErrCorrupt if it is damaged.
+func (s *database) Check(ctx context.Context) (err error) {
+	defer s.explain(&err, "check")
+	var verdict string
+	if err := s.readers.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict); err != nil {
+		return err
+	}
+	if verdict != "ok" {
+		return fmt.Errorf("%w: %q", ErrCorrupt, verdict)
+	}
+	return nil
 }

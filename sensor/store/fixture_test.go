@@ -57,7 +57,7 @@ func contentsOf(t *testing.T, db *Store) (c contents) {
 		c.Labs++
 		c.LabSum += l.Value
 	}
-	must(t, db.Frames.OpenReadings(func(sensor.Reading) { c.Readings++ }))
+	must(t, db.Readings.Open(func(sensor.Reading) { c.Readings++ }))
 	for _, target := range db.plant.Targets {
 		var last float64
 		must(t, db.Estimates.Visit(target.Name, time.Time{}, Forever, func(e sensor.Estimate) {

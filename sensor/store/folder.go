@@ -158,20 +158,3 @@ func syncPath(path string) error {
 	}
 	return errors.Join(file.Sync(), file.Close())
 }
-
-// Usage is the room that the store takes and has, in bytes.
-type Usage struct {
-	Used, Cap, Free int64
-	// DiskFull is set before commits fail, which may reuse the log's room for a long while.
-	DiskFull bool
-}
-
-// Usage measures the files that the cap covers.
-func (s *Store) Usage() Usage {
-	free := freeBytes(s.settings.Dir)
-	_, _, known := owner(s.settings.Dir)
-	return Usage{
-		Used: sizeOf(s.path) + sizeOf(filepath.Join(s.settings.Dir, backupFile)), Cap: s.settings.MaxBytes,
-		Free: free, DiskFull: known && free < 1<<20,
-	}
-}

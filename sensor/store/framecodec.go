@@ -60,11 +60,14 @@ func pad(f *sensor.Frame, width int) {
 	}
 }
 
+// columns gives each of today's inputs its place in stored frames, or -1.
+type columns []int
+
 // narrow fills f with today's inputs from a wide frame.
-func (s *database) narrow(wide sensor.Frame, f *sensor.Frame) {
+func (c columns) narrow(wide sensor.Frame, f *sensor.Frame) {
 	f.Time = wide.Time
-	pad(f, len(s.columns))
-	for i, column := range s.columns {
+	pad(f, len(c))
+	for i, column := range c {
 		if column >= 0 && column < len(wide.Values) {
 			f.Values[i], f.States[i] = wide.Values[column], wide.States[column]
 		} else {
@@ -90,9 +93,9 @@ func worth(value float64, state sensor.InputState) int {
 
 // merge copies into a wide frame the inputs that f knows better, and with
 // overwrite also those that it knows as well. It reports whether any changed.
-func (s *database) merge(wide *sensor.Frame, f sensor.Frame, overwrite bool) (changed bool) {
-	for i, column := range s.columns {
-		if !s.plant.Inputs[i].Sensed() {
+func (c columns) merge(inputs []sensor.Input, wide *sensor.Frame, f sensor.Frame, overwrite bool) (changed bool) {
+	for i, column := range c {
+		if !inputs[i].Sensed() {
 			continue
 		}
 		pad(wide, column+1)

@@ -20,13 +20,13 @@ func (s Frames) Visit(after, until time.Time, visit func(sensor.Frame)) error {
 // Scan is Visit for a scan long enough to be interrupted.
 func (s Frames) Scan(ctx context.Context, after, until time.Time, visit func(sensor.Frame)) (err error) {
 	defer s.explain(&err, "read frames from")
-	derived, err := s.derivedInputs()
+	derived, err := s.derived.current(Labs(s))
 	if err != nil {
 		return err
 	}
 	var f sensor.Frame
 	_, err = wideFrames(interruptible{ctx, s.readers}, s.plant.Step, nanos(after), nanos(until), func(wide sensor.Frame) {
-		s.narrow(wide, &f)
+		s.columns.narrow(wide, &f)
 		derived.Complete(f)
 		visit(f)
 	})
@@ -128,7 +128,7 @@ func (w *frameWriter) flush() error {
 		isNew := wide.Time.IsZero()
 		wide.Time = f.Time
 		replaces := w.plan.replaces(w.store, *wide, f)
-		changed := w.store.merge(wide, f, w.overwrite)
+		changed := w.store.columns.merge(w.store.plant.Inputs, wide, f, w.overwrite)
 		switch {
 		case isNew:
 			w.plan.New++
@@ -152,4 +152,14 @@ func (w *frameWriter) flush() error {
 		}
 	}
 	return putFrames(w.tx, step, w.dirty)
+}
+
+func (s Frames) writeFrames(tx *sql.Tx, frames []sensor.Frame, ahead int64) error {
+	w := frameWriter{store: s.database, tx: tx, overwrite: len(frames) > 0 && nanos(frames[0].Time) <= ahead}
+	for _, f := range frames {
+		if err := w.add(f); err != nil {
+			return err
+		}
+	}
+	return w.flush()
 }

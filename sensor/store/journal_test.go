@@ -43,7 +43,7 @@ func TestReadingsAreKeptUntilTheirFrameCloses(t *testing.T) {
 	j.AddFrame(frame(time.Hour, 1, none))
 	commit(t, j)
 	var open []sensor.Reading
-	must(t, openIn(t, s, plantOf(time.Hour, "b")).Frames.OpenReadings(func(r sensor.Reading) { open = append(open, r) }))
+	must(t, openIn(t, s, plantOf(time.Hour, "b")).Readings.Open(func(r sensor.Reading) { open = append(open, r) }))
 	equal(t, "open readings", open, []sensor.Reading{{Input: 0, Time: epoch.Add(61 * time.Minute), Value: 2, Kind: sensor.Faulty}})
 }
 

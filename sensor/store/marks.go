@@ -62,12 +62,6 @@ type Revision struct {
 	Labs int64
 }
 
-// Revision is cheap enough to ask several times a second.
-func (s *Store) Revision() (r Revision, err error) {
-	defer s.explain(&err, "read")
-	return revisionOf(s.readers)
-}
-
 func revisionOf(q querier) (r Revision, err error) {
 	marks, err := readMarks(q)
 	if err != nil {

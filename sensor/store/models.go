@@ -79,7 +79,7 @@ func (s Models) Saved(target string, now time.Time) (saved plant.Saved, err erro
 	if saved.Outlooks, err = outlooksOf(s.database).Latest(target, now); err != nil {
 		return saved, err
 	}
-	if saved.Changes, err = (Frames{s.database}).Changes(0); err != nil {
+	if saved.Changes, err = Frames(s).Changes(0); err != nil {
 		return saved, err
 	}
 	// A fit dated by a clock that ran ahead must not put the next one off.

@@ -9,10 +9,13 @@ import (
 	"softsensor/sensor"
 )
 
+// Readings keeps what has arrived for frames that are still open.
+type Readings struct{ *database }
+
 // A stored reading is, little-endian: its column (4 bytes), kind (1), time (8) and value (8).
 const readingBytes = 21
 
-func (s Frames) putReadings(tx *sql.Tx, readings []sensor.Reading) error {
+func (s Readings) put(tx *sql.Tx, readings []sensor.Reading) error {
 	if len(readings) == 0 {
 		return nil
 	}
@@ -27,8 +30,8 @@ func (s Frames) putReadings(tx *sql.Tx, readings []sensor.Reading) error {
 	return err
 }
 
-// OpenReadings visits the readings of today's inputs whose frames may not have closed.
-func (s Frames) OpenReadings(visit func(sensor.Reading)) (err error) {
+// Open visits the readings of today's inputs whose frames may not have closed.
+func (s Readings) Open(visit func(sensor.Reading)) (err error) {
 	defer s.explain(&err, "read readings from")
 	return each(s.readers, func(rows *sql.Rows) error {
 		data, err := scanOne[[]byte](rows)
@@ -43,4 +46,14 @@ func (s Frames) OpenReadings(visit func(sensor.Reading)) (err error) {
 		}
 		return err
 	}, `SELECT data FROM readings ORDER BY seq`)
+}
+
+func (s Readings) write(tx *sql.Tx, b *batch) error {
+	closed, ok := b.marks[markLive]
+	if ok || b.rewound {
+		if _, err := tx.Exec(`DELETE FROM readings WHERE ? OR newest <= ?`, b.rewound, closed); err != nil {
+			return err
+		}
+	}
+	return s.put(tx, b.readings)
 }

@@ -34,7 +34,7 @@ func (s Frames) repair(tx *sql.Tx, late []sensor.Reading, fillings []filling) er
 		if err != nil {
 			return err
 		}
-		s.narrow(wide, &f)
+		s.columns.narrow(wide, &f)
 		for input, value := range standing {
 			if f.States[input] == sensor.Carried && !foreign {
 				f.Values[input] = value
@@ -47,7 +47,7 @@ func (s Frames) repair(tx *sql.Tx, late []sensor.Reading, fillings []filling) er
 				standing[r.Input] = r.Value
 			}
 		}
-		if !foreign && s.merge(&wide, f, true) {
+		if !foreign && s.columns.merge(s.plant.Inputs, &wide, f, true) {
 			repaired = append(repaired, wide)
 		}
 	}

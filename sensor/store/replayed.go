@@ -17,7 +17,7 @@ type Replayed struct{ *database }
 const replayedBytes, replayedShare = 120, 8
 
 // Room is how many the store has room for.
-func (s Replayed) Room() int { return int(s.share(replayedShare) / replayedBytes) }
+func (s Replayed) Room() int { return int(s.settings.share(replayedShare) / replayedBytes) }
 
 // Visit visits a target's in (after, until], in time order. A published estimate hides all from its time on.
 func (s Replayed) Visit(target string, after, until time.Time, visit func(sensor.Estimate)) (err error) {

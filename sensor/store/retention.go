@@ -26,7 +26,7 @@ const (
 	backupFrames = 3
 )
 
-func (s *database) share(sixtyFourths int64) int64 { return s.settings.MaxBytes / 64 * sixtyFourths }
+func (s Settings) share(sixtyFourths int64) int64 { return s.MaxBytes / 64 * sixtyFourths }
 
 // usedBytes leaves out the free pages, which SQLite fills before it grows the file.
 func usedBytes(q querier) (int64, error) {
@@ -43,7 +43,7 @@ var allTime = []span{{earliest, latest}}
 // of that the oldest. It goes by size alone, so no clock can make it delete.
 // Labs are never deleted.
 func (s retention) trim(tx *sql.Tx, exporting bool) error {
-	if used, err := usedBytes(tx); err != nil || used <= s.share(trimAbove) {
+	if used, err := usedBytes(tx); err != nil || used <= s.settings.share(trimAbove) {
 		return err
 	}
 	// A cap too small for the labs and models alone must not cost all the history.
@@ -67,10 +67,10 @@ func (s retention) trim(tx *sql.Tx, exporting bool) error {
 	}
 	// The newest stretch is what the next labs will need. It may take a quarter of the room.
 	frameBytes := int64(30 + 9*len(s.plant.Inputs) + (150+50*len(s.plant.Horizons))*len(s.plant.Targets))
-	recent := marks[markLive] - int64(min(float64(labMemory), float64(s.share(16)/frameBytes)*float64(s.plant.Step)))
+	recent := marks[markLive] - int64(min(float64(labMemory), float64(s.settings.share(16)/frameBytes)*float64(s.plant.Step)))
 	step := int64(s.plant.Step)
 
-	t := trimmer{tx: tx, goal: s.share(trimTo)}
+	t := trimmer{tx: tx, goal: s.settings.share(trimTo)}
 	_, t.err = tx.Exec(`DELETE FROM replayed`)
 	// Nothing learns from forecasts or outlooks, so they make room for what does.
 	old := []span{{earliest, recent}}
@@ -82,7 +82,7 @@ func (s retention) trim(tx *sql.Tx, exporting bool) error {
 	}
 	t.ahead("outlooks", old, outlooksSent)
 	t.ahead("forecasts", old, math.MaxInt64)
-	t.goal = max(t.goal, untouchable+s.share(16))
+	t.goal = max(t.goal, untouchable+s.settings.share(16))
 	t.oldest(old, sent)
 	t.ahead("forecasts", allTime, math.MaxInt64)
 	t.ahead("outlooks", allTime, math.MaxInt64)

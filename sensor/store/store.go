@@ -44,6 +44,7 @@ var ErrNoStore = errors.New("nothing is stored yet")
 type Store struct {
 	*database
 	Frames    Frames
+	Readings  Readings
 	Estimates Estimates
 	Forecasts Ahead[sensor.Forecast]
 	Outlooks  Ahead[sensor.Outlook]
@@ -57,7 +58,7 @@ type Store struct {
 }
 
 func partsOf(d *database) *Store {
-	return &Store{d, Frames{d}, Estimates{d}, forecastsOf(d), outlooksOf(d), Replayed{d}, Labs{d}, Models{d}, Outbox{d}, Backups{d}, Changes{d}, State{d}}
+	return &Store{d, Frames{d}, Readings{d}, Estimates{d}, forecastsOf(d), outlooksOf(d), Replayed{d}, Labs{d}, Models{d}, Outbox{d}, Backups{d}, Changes{d}, State{d}}
 }
 
 // History returns the stored past, as an estimator reads it. It begins with the replayed estimates.
@@ -65,6 +66,29 @@ func (s *Store) History() estimator.History { return history{s, true} }
 
 // Published is History without the replayed estimates.
 func (s *Store) Published() estimator.History { return history{s, false} }
+
+// Usage is the room that the store takes and has, in bytes.
+type Usage struct {
+	Used, Cap, Free int64
+	// DiskFull is set before commits fail, which may reuse the log's room for a long while.
+	DiskFull bool
+}
+
+// Usage measures the files that the cap covers.
+func (s *Store) Usage() Usage {
+	free := freeBytes(s.settings.Dir)
+	_, _, known := owner(s.settings.Dir)
+	return Usage{
+		Used: sizeOf(s.path) + sizeOf(filepath.Join(s.settings.Dir, backupFile)), Cap: s.settings.MaxBytes,
+		Free: free, DiskFull: known && free < 1<<20,
+	}
+}
+
+// Revision is cheap enough to ask several times a second.
+func (s *Store) Revision() (r Revision, err error) {
+	defer s.explain(&err, "read")
+	return revisionOf(s.readers)
+}
 
 type history struct {
 	store    *Store
@@ -94,8 +118,7 @@ type database struct {
 	// Readers never wait for the one writer.
 	readers *prepared
 	writer  *sql.DB
-	// columns gives each of today's inputs its place in stored frames, or -1.
-	columns []int
+	columns columns
 	derived derived
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 )
 
 // answer serves what ask returns as JSON, or its error as plain text.
-func answer[T any](s *Server, timeout time.Duration, ask func(*http.Request) (T, error)) http.Handler {
+func answer[T any](log *slog.Logger, timeout time.Duration, ask func(*http.Request) (T, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), timeout)
 		defer cancel()
@@ -22,7 +23,10 @@ func answer[T any](s *Server, timeout time.Duration, ask func(*http.Request) (T,
 			body, err = json.Marshal(result)
 		}
 		if err != nil {
-			s.fail(w, r, err)
+			// Reads are repeated every second, and the daemon logs its own faults.
+			if fail(w, err) == http.StatusServiceUnavailable && r.Method == http.MethodPost {
+				log.Warn("a change from the status page failed", "origin", origin(r), "error", err)
+			}
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
@@ -30,22 +34,16 @@ func answer[T any](s *Server, timeout time.Duration, ask func(*http.Request) (T,
 	})
 }
 
-func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		http.Error(w, fmt.Sprintf("the request is larger than %d KiB: split it, or use softsensor import", tooLarge.Limit>>10), http.StatusRequestEntityTooLarge)
-		return
+func fail(w http.ResponseWriter, err error) (code int) {
+	code, text := http.StatusServiceUnavailable, err.Error()
+	switch tooLarge, ok := errors.AsType[*http.MaxBytesError](err); {
+	case ok:
+		code, text = http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is larger than %d KiB: split it, or use softsensor import", tooLarge.Limit>>10)
+	case errors.Is(err, admin.ErrPlanChanged):
+		code = http.StatusConflict
+	case errors.As(err, new(admin.Refusal)):
+		code = http.StatusBadRequest
 	}
-	if errors.Is(err, admin.ErrPlanChanged) {
-		http.Error(w, err.Error(), http.StatusConflict)
-		return
-	}
-	if errors.As(err, new(admin.Refusal)) {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
-	// Reads are repeated every second, and the daemon logs its own faults.
-	if r.Method == http.MethodPost {
-		s.log.Warn("a change from the status page failed", "origin", origin(r), "error", err)
-	}
-	http.Error(w, err.Error(), http.StatusServiceUnavailable)
+	http.Error(w, text, code)
+	return code
 }

@@ -62,23 +62,23 @@ func request(r *http.Request) admin.Request {
 	return admin.Request{Door: sensor.ByPage, Origin: origin(r)}
 }
 
-func (s *Server) enterLab(r *http.Request) (receipt, error) {
+func (d labDesk) enterLab(r *http.Request) (receipt, error) {
 	offer, err := readOffer(r.Body)
 	if err != nil {
 		return receipt{}, err
 	}
-	if _, err := s.results(offer.Target); err != nil {
+	if _, err := resultsOf(d.admin, d.plant, offer.Target); err != nil {
 		return receipt{}, err // it lists the names
 	}
-	done, err := s.admin.Edits.Enter(r.Context(), offer, request(r))
-	return s.receipt("", done), err
+	done, err := d.admin.Edits.Enter(r.Context(), offer, request(r))
+	return receiptOf("", done, d.plant.Location), err
 }
 
-func (s *Server) undo(r *http.Request) (receipt, error) {
+func (d labDesk) undo(r *http.Request) (receipt, error) {
 	asked, err := readJSON[struct{ Change int64 }](r.Body, `{"change": 12}`)
 	if err != nil || asked.Change <= 0 {
 		return receipt{}, cmp.Or(err, admin.Refusef("name the change by its number in api/changes"))
 	}
-	done, err := s.admin.Edits.Undo(r.Context(), asked.Change, request(r))
-	return s.receipt("Undone: ", done), err
+	done, err := d.admin.Edits.Undo(r.Context(), asked.Change, request(r))
+	return receiptOf("Undone: ", done, d.plant.Location), err
 }

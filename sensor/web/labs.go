@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"softsensor/sensor"
 	"softsensor/sensor/admin"
 	"softsensor/sensor/status"
@@ -14,12 +16,19 @@ import (
 
 const shownChanges = 20
 
-// results looks an analyte up by the name that a client gave.
-func (s *Server) results(name string) ([]sensor.Result, error) {
+// labDesk lists the lab results, and takes changes to them.
+type labDesk struct {
+	plant   sensor.Settings
+	admin   *admin.Admin
+	uploads *semaphore.Weighted
+}
+
+// resultsOf looks an analyte up by the name that a client gave.
+func resultsOf(a *admin.Admin, plant sensor.Settings, name string) ([]sensor.Result, error) {
 	if name == "" {
-		return nil, admin.Refusef("name the target, such as %s", s.plant.Targets[0].Name)
+		return nil, admin.Refusef("name the target, such as %s", plant.Targets[0].Name)
 	}
-	return s.admin.Results(name)
+	return a.Results(name)
 }
 
 type labList struct {
@@ -28,16 +37,16 @@ type labList struct {
 }
 
 // labs lists every held result, and then the newest others up to the limit. Given a day, it leaves out those sampled after it.
-func (s *Server) labs(r *http.Request) (labList, error) {
+func (d labDesk) labs(r *http.Request) (labList, error) {
 	limit, err := strconv.Atoi(cmp.Or(r.FormValue("limit"), "100"))
 	if err != nil || limit < 0 {
 		return labList{}, admin.Refusef("limit=%.40q is no count: give a whole number", r.FormValue("limit"))
 	}
-	day, err := time.ParseInLocation(time.DateOnly, cmp.Or(r.FormValue("until"), "9999-01-01"), cmp.Or(s.plant.Location, time.UTC))
+	day, err := time.ParseInLocation(time.DateOnly, cmp.Or(r.FormValue("until"), "9999-01-01"), cmp.Or(d.plant.Location, time.UTC))
 	if err != nil {
 		return labList{}, admin.Refusef("until=%.40q is no date: write it like 2027-01-02", r.FormValue("until"))
 	}
-	results, err := s.results(r.FormValue("target"))
+	results, err := resultsOf(d.admin, d.plant, r.FormValue("target"))
 	end, _ := slices.BinarySearchFunc(results, day.AddDate(0, 0, 1), func(r sensor.Result, t time.Time) int { return r.SampledAt.Compare(t) })
 	held, others := []status.Lab{}, []status.Lab{}
 	for _, result := range slices.Backward(results[:end]) {
@@ -50,7 +59,7 @@ func (s *Server) labs(r *http.Request) (labList, error) {
 	return labList{append(held, others...), end}, err
 }
 
-func (s *Server) changes(*http.Request) ([]status.Change, error) {
-	changes, err := s.admin.Changes.Latest(shownChanges)
+func (d labDesk) changes(*http.Request) ([]status.Change, error) {
+	changes, err := d.admin.Changes.Latest(shownChanges)
 	return append([]status.Change{}, changes...), err
 }

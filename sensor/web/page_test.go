@@ -143,7 +143,7 @@ func TestTheKeyboardReadsEstimatesLabsAndForecasts(t *testing.T) {
 	b.On(".chart", "e.focus()")
 	b.Press(strings.Repeat(browser.ArrowUp, 3))
 	sampled := fakeNow.Add(-27 * time.Hour)
-	scored, err := f.admin.Scored(sensor.Lab{Target: "cod", SampledAt: sampled})
+	scored, err := f.admin.Past.Scored(sensor.Lab{Target: "cod", SampledAt: sampled})
 	must(t, err)
 	b.See(".readout", "sampled 27 Oct 2026 09:00", "Estimate for it "+notation.Rounded(scored.Value, scored.Upper-scored.Lower))
 }

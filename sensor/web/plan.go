@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"softsensor/sensor"
 	"softsensor/sensor/admin"
@@ -26,11 +27,11 @@ type receipt struct {
 	Change int64 `json:"change,omitempty"`
 }
 
-func (s *Server) receipt(lead string, done admin.Outcome) receipt {
-	plan, zone := done.Labs, s.plant.Location
+func receiptOf(lead string, done admin.Outcome, zone *time.Location) receipt {
+	plan := done.Labs
 	text := counts(plan)
 	if len(plan.Rows) == 1 {
-		text = tell(plan.Rows[0], s.plant)
+		text = tell(plan.Rows[0], zone)
 	}
 	r := receipt{Change: done.Change, Warning: plan.Count(lab.Held)+plan.Count(lab.Overruled)+len(plan.Released)+len(plan.Detained) > 0}
 	if r.Message = lead + text + "."; lead == "" {
@@ -54,8 +55,7 @@ func (s *Server) receipt(lead string, done admin.Outcome) receipt {
 	return r
 }
 
-func tell(row lab.Row, plant sensor.Settings) string {
-	zone := plant.Location
+func tell(row lab.Row, zone *time.Location) string {
 	text := "nothing was changed"
 	switch {
 	case row.Changes() && row.Old == nil && row.New != nil:
@@ -107,7 +107,7 @@ type planRow struct {
 	Why     string      `json:"why,omitempty"`
 }
 
-func (s *Server) viewPlan(plan lab.Plan) *planView {
+func viewPlan(plan lab.Plan, zone *time.Location) *planView {
 	view := &planView{Rows: []planRow{}, Total: len(plan.Rows), NeedsReplace: plan.NeedsReplace(), Stake: plan.Stake()}
 	for _, outcome := range lab.Outcomes {
 		for i := range plan.Rows {
@@ -119,7 +119,7 @@ func (s *Server) viewPlan(plan lab.Plan) *planView {
 				view.Changes++
 			}
 			if len(view.Rows) < listedRows {
-				view.Rows = append(view.Rows, s.viewRow(row))
+				view.Rows = append(view.Rows, viewRow(row, zone))
 			}
 		}
 	}
@@ -139,7 +139,7 @@ func (s *Server) viewPlan(plan lab.Plan) *planView {
 	return view
 }
 
-func (s *Server) viewRow(row *lab.Row) planRow {
+func viewRow(row *lab.Row, zone *time.Location) planRow {
 	offered := row.New
 	if !row.Changes() {
 		offered = &sensor.Result{Lab: row.Offered}
@@ -147,7 +147,7 @@ func (s *Server) viewRow(row *lab.Row) planRow {
 			offered.Value = 0 // its refusal tells what it was
 		}
 	}
-	why := row.Explain(s.plant.Location)
+	why := row.Explain(zone)
 	if row.Outcome == lab.Refused && row.Place != "" {
 		why = row.Place + ": " + why
 	}

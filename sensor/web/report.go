@@ -10,17 +10,17 @@ import (
 )
 
 // monthReport serves a month's report or, as CSV, its daily table.
-func (s *Server) monthReport(asCSV bool) http.HandlerFunc {
+func (v pastView) monthReport(asCSV bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
 		defer cancel()
-		if err := s.trends.Acquire(ctx, 1); err != nil {
-			s.fail(w, r, err)
+		if err := v.scans.Acquire(ctx, 1); err != nil {
+			fail(w, err)
 			return
 		}
-		defer s.trends.Release(1)
-		month, err := s.admin.Month(r.FormValue("month"))
-		snapshot, _ := s.backend.Status(ctx) // only for the version
+		defer v.scans.Release(1)
+		month, err := v.admin.Past.Month(r.FormValue("month"))
+		snapshot, _ := v.backend.Status(ctx) // only for the version
 		var file bytes.Buffer
 		switch {
 		case err == nil && asCSV:
@@ -33,7 +33,7 @@ func (s *Server) monthReport(asCSV bool) http.HandlerFunc {
 			w.Header().Set("Content-Security-Policy", report.Policy()+"; frame-ancestors 'none'")
 		}
 		if err != nil {
-			s.fail(w, r, err)
+			fail(w, err)
 			return
 		}
 		_, _ = file.WriteTo(w) // a client that has left needs no answer

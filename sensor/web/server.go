@@ -54,12 +54,11 @@ func (s Settings) CheckFiles() error {
 type Server struct {
 	plant    sensor.Settings
 	backend  Backend
-	admin    *admin.Admin
 	log      *slog.Logger
 	listener net.Listener
 	guard    *guard
-	trends   *semaphore.Weighted
-	uploads  *semaphore.Weighted
+	past     pastView
+	desk     labDesk
 }
 
 // Listen opens the address. The caller must go on to Serve.
@@ -73,8 +72,8 @@ func Listen(s Settings, plant sensor.Settings, backend Backend, a *admin.Admin, 
 		return nil, errors.Join(err, listener.Close())
 	}
 	return &Server{
-		plant: plant, backend: backend, admin: a, log: log, listener: listener, guard: guard,
-		trends: semaphore.NewWeighted(maxTrends), uploads: semaphore.NewWeighted(1),
+		plant: plant, backend: backend, log: log, listener: listener, guard: guard,
+		past: pastView{plant, a, backend, semaphore.NewWeighted(maxTrends)}, desk: labDesk{plant, a, semaphore.NewWeighted(1)},
 	}, nil
 }
 
@@ -122,16 +121,16 @@ func (s *Server) routes() http.Handler {
 	}
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.Handle("GET /metrics", metricsHandler(s.backend))
-	mux.Handle("GET /api/status", answer(s, readTimeout, s.status))
-	mux.Handle("GET /api/page", answer(s, readTimeout, s.page))
-	mux.Handle("GET /api/trend", answer(s, readTimeout, s.trend))
-	mux.Handle("GET /api/scored", answer(s, readTimeout, s.scored))
-	mux.Handle("GET /api/labs", answer(s, readTimeout, s.labs))
-	mux.Handle("GET /api/changes", answer(s, readTimeout, s.changes))
-	mux.Handle("POST /api/labs", s.guard.change(maxEntryBytes, answer(s, changeTimeout, s.enterLab)))
-	mux.Handle("POST /api/labs/file", s.guard.change(maxUploadBytes, answer(s, changeTimeout, s.uploadLabs)))
-	mux.Handle("POST /api/undo", s.guard.change(maxEntryBytes, answer(s, changeTimeout, s.undo)))
-	mux.Handle("GET /report", s.monthReport(false))
-	mux.Handle("GET /report.csv", s.monthReport(true))
+	mux.Handle("GET /api/status", answer(s.log, readTimeout, s.status))
+	mux.Handle("GET /api/page", answer(s.log, readTimeout, s.page))
+	mux.Handle("GET /api/trend", answer(s.log, readTimeout, s.past.trend))
+	mux.Handle("GET /api/scored", answer(s.log, readTimeout, s.past.scored))
+	mux.Handle("GET /api/labs", answer(s.log, readTimeout, s.desk.labs))
+	mux.Handle("GET /api/changes", answer(s.log, readTimeout, s.desk.changes))
+	mux.Handle("POST /api/labs", s.guard.change(maxEntryBytes, answer(s.log, changeTimeout, s.desk.enterLab)))
+	mux.Handle("POST /api/labs/file", s.guard.change(maxUploadBytes, answer(s.log, changeTimeout, s.desk.uploadLabs)))
+	mux.Handle("POST /api/undo", s.guard.change(maxEntryBytes, answer(s.log, changeTimeout, s.desk.undo)))
+	mux.Handle("GET /report", s.past.monthReport(false))
+	mux.Handle("GET /report.csv", s.past.monthReport(true))
 	return s.guard.all(mux)
 }

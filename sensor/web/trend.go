@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"softsensor/sensor"
 	"softsensor/sensor/admin"
 	"softsensor/sensor/chart"
@@ -17,8 +19,16 @@ const trendSlices = 1000
 // The store counts nanoseconds in 64 bits, so times are kept well inside their range.
 var firstTime, lastTime = time.Unix(0, 0), time.Date(2201, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func (s *Server) trend(r *http.Request) (chart.Data, error) {
-	results, err := s.results(r.FormValue("target"))
+// pastView serves the trend and the reports.
+type pastView struct {
+	plant   sensor.Settings
+	admin   *admin.Admin
+	backend Backend
+	scans   *semaphore.Weighted
+}
+
+func (v pastView) trend(r *http.Request) (chart.Data, error) {
+	results, err := resultsOf(v.admin, v.plant, r.FormValue("target"))
 	if err != nil {
 		return chart.Data{}, err
 	}
@@ -30,17 +40,17 @@ func (s *Server) trend(r *http.Request) (chart.Data, error) {
 	if err != nil {
 		return chart.Data{}, err
 	}
-	if err := s.trends.Acquire(r.Context(), 1); err != nil {
+	if err := v.scans.Acquire(r.Context(), 1); err != nil {
 		return chart.Data{}, err
 	}
-	defer s.trends.Release(1)
+	defer v.scans.Release(1)
 	// A step beyond each end carries the line to the chart's edges.
-	trend, err := s.admin.Trend(r.FormValue("target"), from.Add(-s.plant.Step), to.Add(s.plant.Step), trendSlices)
+	trend, err := v.admin.Past.Trend(r.FormValue("target"), from.Add(-v.plant.Step), to.Add(v.plant.Step), trendSlices)
 	return chart.Data{Trend: trend, Labs: chart.LabsBetween(results, from, to)}, err
 }
 
 // scored gives the estimate for the sample that was taken at a time, or from one to that time.
-func (s *Server) scored(r *http.Request) (*status.Estimate, error) {
+func (v pastView) scored(r *http.Request) (*status.Estimate, error) {
 	at, atErr := queryTime(r, "at", firstTime)
 	from, fromErr := queryTime(r, "from", at)
 	if err := cmp.Or(atErr, fromErr); err != nil {
@@ -49,7 +59,7 @@ func (s *Server) scored(r *http.Request) (*status.Estimate, error) {
 	if from.After(at) || at.Sub(from) > sensor.MaxComposite {
 		return nil, admin.Refusef("from must lie in the 31 days before at")
 	}
-	estimate, err := s.admin.Scored(sensor.Lab{Target: r.FormValue("target"), SampledFrom: from, SampledAt: at})
+	estimate, err := v.admin.Past.Scored(sensor.Lab{Target: r.FormValue("target"), SampledFrom: from, SampledAt: at})
 	return status.EstimateOf(estimate, at), err
 }
 

@@ -58,7 +58,7 @@ func questionOf(setting table.Question, values []string, chosen string) *questio
 }
 
 // uploadLabs takes the file as the request's body.
-func (s *Server) uploadLabs(r *http.Request) (uploaded, error) {
+func (d labDesk) uploadLabs(r *http.Request) (uploaded, error) {
 	query, asked := r.URL.Query(), request(r)
 	asked.DryRun, asked.Replace = query.Get("preview") == "true", query.Get("replace") == "true"
 	var err error
@@ -75,18 +75,18 @@ func (s *Server) uploadLabs(r *http.Request) (uploaded, error) {
 	if order := timestamp.Order(query.Get(string(table.DateOrderQuestion))); order != "" && dateOrders[order] == "" {
 		return uploaded{}, admin.Refusef("date_order must be dmy, mdy or ymd")
 	}
-	if err := s.uploads.Acquire(r.Context(), 1); err != nil {
+	if err := d.uploads.Acquire(r.Context(), 1); err != nil {
 		return uploaded{}, err
 	}
-	defer s.uploads.Release(1)
+	defer d.uploads.Release(1)
 	if file.Content, err = io.ReadAll(r.Body); err != nil {
 		return uploaded{}, admin.Refusef("the file did not arrive whole: %w", err)
 	}
 
-	done, summary, err := s.admin.Edits.Upload(r.Context(), file, asked)
+	done, summary, err := d.admin.Edits.Upload(r.Context(), file, asked)
 	if err == nil && asked.DryRun && !asked.Replace && done.NeedsReplace() {
 		asked.Replace = true // to show what confirming it would do
-		done, summary, err = s.admin.Edits.Upload(r.Context(), file, asked)
+		done, summary, err = d.admin.Edits.Upload(r.Context(), file, asked)
 	}
 	if open, ok := errors.AsType[*table.OpenQuestion](err); ok && asked.DryRun {
 		answer := uploaded{Question: questionOf(open.Setting, open.Choices, "")}
@@ -102,7 +102,7 @@ func (s *Server) uploadLabs(r *http.Request) (uploaded, error) {
 	if err != nil {
 		return uploaded{}, err
 	}
-	answer := uploaded{receipt: s.receipt(file.Name+": ", done), Plan: s.viewPlan(done.Labs), Account: summary.String()}
+	answer := uploaded{receipt: receiptOf(file.Name+": ", done, d.plant.Location), Plan: viewPlan(done.Labs, d.plant.Location), Account: summary.String()}
 	if asked.DryRun {
 		answer.receipt = receipt{Message: previewMessage(done.Labs, answer.Plan)}
 	}
