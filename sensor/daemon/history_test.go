@@ -198,7 +198,7 @@ func TestReplayedEstimatesScoreButAreNeverPublished(t *testing.T) {
 	}
 	first := r.tick().Time
 	r.stop()
-	trend, err := a.Trend("cod", time.Time{}, store.Forever, 100)
+	trend, err := a.Past.Trend("cod", time.Time{}, store.Forever, 100)
 	must(t, err)
 	if want := [][2]float64{{status.Seconds(done.From), status.Seconds(done.To)}}; !slices.Equal(trend.Replayed, want) || trend.Estimates < 2000 || !done.To.Before(first) {
 		t.Errorf("of %d estimates, %v are marked, want %v", trend.Estimates, trend.Replayed, want)
