@@ -84,10 +84,11 @@ func (r *FitRequest) run(ctx context.Context) (fit Fit, err error) {
 	if incumbent {
 		m.Parent = past.model.Record.ID
 	}
+	var values []float64
 	for _, sample := range samples {
-		m.Windows = append(m.Windows, sample.Window)
+		m.Windows, values = append(m.Windows, sample.Window), append(values, sample.y)
 	}
-	t, err := feature.Train(ctx, s, r.history, m.Windows, r.asOf.UnixNano(), past.model.Recipe)
+	t, err := feature.Train(ctx, s, r.history, m.Windows, values, r.asOf.UnixNano(), past.model.Recipe)
 	if err != nil {
 		return Fit{}, err
 	}

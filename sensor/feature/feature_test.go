@@ -69,7 +69,7 @@ func TestTrainingAndEstimatingMakeTheSameRows(t *testing.T) {
 	for h := 0; h < 200; h += 7 {
 		windows = append(windows, WindowOf(plant, sensor.Lab{SampledAt: hour(h)}))
 	}
-	trained, err := Train(t.Context(), plant, waves, windows, hour(200).UnixNano(), nil)
+	trained, err := Train(t.Context(), plant, waves, windows, nil, hour(200).UnixNano(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

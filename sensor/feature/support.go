@@ -14,10 +14,13 @@ const (
 	// The flow paces every filter, so little of it is allowed to go missing: the reach down is a
 	// factor that shrinks from its value to its slowest filter, in which days even out. Storms lie above.
 	flowFall, slowFlowFall = 1.8, 1.35
-	// Otherwise the reach is a factor that a wrong unit or range exceeds. It is at least leastReach
-	// interquartile ranges, and upwards at most mostReach of them or steadyReach of the usual level.
+	// Otherwise the reach is a factor that a wrong unit or range exceeds. Upwards it is at least leastReach
+	// interquartile ranges, and at most mostReach of them or steadyReach of the usual level.
 	reachFactor                        = 3.0
 	leastReach, mostReach, steadyReach = 4.0, 12.0, 0.5
+	// A leading input may fall by reachFactor, and in its slowest filter by slowLeadingFall, if it
+	// usually stays above clearShare of its level. Any other may fall to rest.
+	slowLeadingFall, clearShare = 2.0, 0.1
 	// restShare is the part of its usual level under which an input is at rest, as a pump may be.
 	restShare = 0.005
 )
@@ -47,13 +50,9 @@ func (s Support) covers(b *FilterBank, j int) bool {
 func (s Support) Unsupported(b *FilterBank, reasons sensor.Reasons) sensor.Reasons {
 	for i := range len(s.Bounds) / watchedLevels {
 		value, in, flow := i*watchedLevels, b.recipe.Inputs[i], i == b.recipe.Flow
-		if !flow && math.Abs(b.watched(value)) <= restShare*math.Abs(in.Usual) {
-			continue
-		}
 		present, past := s.covers(b, value), true
 		for j := value + 1; j < value+watchedLevels; j++ {
-			// The filters of a pump that has started again pass through the levels below its own.
-			past = past && (s.covers(b, j) || !flow && present && b.watched(j) < b.watched(value))
+			past = past && s.covers(b, j)
 		}
 		switch {
 		// A passing extreme of another input is left to Experience.
@@ -105,7 +104,7 @@ func (v *levelSurvey) note(b *FilterBank, f sensor.Frame, sampled bool) {
 }
 
 // support uses the survey up.
-func (v *levelSurvey) support(r *Recipe) Support {
+func (v *levelSurvey) support(r *Recipe, leading []bool) Support {
 	s := Support{Bounds: make([][]float64, len(v.low))}
 	for i := range r.Inputs {
 		value := i * watchedLevels
@@ -119,14 +118,20 @@ func (v *levelSurvey) support(r *Recipe) Support {
 		if i != r.Flow && math.Abs(usual) <= restShare*math.Abs(highs[0][n-1]) {
 			continue // mostly at rest, it has no level to go by
 		}
+		mayRest, rest := i != r.Flow && (!leading[i] || lows[0][n/2] <= clearShare*math.Abs(usual)), restShare*math.Abs(usual)
+		fall, slowFall, least, most := reachFactor, slowLeadingFall, leastReach*quartiles, max(mostReach*quartiles, steadyReach*math.Abs(usual))
+		if i == r.Flow {
+			fall, slowFall, least, most = flowFall, slowFlowFall, 0, math.Inf(1)
+		}
 		for k := range watchedLevels {
-			fall, least, most := reachFactor, leastReach*quartiles, max(mostReach*quartiles, steadyReach*math.Abs(usual))
-			if i == r.Flow {
-				fall, least, most = flowFall+(slowFlowFall-flowFall)*float64(k)/(watchedLevels-1), 0, math.Inf(1)
-			}
 			for lab, low := range lows[k] {
-				lows[k][lab] -= max(math.Abs(low)*(1-1/fall), least)
-				highs[k][lab] += min(max(math.Abs(highs[k][lab])*(reachFactor-1), least), most)
+				high := highs[k][lab] + min(max(math.Abs(highs[k][lab])*(reachFactor-1), least), most)
+				if mayRest {
+					low, high = min(low-max(math.Abs(low)*(1-1/fall), least), -rest), max(high, rest)
+				} else {
+					low -= math.Abs(low) * (1 - 1/(fall+(slowFall-fall)*float64(k)/(watchedLevels-1)))
+				}
+				lows[k][lab], highs[k][lab] = low, high
 			}
 			s.Bounds[value+k] = coveredBy(min(supportLabs, (n+1)/2), lows[k], highs[k])
 		}

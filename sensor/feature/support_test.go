@@ -42,24 +42,33 @@ func TestALevelThatNoLabSawIsUnsupported(t *testing.T) {
 		return 5 + float64(h%7)/10, 1
 	}}
 	var windows []Window
-	for h := 0; h < 700; h += 7 {
+	var following, unrelated []float64
+	random := rand.New(rand.NewPCG(1, 4))
+	for h := 0; h < 700; h += 6 {
 		windows = append(windows, WindowOf(plant, sensor.Lab{SampledAt: hour(h)}))
-	}
-	trained, err := Train(t.Context(), plant, past, windows, hour(2000).UnixNano(), nil)
-	if err != nil {
-		t.Fatal(err)
+		x, _ := past.at(h)
+		following, unrelated = append(following, 20-x), append(unrelated, random.Float64())
 	}
 	for _, c := range []struct {
+		labs    []float64
 		x, flow float64
 		want    string
-	}{{5, 1, ""}, {0, 2, ""}, {5, 0.1, "flow"}, {5, 0.6, "flow"}, {50, 1, "x"}, {0.5, 1, "x"}} {
+	}{
+		{unrelated, 5, 1, ""}, {unrelated, 5, 0.1, "flow"}, {unrelated, 5, 0.6, "flow"}, {unrelated, 50, 1, "x"},
+		{unrelated, 0, 2, ""}, {unrelated, 0.5, 1, ""}, {unrelated, -3, 1, "x"},
+		{following, 4, 1, ""}, {following, 0, 2, "x"}, {following, 0.5, 1, "x"}, {following, 2, 1, "x"},
+	} {
+		trained, err := Train(t.Context(), plant, past, windows, c.labs, hour(2000).UnixNano(), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
 		b, got := NewFilterBank(plant, trained.Recipe, FilterState{}), ""
 		b.Push(signal{func(int) float64 { return c.x }, c.flow}.frame(0))
 		for _, r := range trained.Support.Unsupported(b, nil) {
 			got += r.Input
 		}
 		if got != c.want {
-			t.Errorf("%+v: %q is unsupported", c, got)
+			t.Errorf("x %g and flow %g, with labs from %g: %q is unsupported, want %q", c.x, c.flow, c.labs[0], got, c.want)
 		}
 	}
 }

@@ -27,8 +27,8 @@ const (
 	recentFrames = 32
 )
 
-// Train builds the rows of the windows, reading frames up to until. The parent may be nil.
-func Train(ctx context.Context, s sensor.Settings, h History, windows []Window, until int64, parent *Recipe) (*Training, error) {
+// Train builds the rows of the windows, whose labs gave the values, reading frames up to until. The parent may be nil.
+func Train(ctx context.Context, s sensor.Settings, h History, windows []Window, values []float64, until int64, parent *Recipe) (*Training, error) {
 	r, err := newRecipe(s, h, windows, parent)
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func Train(ctx context.Context, s sensor.Settings, h History, windows []Window, 
 		r.standardise(x)
 	}
 	t.X, t.Experience = slices.Concat(rows...), newExperience(ctx, surveyed, len(r.Inputs))
-	t.Support = levels.support(r)
+	t.Support = levels.support(r, leadingInputs(r, rows, values))
 	return t, nil
 }
 
