@@ -29,5 +29,20 @@ func (s Settings) Operating(f Frame) (ok bool, why Reason) {
 // Trainable reports whether the frame may teach a model: the plant is running and some input is measured.
 func (s Settings) Trainable(f Frame) bool {
 	operating, _ := s.Operating(f)
-	return operating && slices.ContainsFunc(f.States, InputState.Sound)
+	return operating && slices.ContainsFunc(f.States, InputState.Sound) && !s.allZero(f)
+}
+
+// allZero reports whether every sensor that is measured reads zero, as behind a stopped controller.
+// The aligner marks such frames as frozen, but those of an earlier release are stored as sound.
+func (s Settings) allZero(f Frame) bool {
+	zeros, checked := 0, false
+	for i := range s.Inputs {
+		if in := &s.Inputs[i]; in.Sensed() && f.States[i].Sound() {
+			if f.Values[i] != 0 {
+				return false
+			}
+			zeros, checked = zeros+1, checked || in.FrozenAfter >= 0
+		}
+	}
+	return zeros >= 2 && checked
 }

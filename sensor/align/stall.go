@@ -12,8 +12,10 @@ const (
 	// A stall takes at least stallFrames repeats and stallTime, which a gateway that polls faster than its source does not reach.
 	stallFrames = 3
 	stallTime   = int64(10 * time.Minute)
-	// At a daily step, two repeats over stallDays will do.
-	stallDays = int64(48 * time.Hour)
+	// At a step of seconds, stallRun repeats will do.
+	stallRun = 60
+	// At a daily step, two repeats over stallDays will, and so few frames allow a chance of stallDaysChance.
+	stallDays, stallDaysChance = int64(48 * time.Hour), 1e-6
 	// stallChance is how unlikely it must be that the lively inputs all repeat themselves by chance.
 	stallChance = 1e-9
 )
@@ -70,7 +72,10 @@ func stalled(f sensor.Frame, probes []probe) bool {
 			}
 		}
 	}
-	lasting := repeats >= stallFrames && still >= stallTime || repeats >= stallFrames-1 && still >= stallDays
+	if repeats >= stallFrames-1 && still >= stallDays && chance <= stallDaysChance {
+		return true
+	}
+	lasting := repeats >= stallFrames && still >= stallTime || repeats >= stallRun
 	return lasting && chance <= stallChance || repeats >= frozenFrames && still >= frozenTime
 }
 

@@ -73,7 +73,18 @@ func TestAControllerThatPausesForSecondsHasNotStalled(t *testing.T) {
 	for second, value := range append(livelyValues(200), slices.Repeat([]float64{100}, 700)...) {
 		readings = append(readings, readingAt(0, time.Duration(second)*time.Second, value), readingAt(1, time.Duration(second)*time.Second, -value))
 	}
-	if n := alignAll(alignSettings(time.Second, 2), readings...).count(0, sensor.Frozen); n != 100 {
-		t.Errorf("frozen in %d frames, want those after ten minutes", n)
+	if n := alignAll(alignSettings(time.Second, 2), readings...).count(0, sensor.Frozen); n != 640 {
+		t.Errorf("frozen in %d frames, want those after a minute", n)
+	}
+}
+
+func TestTwoInputsStallInTwoDaysAtADailyStep(t *testing.T) {
+	const day = 24 * time.Hour
+	var readings []sensor.Reading
+	for i, value := range append(livelyValues(60), slices.Repeat([]float64{100}, 10)...) {
+		readings = append(readings, readingAt(0, time.Duration(i)*day, value), readingAt(1, time.Duration(i)*day, -value))
+	}
+	if n := alignAll(alignSettings(day, 2), readings...).count(0, sensor.Frozen); n != 8 {
+		t.Errorf("frozen in %d frames, want those from the second repeat", n)
 	}
 }
