@@ -25,12 +25,13 @@ func sampleAdvice(was sensor.Alarm, e sensor.Estimate, t sensor.Target, lastLab 
 func whySample(e sensor.Estimate, t sensor.Target) string {
 	limits := []*float64{t.Limit, t.Floor}
 	for i, l := range t.Limits {
-		if l.Over == sensor.Day && l.Load == "" {
+		if daily(l) {
 			limits = append(limits, &t.Limits[i].Value)
 		}
 	}
 	for _, limit := range limits {
-		if width := e.Upper - e.Lower; limit != nil && e.Lower < *limit && *limit < e.Upper {
+		// A limit in the interval's outer reaches is most likely kept, or broken, and a plant near it would be asked after every lab.
+		if width := e.Upper - e.Lower; limit != nil && (e.Lower+e.Value)/2 < *limit && *limit < (e.Value+e.Upper)/2 {
 			return fmt.Sprintf("it is between %s and %s, so it may be on either side of the limit of %s",
 				notation.Rounded(e.Lower, width), withUnit(notation.Rounded(e.Upper, width), t), withUnit(inFull(*limit), t))
 		}

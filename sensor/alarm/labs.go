@@ -77,12 +77,13 @@ func recent(labs []sensor.Lab) []sensor.Lab {
 // or voided, or a later delivery brings a later sample that is within the limits.
 func (r rules) labExceeded(t sensor.Target, w *labWatch, now time.Time) call {
 	var standing *lab.Entry
+	var limit string
 	entries := w.book.Entries()
 	var within time.Time // the newest sample within the limits, of the deliveries after the one at hand
 	later := len(entries)
 	for _, e := range slices.Backward(entries) {
 		for ; entries[later-1].FirstReported.Sub(e.FirstReported) >= oneDelivery; later-- {
-			if next := entries[later-1]; next.Status != sensor.LabVoid && !t.BrokenBy(next.Lab) && next.SampledAt.After(within) {
+			if next := entries[later-1]; next.Status != sensor.LabVoid && !beyondAny(t, next.Lab) && next.SampledAt.After(within) {
 				within = next.SampledAt
 			}
 		}
@@ -91,15 +92,15 @@ func (r rules) labExceeded(t sensor.Target, w *labWatch, now time.Time) call {
 			break // every earlier sample is older too, and none has been corrected since
 		}
 		corrected := e.ReportedAt.After(newest)
-		if e.Status != sensor.LabVoid && t.BrokenBy(e.Lab) && (corrected || !within.After(e.SampledAt)) &&
-			(standing == nil || e.ReportedAt.After(standing.ReportedAt)) {
-			standing = e
+		if e.Status != sensor.LabVoid && (corrected || !within.After(e.SampledAt)) && (standing == nil || e.ReportedAt.After(standing.ReportedAt)) {
+			if broken := r.limitBroken(t, e, entries); broken != "" {
+				standing, limit = e, broken
+			}
 		}
 	}
 	if standing == nil {
 		return call{clear: true}
 	}
-	limit, _ := nearerLimit(t, standing.Value)
 	message := fmt.Sprintf("the lab measured %s at %s in the sample of %s, against %s",
 		t.Name, withUnit(string(standing.Bound)+inFull(standing.Value), t), r.localTime(standing.SampledAt), limit)
 	if standing.Status == sensor.LabHeld {

@@ -61,3 +61,25 @@ func TestLabExceeded(t *testing.T) {
 		}
 	}
 }
+
+func TestALabThatBreaksADailyLimitIsAlarmedAsItArrives(t *testing.T) {
+	target := sensor.Target{Name: "cod", Unit: "mg/L", Limits: []sensor.Limit{{Value: 70, Over: sensor.Day, Unit: "mg/L"}, monthly}}
+	a := NewPanel(sensor.Settings{Step: 24 * time.Hour, Targets: []sensor.Target{target}}, Settings{}, nil)
+	for _, c := range []struct {
+		hour  time.Duration
+		value float64
+		want  string
+	}{
+		{2, 50, ""}, {8, 80, ""}, {14, 95, "95 mg/L in the sample of 2026-05-04 14:00 UTC, against the limit of a daily mean at most 70 mg/L; its day stands at 75"},
+		{26, 65, ""}, {50, 71, "its day stands at 71"},
+		// After two days of two samples each, a day's first does not decide it.
+		{56, 50, ""}, {74, 50, ""}, {80, 50, ""}, {98, 90, ""}, {104, 80, "its day stands at 85"},
+	} {
+		sampled := epoch.Add(c.hour * time.Hour)
+		a.AddLab(sensor.Lab{Target: "cod", SampledAt: sampled, ReportedAt: sampled.Add(time.Hour), Value: c.value})
+		a.CheckLabs(sampled.Add(time.Hour))
+		if got := a.All()[0]; got.Name != sensor.LabExceeded || got.Active != (c.want != "") || !strings.Contains(got.Message, c.want) {
+			t.Errorf("after %g: got %+v, want %q", c.value, got, c.want)
+		}
+	}
+}

@@ -36,8 +36,11 @@ type call struct {
 
 // alarmsOf lists the alarms that a target has, those of the permit first.
 func alarmsOf(plant sensor.Settings, t sensor.Target) (names []sensor.AlarmName) {
+	if t.Limit != nil || t.Floor != nil || slices.ContainsFunc(t.Limits, daily) {
+		names = append(names, sensor.LabExceeded)
+	}
 	if t.Limit != nil || t.Floor != nil {
-		names = append(names, sensor.LabExceeded, sensor.LikelyExceedance)
+		names = append(names, sensor.LikelyExceedance)
 		if len(plant.Horizons) > 0 {
 			names = append(names, sensor.ExceedanceAhead)
 		}

@@ -49,7 +49,7 @@ func TestASampleIsAdvisedAtMostOnceBetweenLabs(t *testing.T) {
 	}
 	labs := []sensor.Lab{lab(0), lab(6), lab(8)}
 	var got []string
-	for hour, upper := range []float64{80, 95, 95, 80, 95, 95, 95, 95, 80} {
+	for hour, upper := range []float64{95, 115, 115, 80, 115, 115, 115, 115, 80} {
 		p = permitPanel(p.All()) // a restart at every step changes nothing
 		p.RestoreLabs(labs)
 		e := sensor.Estimate{Time: start.Add(time.Duration(hour) * time.Hour), Target: "cod", Value: 70, Lower: 60, Upper: upper, Quality: sensor.Good}
@@ -62,7 +62,7 @@ func TestASampleIsAdvisedAtMostOnceBetweenLabs(t *testing.T) {
 			}
 		}
 	}
-	const across = "an extra sample of cod would help: it is between 60 and 95 m"
+	const across = "an extra sample of cod would help: it is between 60 and 115 "
 	if want := []string{"1 " + across, "3 ", "6 " + across, "8 ", "8 an extra sample of cod would help: flow is higher than the m"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
