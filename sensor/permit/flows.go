@@ -13,6 +13,21 @@ type History interface {
 	Estimates(target string, after, until time.Time, visit func(sensor.Estimate)) error
 }
 
+// upToPresent adds the frame in hand to a history, which need not show it yet.
+type upToPresent struct {
+	History
+	present sensor.Frame
+}
+
+func (h *upToPresent) Frames(after, until time.Time, visit func(sensor.Frame)) error {
+	now := h.present.Time
+	err := h.History.Frames(after, sensor.Earlier(until, now.Add(-1)), visit)
+	if after.Before(now) && !until.Before(now) {
+		visit(h.present)
+	}
+	return err
+}
+
 // unmeteredDays is how far back a day without any flow reading looks for one to stand in.
 const unmeteredDays = 31
 

@@ -36,7 +36,7 @@ func (j Judgement) Verdict() string {
 	}
 	var verdict string
 	switch caught, needless := ours.Caught-theirs.Caught, ours.False-theirs.False; {
-	case caught == 0 && needless == 0:
+	case caught == 0 && (needless == 0 || needless < 0 && ours.Caught == 0):
 		verdict = "did no better than watching the last lab"
 	case caught >= 0 && needless <= 0:
 		verdict = "did better than watching the last lab"

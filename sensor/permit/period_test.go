@@ -25,8 +25,15 @@ func (p past) each(after, until time.Time, visit func(time.Time)) {
 }
 
 func (p past) Frames(after, until time.Time, visit func(sensor.Frame)) error {
-	p.each(after, until, func(t time.Time) { visit(sensor.Frame{Time: t, Values: []float64{p.flow(t)}}) })
+	p.each(after, until, func(t time.Time) { visit(p.frame(t)) })
 	return nil
+}
+
+func (p past) frame(t time.Time) sensor.Frame {
+	if p.flow == nil {
+		return sensor.Frame{Time: t}
+	}
+	return sensor.Frame{Time: t, Values: []float64{p.flow(t)}}
 }
 
 func (p past) Estimates(_ string, after, until time.Time, visit func(sensor.Estimate)) error {

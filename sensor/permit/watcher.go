@@ -15,7 +15,7 @@ const memoryDays, memoryStep = 370, 100
 // of the labs and the history, so a restart or a corrected lab leaves no trace.
 type Watcher struct {
 	settings sensor.Settings
-	history  History
+	history  *upToPresent
 	limits   []projection
 	routine  routine
 	closed   []sensor.Outlook
@@ -27,16 +27,17 @@ type Watcher struct {
 
 // NewWatcher returns the watcher of a target's Limits.
 func NewWatcher(s sensor.Settings, t sensor.Target, h History) *Watcher {
-	w := &Watcher{settings: s, history: h}
+	w := &Watcher{settings: s, history: &upToPresent{History: h}}
 	for _, limit := range t.Limits {
-		w.limits = append(w.limits, projection{meter: meter{limit, t.NonDetect, newFlows(s, h, limit.Load)}})
+		w.limits = append(w.limits, projection{meter: meter{limit, t.NonDetect, newFlows(s, w.history, limit.Load)}})
 	}
 	return w
 }
 
 // Step returns an outlook for each limit once an hour and when the labs or the day have changed,
 // and otherwise none. The results are by sample time, and are another slice when they change.
-func (w *Watcher) Step(latest sensor.Estimate, results []sensor.Result) ([]sensor.Outlook, error) {
+func (w *Watcher) Step(frame sensor.Frame, latest sensor.Estimate, results []sensor.Result) ([]sensor.Outlook, error) {
+	w.history.present = frame
 	c, now := calendarOf(w.settings), latest.Time
 	today, hour := c.day(now), now.Truncate(time.Hour)
 	if today != w.today || len(results) != len(w.results) || len(results) > 0 && &results[0] != &w.results[0] {

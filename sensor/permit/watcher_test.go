@@ -33,7 +33,7 @@ func outlookAt(t testing.TB, h past, limit sensor.Limit, results []sensor.Result
 	t.Helper()
 	s := plantIn(t, "UTC", 0)
 	h.step = s.Step
-	outlooks, err := NewWatcher(s, sensor.Target{Limits: []sensor.Limit{limit}}, h).Step(h.at(now), knownAt(results, now))
+	outlooks, err := NewWatcher(s, sensor.Target{Limits: []sensor.Limit{limit}}, h).Step(h.frame(now), h.at(now), knownAt(results, now))
 	if err != nil || len(outlooks) != 1 {
 		t.Fatal(outlooks, err)
 	}
@@ -131,9 +131,18 @@ func TestOutlooksComeHourlyAndAreTheSameAfterARestart(t *testing.T) {
 	s, results := plantIn(t, "UTC", 0), wandering(4, 40, 0.5)
 	h := past{s.Step, func(at time.Time) float64 { return float64(900 + at.Hour()) }, func(at time.Time) float64 { return float64(45 + at.Hour()) }}
 	limit := sensor.Limit{Value: 1200, Over: sensor.Week, Load: "flow", LoadFactor: 0.024}
-	w, made := NewWatcher(s, sensor.Target{Limits: []sensor.Limit{limit}}, h), 0
+	// A running daemon stores a frame only after its step.
+	stored, storedUntil := h, newYear
+	stored.flow = func(at time.Time) float64 {
+		if at.After(storedUntil) {
+			return math.NaN()
+		}
+		return h.flow(at)
+	}
+	w, made := NewWatcher(s, sensor.Target{Limits: []sensor.Limit{limit}}, stored), 0
 	h.each(newYear.Add(-s.Step), newYear.AddDate(0, 0, 20).Add(-s.Step), func(now time.Time) {
-		outlooks, err := w.Step(h.at(now), knownAt(results, now))
+		storedUntil = now.Add(-s.Step)
+		outlooks, err := w.Step(h.frame(now), h.at(now), knownAt(results, now))
 		if made += len(outlooks); err != nil || len(outlooks) > 0 && fmt.Sprint(outlooks[0]) != fmt.Sprint(outlookAt(t, h, limit, results, now)) {
 			t.Fatalf("at %v: %+v, %v", now, outlooks, err)
 		}
@@ -151,7 +160,7 @@ func BenchmarkOutlooks(b *testing.B) {
 			limits := []sensor.Limit{{Value: 70, Over: sensor.Day}, monthly, {Value: 1200, Over: sensor.Year, Load: "flow", LoadFactor: 0.024}}
 			for b.Loop() {
 				w := NewWatcher(s, sensor.Target{Limits: limits}, h)
-				h.each(newYear, newYear.AddDate(0, 0, days), func(now time.Time) { _, _ = w.Step(h.at(now), knownAt(results, now)) })
+				h.each(newYear, newYear.AddDate(0, 0, days), func(now time.Time) { _, _ = w.Step(h.frame(now), h.at(now), knownAt(results, now)) })
 			}
 		})
 	}

@@ -58,7 +58,7 @@ func (t *Target) step(p *Plant, f sensor.Frame) TargetOutput {
 		t.Latest = TargetOutput{Estimate: t.Estimator.Step(f), score: t.Estimator.Score()}
 		if len(t.Limits) > 0 {
 			// If the history cannot be read, the estimate says so and the outlooks stay due.
-			t.Latest.Outlooks, _ = t.periods.Step(t.Latest.Estimate, t.Estimator.Results())
+			t.Latest.Outlooks, _ = t.periods.Step(f, t.Latest.Estimate, t.Estimator.Results())
 			t.Latest.closed = t.periods.Closed()
 		}
 		t.economise()
