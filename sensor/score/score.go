@@ -139,5 +139,12 @@ func Board(results []sensor.Result, join func(sensor.Lab) (*Join, error)) (senso
 	}
 	slices.Reverse(newest)
 	comparisons, err := compare(newest, max(len(newest)-BoardLabs, 0), join)
-	return Summarise(comparisons), err
+	board := Summarise(comparisons)
+	if later := comparisons[len(comparisons)/2:]; board.Verdict == sensor.Losing && len(later) >= verdictLabs {
+		// The misses of models long replaced must not count against the present one once it has caught up.
+		if since := Summarise(later); since.Model.RMSE <= since.LastLab.RMSE {
+			board = since
+		}
+	}
+	return board, err
 }

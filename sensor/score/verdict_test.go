@@ -45,3 +45,23 @@ func TestACompositeIsScoredOnlyWithEstimatesForMostOfIt(t *testing.T) {
 		}
 	}
 }
+
+func TestTheBoardStopsLosingOnceItsLaterHalfHasCaughtUp(t *testing.T) {
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	for poorUntil, want := range map[int]sensor.Verdict{15: sensor.Skilled, 30: sensor.Losing} {
+		var results []sensor.Result
+		for day := range 41 {
+			at := start.AddDate(0, 0, day)
+			results = append(results, sensor.Result{Lab: sensor.Lab{SampledAt: at, Value: float64(50 + day%2)}, FirstReported: at.Add(time.Hour), Status: sensor.LabOK})
+		}
+		board, err := Board(results, func(l sensor.Lab) (*Join, error) {
+			if l.SampledAt.Before(start.AddDate(0, 0, poorUntil)) {
+				l.Value += 10
+			}
+			return &Join{Trainable: true, Published: sensor.Estimate{Value: l.Value}}, nil
+		})
+		if err != nil || board.Verdict != want {
+			t.Errorf("poor for %d days of 40: %+v, %v", poorUntil, board, err)
+		}
+	}
+}
