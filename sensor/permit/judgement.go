@@ -47,7 +47,8 @@ func (j Judgement) Verdict() string {
 	default:
 		verdict = "caught fewer than watching the last lab, so do not rely on it alone"
 	}
-	verdict = fmt.Sprintf("The alarm %s: %d of %d against %d.", verdict, ours.Caught, len(broken), theirs.Caught)
+	verdict = fmt.Sprintf("The alarm %s: it caught %d of %d against %d, and its false alarms were %d against %d.",
+		verdict, ours.Caught, len(broken), theirs.Caught, ours.False, theirs.False)
 	// Exceedances that lie within a twentieth of the history, or follow each other, are one upset.
 	first, last := broken[0], broken[len(broken)-1]
 	whole := j.Occasions[len(j.Occasions)-1].To.Sub(j.Occasions[0].From)

@@ -27,7 +27,7 @@ func TestWarningsAreJudgedAtTheSampleTime(t *testing.T) {
 	if want := (Record{Caught: 1, Missed: 2, False: 2, Lead: 24 * time.Hour}); j.LastLab != want {
 		t.Errorf("the last lab has %+v", j.LastLab)
 	}
-	if got := j.Verdict(); got != "The alarm did better than watching the last lab: 2 of 3 against 1." {
+	if got := j.Verdict(); got != "The alarm did better than watching the last lab: it caught 2 of 3 against 1, and its false alarms were 1 against 2." {
 		t.Error(got)
 	}
 	j.Occasions, j.LastLab.Caught = occasions[:5], 3
