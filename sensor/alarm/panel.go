@@ -32,6 +32,7 @@ type call struct {
 	// message tells how things stand now. A rule may leave it out of an alarm that is and stays quiet.
 	message string
 	cause   sensor.Cause
+	periods string
 }
 
 // alarmsOf lists the alarms that a target has, those of the permit first.
@@ -174,8 +175,8 @@ func (p *Panel) follow(name sensor.AlarmName, target string, now time.Time, dela
 	}
 	a := &p.all[i]
 	c := rule(*a)
-	if a.Active && c.message != "" && c.message != a.Message {
-		a.Message, a.Cause, p.reworded[i] = c.message, c.cause, true
+	if a.Active && c.message != "" && (c.message != a.Message || c.periods != a.Periods) {
+		a.Message, a.Cause, a.Periods, p.reworded[i] = c.message, c.cause, c.periods, true
 	}
 	if a.Active && !c.clear || !a.Active && !c.raise {
 		a.Pending = time.Time{}
@@ -189,7 +190,7 @@ func (p *Panel) follow(name sensor.AlarmName, target string, now time.Time, dela
 	}
 	*a, p.reworded[i] = sensor.Alarm{Name: name, Target: target, Active: !a.Active, Since: now}, false
 	if a.Active {
-		a.Message, a.Cause = c.message, c.cause
+		a.Message, a.Cause, a.Periods = c.message, c.cause, c.periods
 	}
 	return []sensor.Alarm{*a}
 }

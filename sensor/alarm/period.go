@@ -13,15 +13,18 @@ import (
 // periodAtRisk stands while any period is likely to end beyond its limit, or the newest lab shows that one has.
 func (r rules) periodAtRisk(was sensor.Alarm, now time.Time, outlooks []sensor.Outlook) call {
 	c := call{clear: true}
-	var lines []string
+	var lines, periods []string
 	for _, o := range outlooks {
 		// A period that ended long before its result was reported is history, as in an import.
 		likely := o.Exceedance >= r.settings.Probability && now.Sub(o.Time) <= max(labNews, r.plant.Step)
+		if likely {
+			periods = append(periods, o.Limit.Name()+"@"+o.From.UTC().Format(time.RFC3339))
+		}
 		if likely || was.Active && o.Exceedance >= r.settings.Probability/2 {
 			c.raise, c.clear, lines = c.raise || likely, false, append(lines, r.describeOutlook(o, now))
 		}
 	}
-	c.message = strings.Join(lines, ". Also, ")
+	c.message, c.periods = strings.Join(lines, ". Also, "), strings.Join(periods, " ")
 	return c
 }
 

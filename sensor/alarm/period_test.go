@@ -41,6 +41,18 @@ func TestAPeriodIsAtRiskUntilItsChanceHasHalved(t *testing.T) {
 	}
 }
 
+func TestAStandingAlarmNamesTheNextPeriodAtRisk(t *testing.T) {
+	p := permitPanel(nil)
+	for month := range time.Month(2) {
+		from := time.Date(2027, 1+month, 1, 0, 0, 0, 0, time.UTC)
+		o := sensor.Outlook{Time: from, Target: "cod", Limit: monthly, From: from, To: from.AddDate(0, 1, 0), Value: 62, Lower: 55, Upper: 70, Exceedance: 0.7}
+		got := slices.Concat(p.CheckPeriods([]sensor.Outlook{o}, nil), p.Reworded())
+		if want := "month_max_60@" + from.Format(time.RFC3339); len(got) != 1 || !got[0].Active || got[0].Periods != want {
+			t.Errorf("got %+v, want %s", got, want)
+		}
+	}
+}
+
 func TestASampleIsAdvisedAtMostOnceBetweenLabs(t *testing.T) {
 	p, start := permitPanel(nil), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 	lab := func(hour int) sensor.Lab {

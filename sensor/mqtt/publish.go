@@ -82,7 +82,7 @@ func (o *outbox) PublishEstimate(e sensor.Estimate, validUntil time.Time) {
 
 // PublishAlarm retains the alarm's state under alarm/<name>, or alarm/<name>/<target>.
 func (o *outbox) PublishAlarm(a sensor.Alarm) {
-	a.Since, a.Pending = a.Since.UTC(), time.Time{}
+	a.Since, a.Pending, a.Periods = a.Since.UTC(), time.Time{}, ""
 	o.retain(alarmTopic(a), a)
 }
 

@@ -3,6 +3,7 @@ package notify
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"softsensor/sensor"
@@ -40,9 +41,11 @@ type followed struct {
 	HeldAt time.Time     `json:"held_at,omitzero"`
 }
 
-// isNews reports whether the alarm differs from what was told. Another lab beyond the limit is another cause.
+// isNews reports whether the alarm differs from what was told. Another lab beyond the limit, or another period at risk, is another cause.
 func (f *followed) isNews(a sensor.Alarm) bool {
-	return a.Active != f.Told.Active || a.Active && a.Name == sensor.LabExceeded && a.Message != f.Told.Message
+	untold := func(period string) bool { return !slices.Contains(strings.Fields(f.Told.Periods), period) }
+	return a.Active != f.Told.Active ||
+		a.Active && (a.Name == sensor.LabExceeded && a.Message != f.Told.Message || slices.ContainsFunc(strings.Fields(a.Periods), untold))
 }
 
 func (f *followed) flapping() bool { return len(f.Raises) > calmRaises }
@@ -110,7 +113,7 @@ func (q *queue) tell(f *followed, first int, now time.Time) {
 	if a.Active {
 		f.Raises = append(slices.DeleteFunc(f.Raises, func(at time.Time) bool { return now.Sub(at).Abs() > flapWindow }), now)
 		if m.Flapping = f.flapping() && !repeat; repeat {
-			m.Time = now.UTC().Truncate(time.Second) // Since is the first lab's
+			m.Time = now.UTC().Truncate(time.Second) // Since is the first cause's
 		}
 	}
 	for i := range q.Waiting[first:] {

@@ -54,6 +54,19 @@ func TestWhatIsTold(t *testing.T) {
 	}
 }
 
+func TestEachPeriodAtRiskIsToldOnce(t *testing.T) {
+	q, a := newQueue(), change("+period_at_risk cod")
+	for _, step := range []struct {
+		periods string
+		told    bool
+	}{{"june", true}, {"", false}, {"june", false}, {"june monday", true}, {"june", false}, {"july", true}} {
+		a.Periods = step.periods
+		if q.observe(Destination{}, []sensor.Alarm{a}, six); (drain(q) != "") != step.told {
+			t.Errorf("%+v", step)
+		}
+	}
+}
+
 func TestLearningIsNoAlarmUntilItsCauseChanges(t *testing.T) {
 	q, a := newQueue(), change("+estimate_unavailable cod")
 	for _, step := range []struct {
