@@ -136,7 +136,7 @@ func (f roleFinder) roleOf(c *column) Role {
 		return RoleValue
 	case c.header == "review" && f.sampled.date.header == "sampled_at" && !c.some(notation.Withdraws):
 		return roleReview
-	case isUnit(c) && (c.filled == 0 || c.some(notation.LikeUnit) || !f.statesUnits): // beside real ones, a Unit is a part of the plant
+	case isUnit(c) && (c.filled == 0 || c.most(notation.LikeUnit) || !f.statesUnits): // beside real ones, a Unit is a part of the plant
 		return RoleUnit
 	case f.isQuality(c):
 		return RoleQuality
