@@ -19,7 +19,7 @@ const (
 	reachFactor                        = 3.0
 	leastReach, mostReach, steadyReach = 4.0, 12.0, 0.5
 	// A leading input may fall by reachFactor, and in its slowest filter by slowLeadingFall, if it
-	// usually stays above clearShare of its level. Any other may fall to rest.
+	// stays above clearShare of its level and has no habit of falling. Any other may fall to rest.
 	slowLeadingFall, clearShare = 2.0, 0.1
 	// restShare is the part of its usual level under which an input is at rest, as a pump may be.
 	restShare = 0.005
@@ -112,13 +112,16 @@ func (v *levelSurvey) support(r *Recipe, leading []bool) Support {
 		if n == 0 {
 			continue
 		}
+		inTurn := slices.Clone(lows[0])
 		slices.Sort(lows[0])
 		slices.Sort(highs[0])
 		usual, quartiles := highs[0][n/2], highs[0][3*n/4]-lows[0][n/4]
 		if i != r.Flow && math.Abs(usual) <= restShare*math.Abs(highs[0][n-1]) {
 			continue // mostly at rest, it has no level to go by
 		}
-		mayRest, rest := i != r.Flow && (!leading[i] || lows[0][n/2] <= clearShare*math.Abs(usual)), restShare*math.Abs(usual)
+		// One spell at a low level may be the fault itself.
+		steady := lows[0][n/2] > clearShare*math.Abs(usual) && spellsUnder(lows[0][n/2]/slowLeadingFall, inTurn) <= 1
+		mayRest, rest := i != r.Flow && (!leading[i] || !steady), restShare*math.Abs(usual)
 		fall, slowFall, least, most := reachFactor, slowLeadingFall, leastReach*quartiles, max(mostReach*quartiles, steadyReach*math.Abs(usual))
 		if i == r.Flow {
 			fall, slowFall, least, most = flowFall, slowFlowFall, 0, math.Inf(1)
@@ -137,6 +140,16 @@ func (v *levelSurvey) support(r *Recipe, leading []bool) Support {
 		}
 	}
 	return s
+}
+
+// spellsUnder counts the runs of levels that lie under the bound.
+func spellsUnder(bound float64, levels []float64) (spells int) {
+	for i, level := range levels {
+		if level < bound && (i == 0 || levels[i-1] >= bound) {
+			spells++
+		}
+	}
+	return spells
 }
 
 // coveredBy returns the starts and ends of the stretches that lie in at least so many of the ranges.

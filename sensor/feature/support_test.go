@@ -73,6 +73,32 @@ func TestALevelThatNoLabSawIsUnsupported(t *testing.T) {
 	}
 }
 
+func TestALeadingInputThatHasRestedBeforeMayRestAgain(t *testing.T) {
+	for stops, supported := range map[int]bool{1: false, 2: true} {
+		past := varying{func(h int) (x, flow float64) {
+			if h%200 >= 190 && h < 200*stops {
+				return 0, 1
+			}
+			return 5 + float64(h%7)/10, 1
+		}}
+		var windows []Window
+		var labs []float64
+		for h := 0; h < 700; h += 6 {
+			x, _ := past.at(h)
+			windows, labs = append(windows, WindowOf(plant, sensor.Lab{SampledAt: hour(h)})), append(labs, x)
+		}
+		trained, err := Train(t.Context(), plant, past, windows, labs, hour(700).UnixNano(), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		b := NewFilterBank(plant, trained.Recipe, FilterState{})
+		b.Push(signal{func(int) float64 { return 0 }, 1}.frame(0))
+		if got := trained.Support.Unsupported(b, nil); (got == nil) != supported {
+			t.Errorf("after %d stops: %v", stops, got)
+		}
+	}
+}
+
 // varying is a signal whose flow changes too.
 type varying struct{ at func(h int) (x, flow float64) }
 
