@@ -212,6 +212,13 @@ func TestReview(t *testing.T) {
 	}
 }
 
+func TestTwoSlipsInOneFileAreNamed(t *testing.T) {
+	plan := usualLedger().Take([]Offer{offer(19, 8, 50), offer(20, 8, 450), offer(21, 8, 480)}, termsOf(file(""), 1))
+	if got := outcomes(plan); got != "new new:borne_out new:borne_out" {
+		t.Error(got)
+	}
+}
+
 func TestAnEditOfAStaleResultIsRefused(t *testing.T) {
 	for name, colleague := range map[string]Offer{"corrected": offer(1, 8, 46), "moved": offer(2, 8, 45), "voided": offer(1, 8, 0, void)} {
 		g := NewLedger(codPlant)

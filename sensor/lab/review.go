@@ -15,16 +15,25 @@ type review struct {
 	held map[int64]bool
 	// usual has each target's newest usable values.
 	usual map[string][]float64
+	// recent describes those that a new result is judged by, for each target that has enough.
+	recent map[string]usualResults
 }
 
 func (g *Ledger) review() review {
-	r := review{map[int64]bool{}, map[string][]float64{}}
+	r := review{map[int64]bool{}, map[string][]float64{}, map[string]usualResults{}}
 	for name, a := range g.accounts {
 		a.screen()
+		var judges []*Entry
 		for _, e := range slices.Backward(a.entries) {
+			if e.informs() && len(judges) < typoWindow {
+				judges = append(judges, e)
+			}
 			if r.held[e.Sample] = e.Status == sensor.LabHeld; e.Teaches() && len(r.usual[name]) < batchHistory {
 				r.usual[name] = append(r.usual[name], e.Working())
 			}
+		}
+		if len(judges) >= typoEvidence {
+			r.recent[name] = usualOf(judges)
 		}
 	}
 	return r
@@ -39,6 +48,8 @@ func (r review) finish(g *Ledger, plan *Plan) {
 		if row := &plan.Rows[i]; row.Changes() && row.New != nil {
 			if delete(r.held, row.New.Sample); row.New.Status == sensor.LabHeld {
 				row.Outcome = Held
+			} else if len(plan.Rows) > 1 && row.Outcome == New && row.Why == Plain && r.suspects(*row.New) {
+				row.Why = BorneOut
 			}
 		}
 	}
@@ -52,6 +63,15 @@ func (r review) finish(g *Ledger, plan *Plan) {
 			}
 		}
 	}
+}
+
+// suspects reports whether a result in use would have been held, had it come alone.
+func (r review) suspects(result sensor.Result) bool {
+	alone := Entry{Result: result}
+	if u, enough := r.recent[result.Target]; enough && result.Status == sensor.LabOK {
+		u.judge(&alone)
+	}
+	return alone.Status == sensor.LabHeld
 }
 
 func (r review) unlike(plant sensor.Settings, rows []Row) (all []Unlike) {

@@ -15,6 +15,9 @@ type Why string
 // Plain is no reason: the outcome says it all.
 const Plain Why = ""
 
+// BorneOut marks a new result that would have been held, but for others like it in its batch.
+const BorneOut Why = "borne_out"
+
 // Why an offer is refused.
 const (
 	NoTarget      Why = "no_target"
@@ -105,6 +108,8 @@ func (r Row) Explain(zone *time.Location) string {
 			return fmt.Sprintf("the ID %q belongs to another sample, %s: correct that one, or give each sample its own ID", o.ID, stored)
 		}
 		return fmt.Sprintf("another sample has the ID %q too, and both are kept", o.ID)
+	case BorneOut:
+		return "it is far from the stored results, and is used only because others like it came with it: correct them if they are typos"
 	case Decided:
 		return "it has since been corrected or voided, and that stands"
 	case Superseded:

@@ -261,6 +261,7 @@ func TestAWorkbookOffersItsSheets(t *testing.T) {
 
 func TestASecondSlipSaysThatItReleasesTheFirst(t *testing.T) {
 	s := serve(t, Settings{}, newFake(t, 60*day))
+	s.expect(http.StatusOK, "Check cod 712 sampled", http.MethodPost, "/api/labs/file?preview=true", "time,cod\n2026-10-28 09:07,712\n2026-10-28 10:07,705\n")
 	s.expect(http.StatusOK, "held for review", http.MethodPost, "/api/labs", `{"target": "cod", "sampled_at": "2026-10-28T08:07:00Z", "value": 712}`)
 	s.expect(http.StatusOK, "released from review", http.MethodPost, "/api/labs", `{"target": "cod", "sampled_at": "2026-10-28T09:07:00Z", "value": 705}`)
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -132,6 +133,9 @@ func viewPlan(plan lab.Plan, zone *time.Location) *planView {
 	for _, u := range plan.Unlike {
 		view.Doubts = append(view.Doubts, fmt.Sprintf("Its %s values (%.4g to %.4g) are unlike the history (%.4g to %.4g). Are they from another place, or in another unit?",
 			u.Name, u.Low, u.High, u.UsualLow, u.UsualHigh))
+	}
+	if i := slices.IndexFunc(plan.Rows, func(r lab.Row) bool { return r.Why == lab.BorneOut }); i >= 0 && len(plan.Unlike) == 0 {
+		view.Doubts = append(view.Doubts, "Check "+lab.Describe(*plan.Rows[i].New, zone)+": "+plan.Rows[i].Explain(zone)+".")
 	}
 	if n := len(plan.Released); n > 0 {
 		view.Doubts = append(view.Doubts, fmt.Sprintf("It would also release %d of the stored results from review.", n))
