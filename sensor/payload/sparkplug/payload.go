@@ -124,29 +124,35 @@ func (m Metric) IsNumber() bool {
 }
 
 func (m Metric) integer() (bits uint64, ok bool) {
-	return uint64(m.wire.GetIntValue()) | m.wire.GetLongValue(), m.wire.IntValue != nil || m.wire.LongValue != nil
+	switch value := m.wire.Value.(type) {
+	case *pb.Metric_IntValue:
+		return uint64(value.IntValue), true
+	case *pb.Metric_LongValue:
+		return value.LongValue, true
+	}
+	return 0, false
 }
 
 // number returns the value, NaN if it is null. A signed integer travels in an
 // unsigned field, so only its data type tells -1 from 65535.
 func (m Metric) number(datatype uint32) (float64, error) {
-	bits, isInteger := m.integer()
-	switch w := m.wire; {
-	case w.GetIsNull():
+	if m.wire.GetIsNull() || m.wire.Value == nil {
 		return math.NaN(), nil
-	case w.FloatValue != nil: // 7.31 as sent, not 7.309999942779541
-		var digits [24]byte
-		return strconv.ParseFloat(string(strconv.AppendFloat(digits[:0], float64(*w.FloatValue), 'g', -1, 32)), 64)
-	case w.DoubleValue != nil:
-		return *w.DoubleValue, nil
-	case w.BooleanValue != nil:
-		return document.ParseNumber(strconv.FormatBool(*w.BooleanValue))
-	case w.StringValue != nil:
-		return document.ParseNumber(*w.StringValue)
-	case w.BytesValue != nil || w.DatasetValue != nil || w.TemplateValue != nil:
+	}
+	switch value := m.wire.Value.(type) {
+	case *pb.Metric_FloatValue: // 7.31 as sent, not 7.309999942779541
+		return strconv.ParseFloat(strconv.FormatFloat(float64(value.FloatValue), 'g', -1, 32), 64)
+	case *pb.Metric_DoubleValue:
+		return value.DoubleValue, nil
+	case *pb.Metric_BooleanValue:
+		return document.ParseNumber(strconv.FormatBool(value.BooleanValue))
+	case *pb.Metric_StringValue:
+		return document.ParseNumber(value.StringValue)
+	}
+	bits, ok := m.integer()
+	switch {
+	case !ok:
 		return 0, errors.New("the metric is a data set, bytes or a template: name a single number as tag, and a template's as template/member")
-	case !isInteger:
-		return math.NaN(), nil
 	case datatype >= typeInt8 && datatype <= typeInt64:
 		unused := 64 - 8<<(datatype-typeInt8)
 		return float64(int64(bits) << unused >> unused), nil
@@ -192,7 +198,7 @@ func millis(stamp uint64) time.Time {
 func RebirthRequest(now time.Time) []byte {
 	stamp := new(uint64(now.UnixMilli()))
 	request, _ := proto.Marshal(&pb.Payload{Timestamp: stamp, Metrics: []*pb.Metric{{ // nothing in it can fail to encode
-		Name: new("Node Control/Rebirth"), Timestamp: stamp, Datatype: new(uint32(typeBoolean)), BooleanValue: new(true),
+		Name: new("Node Control/Rebirth"), Timestamp: stamp, Datatype: new(uint32(typeBoolean)), Value: &pb.Metric_BooleanValue{BooleanValue: true},
 	}}})
 	return request
 }

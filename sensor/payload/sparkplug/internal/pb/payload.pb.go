@@ -102,17 +102,18 @@ type Metric struct {
 	IsHistorical *bool                  `protobuf:"varint,5,opt,name=is_historical,json=isHistorical" json:"is_historical,omitempty"`
 	IsNull       *bool                  `protobuf:"varint,7,opt,name=is_null,json=isNull" json:"is_null,omitempty"`
 	Properties   *PropertySet           `protobuf:"bytes,9,opt,name=properties" json:"properties,omitempty"`
-	// The specification makes these a oneof, which is the same on the wire and is slower to decode.
-	IntValue     *uint32  `protobuf:"varint,10,opt,name=int_value,json=intValue" json:"int_value,omitempty"`
-	LongValue    *uint64  `protobuf:"varint,11,opt,name=long_value,json=longValue" json:"long_value,omitempty"`
-	FloatValue   *float32 `protobuf:"fixed32,12,opt,name=float_value,json=floatValue" json:"float_value,omitempty"`
-	DoubleValue  *float64 `protobuf:"fixed64,13,opt,name=double_value,json=doubleValue" json:"double_value,omitempty"`
-	BooleanValue *bool    `protobuf:"varint,14,opt,name=boolean_value,json=booleanValue" json:"boolean_value,omitempty"`
-	StringValue  *string  `protobuf:"bytes,15,opt,name=string_value,json=stringValue" json:"string_value,omitempty"`
-	BytesValue   []byte   `protobuf:"bytes,16,opt,name=bytes_value,json=bytesValue" json:"bytes_value,omitempty"`
-	// A table is no reading, so it stays undecoded.
-	DatasetValue  []byte    `protobuf:"bytes,17,opt,name=dataset_value,json=datasetValue" json:"dataset_value,omitempty"`
-	TemplateValue *Template `protobuf:"bytes,18,opt,name=template_value,json=templateValue" json:"template_value,omitempty"`
+	// Types that are valid to be assigned to Value:
+	//
+	//	*Metric_IntValue
+	//	*Metric_LongValue
+	//	*Metric_FloatValue
+	//	*Metric_DoubleValue
+	//	*Metric_BooleanValue
+	//	*Metric_StringValue
+	//	*Metric_BytesValue
+	//	*Metric_DatasetValue
+	//	*Metric_TemplateValue
+	Value         isMetric_Value `protobuf_oneof:"value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -196,68 +197,152 @@ func (x *Metric) GetProperties() *PropertySet {
 	return nil
 }
 
+func (x *Metric) GetValue() isMetric_Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
 func (x *Metric) GetIntValue() uint32 {
-	if x != nil && x.IntValue != nil {
-		return *x.IntValue
+	if x != nil {
+		if x, ok := x.Value.(*Metric_IntValue); ok {
+			return x.IntValue
+		}
 	}
 	return 0
 }
 
 func (x *Metric) GetLongValue() uint64 {
-	if x != nil && x.LongValue != nil {
-		return *x.LongValue
+	if x != nil {
+		if x, ok := x.Value.(*Metric_LongValue); ok {
+			return x.LongValue
+		}
 	}
 	return 0
 }
 
 func (x *Metric) GetFloatValue() float32 {
-	if x != nil && x.FloatValue != nil {
-		return *x.FloatValue
+	if x != nil {
+		if x, ok := x.Value.(*Metric_FloatValue); ok {
+			return x.FloatValue
+		}
 	}
 	return 0
 }
 
 func (x *Metric) GetDoubleValue() float64 {
-	if x != nil && x.DoubleValue != nil {
-		return *x.DoubleValue
+	if x != nil {
+		if x, ok := x.Value.(*Metric_DoubleValue); ok {
+			return x.DoubleValue
+		}
 	}
 	return 0
 }
 
 func (x *Metric) GetBooleanValue() bool {
-	if x != nil && x.BooleanValue != nil {
-		return *x.BooleanValue
+	if x != nil {
+		if x, ok := x.Value.(*Metric_BooleanValue); ok {
+			return x.BooleanValue
+		}
 	}
 	return false
 }
 
 func (x *Metric) GetStringValue() string {
-	if x != nil && x.StringValue != nil {
-		return *x.StringValue
+	if x != nil {
+		if x, ok := x.Value.(*Metric_StringValue); ok {
+			return x.StringValue
+		}
 	}
 	return ""
 }
 
 func (x *Metric) GetBytesValue() []byte {
 	if x != nil {
-		return x.BytesValue
+		if x, ok := x.Value.(*Metric_BytesValue); ok {
+			return x.BytesValue
+		}
 	}
 	return nil
 }
 
 func (x *Metric) GetDatasetValue() []byte {
 	if x != nil {
-		return x.DatasetValue
+		if x, ok := x.Value.(*Metric_DatasetValue); ok {
+			return x.DatasetValue
+		}
 	}
 	return nil
 }
 
 func (x *Metric) GetTemplateValue() *Template {
 	if x != nil {
-		return x.TemplateValue
+		if x, ok := x.Value.(*Metric_TemplateValue); ok {
+			return x.TemplateValue
+		}
 	}
 	return nil
 }
+
+type isMetric_Value interface {
+	isMetric_Value()
+}
+
+type Metric_IntValue struct {
+	IntValue uint32 `protobuf:"varint,10,opt,name=int_value,json=intValue,oneof"`
+}
+
+type Metric_LongValue struct {
+	LongValue uint64 `protobuf:"varint,11,opt,name=long_value,json=longValue,oneof"`
+}
+
+type Metric_FloatValue struct {
+	FloatValue float32 `protobuf:"fixed32,12,opt,name=float_value,json=floatValue,oneof"`
+}
+
+type Metric_DoubleValue struct {
+	DoubleValue float64 `protobuf:"fixed64,13,opt,name=double_value,json=doubleValue,oneof"`
+}
+
+type Metric_BooleanValue struct {
+	BooleanValue bool `protobuf:"varint,14,opt,name=boolean_value,json=booleanValue,oneof"`
+}
+
+type Metric_StringValue struct {
+	StringValue string `protobuf:"bytes,15,opt,name=string_value,json=stringValue,oneof"`
+}
+
+type Metric_BytesValue struct {
+	BytesValue []byte `protobuf:"bytes,16,opt,name=bytes_value,json=bytesValue,oneof"`
+}
+
+type Metric_DatasetValue struct {
+	// A table is no reading, so it stays undecoded.
+	DatasetValue []byte `protobuf:"bytes,17,opt,name=dataset_value,json=datasetValue,oneof"`
+}
+
+type Metric_TemplateValue struct {
+	TemplateValue *Template `protobuf:"bytes,18,opt,name=template_value,json=templateValue,oneof"`
+}
+
+func (*Metric_IntValue) isMetric_Value() {}
+
+func (*Metric_LongValue) isMetric_Value() {}
+
+func (*Metric_FloatValue) isMetric_Value() {}
+
+func (*Metric_DoubleValue) isMetric_Value() {}
+
+func (*Metric_BooleanValue) isMetric_Value() {}
+
+func (*Metric_StringValue) isMetric_Value() {}
+
+func (*Metric_BytesValue) isMetric_Value() {}
+
+func (*Metric_DatasetValue) isMetric_Value() {}
+
+func (*Metric_TemplateValue) isMetric_Value() {}
 
 type Template struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -432,7 +517,7 @@ const file_payload_proto_rawDesc = "" +
 	"\ttimestamp\x18\x01 \x01(\x04R\ttimestamp\x126\n" +
 	"\ametrics\x18\x02 \x03(\v2\x1c.softsensor.sparkplug.MetricR\ametrics\x12\x10\n" +
 	"\x03seq\x18\x03 \x01(\x04R\x03seq\x12\x12\n" +
-	"\x04uuid\x18\x04 \x01(\tR\x04uuid\"\xc2\x04\n" +
+	"\x04uuid\x18\x04 \x01(\tR\x04uuid\"\xdd\x04\n" +
 	"\x06Metric\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05alias\x18\x02 \x01(\x04R\x05alias\x12\x1c\n" +
@@ -442,20 +527,21 @@ const file_payload_proto_rawDesc = "" +
 	"\ais_null\x18\a \x01(\bR\x06isNull\x12A\n" +
 	"\n" +
 	"properties\x18\t \x01(\v2!.softsensor.sparkplug.PropertySetR\n" +
-	"properties\x12\x1b\n" +
+	"properties\x12\x1d\n" +
 	"\tint_value\x18\n" +
-	" \x01(\rR\bintValue\x12\x1d\n" +
+	" \x01(\rH\x00R\bintValue\x12\x1f\n" +
 	"\n" +
-	"long_value\x18\v \x01(\x04R\tlongValue\x12\x1f\n" +
-	"\vfloat_value\x18\f \x01(\x02R\n" +
-	"floatValue\x12!\n" +
-	"\fdouble_value\x18\r \x01(\x01R\vdoubleValue\x12#\n" +
-	"\rboolean_value\x18\x0e \x01(\bR\fbooleanValue\x12!\n" +
-	"\fstring_value\x18\x0f \x01(\tR\vstringValue\x12\x1f\n" +
-	"\vbytes_value\x18\x10 \x01(\fR\n" +
-	"bytesValue\x12#\n" +
-	"\rdataset_value\x18\x11 \x01(\fR\fdatasetValue\x12E\n" +
-	"\x0etemplate_value\x18\x12 \x01(\v2\x1e.softsensor.sparkplug.TemplateR\rtemplateValue\"g\n" +
+	"long_value\x18\v \x01(\x04H\x00R\tlongValue\x12!\n" +
+	"\vfloat_value\x18\f \x01(\x02H\x00R\n" +
+	"floatValue\x12#\n" +
+	"\fdouble_value\x18\r \x01(\x01H\x00R\vdoubleValue\x12%\n" +
+	"\rboolean_value\x18\x0e \x01(\bH\x00R\fbooleanValue\x12#\n" +
+	"\fstring_value\x18\x0f \x01(\tH\x00R\vstringValue\x12!\n" +
+	"\vbytes_value\x18\x10 \x01(\fH\x00R\n" +
+	"bytesValue\x12%\n" +
+	"\rdataset_value\x18\x11 \x01(\fH\x00R\fdatasetValue\x12G\n" +
+	"\x0etemplate_value\x18\x12 \x01(\v2\x1e.softsensor.sparkplug.TemplateH\x00R\rtemplateValueB\a\n" +
+	"\x05value\"g\n" +
 	"\bTemplate\x126\n" +
 	"\ametrics\x18\x02 \x03(\v2\x1c.softsensor.sparkplug.MetricR\ametrics\x12#\n" +
 	"\ris_definition\x18\x05 \x01(\bR\fisDefinition\"^\n" +
@@ -505,6 +591,17 @@ func init() { file_payload_proto_init() }
 func file_payload_proto_init() {
 	if File_payload_proto != nil {
 		return
+	}
+	file_payload_proto_msgTypes[1].OneofWrappers = []any{
+		(*Metric_IntValue)(nil),
+		(*Metric_LongValue)(nil),
+		(*Metric_FloatValue)(nil),
+		(*Metric_DoubleValue)(nil),
+		(*Metric_BooleanValue)(nil),
+		(*Metric_StringValue)(nil),
+		(*Metric_BytesValue)(nil),
+		(*Metric_DatasetValue)(nil),
+		(*Metric_TemplateValue)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
