@@ -91,7 +91,7 @@ func (p planPrinter) rows(plan lab.Plan) {
 				offered = spellResult(row.New)
 			}
 			why := row.Explain(p.plant.Location)
-			if row.Changes() && row.Old != nil && row.New != nil && !(row.Old.SampledAt.Equal(row.New.SampledAt) && row.Old.SampledFrom.Equal(row.New.SampledFrom)) {
+			if row.Changes() && row.Old != nil && row.New != nil && (!row.Old.SampledAt.Equal(row.New.SampledAt) || !row.Old.SampledFrom.Equal(row.New.SampledFrom)) {
 				why = cmp.Or(why, "it was "+lab.Describe(*row.Old, p.plant.Location))
 			}
 			note := strings.Trim(table.Printable(row.Place+": "+why), ": ")

@@ -34,8 +34,8 @@ func reported(day int) func(*Offer)   { return func(o *Offer) { o.ReportedAt = a
 func revises(day int) func(*Offer) {
 	return func(o *Offer) { o.Revises = at(day, 8) }
 }
-func stamped(minute time.Duration) func(*Offer) {
-	return func(o *Offer) { o.Stamped, o.SampledAt = true, o.SampledAt.Add(minute*time.Minute) }
+func stamped(minute int) func(*Offer) {
+	return func(o *Offer) { o.Stamped, o.SampledAt = true, o.SampledAt.Add(time.Duration(minute)*time.Minute) }
 }
 func dateOnly(o *Offer) { o.SampledAs = sensor.DateOnly }
 func void(o *Offer)     { o.Action = sensor.Void }
