@@ -233,6 +233,11 @@ done:
 	RET
 
 #define NARROW_DOT4(narrow, wide, sum) VCVTPS2PD narrow(SI)(AX*4), Y4; VFMADD231PD wide(DI)(AX*8), Y4, sum
+#define NARROW_DOT8(narrow, wide, sum) VCVTPS2PD narrow(SI)(AX*4), Z4; VFMADD231PD wide(DI)(AX*8), Z4, sum
+#define NARROW_AXPY8(narrow, wide) VCVTPS2PD narrow(SI)(AX*4), Z1; VFMADD213PD wide(DI)(AX*8), Z0, Z1; VMOVUPD Z1, wide(DI)(AX*8)
+
+// WIDE_PART leaves in DX how many of the CX elements AVX-512 takes, and jumps to rest if that is none.
+#define WIDE_PART(rest) CMPB ·hasAVX512(SB), $0; JEQ rest; MOVQ CX, DX; ANDQ $-32, DX; JZ rest
 
 TEXT ·dotNarrow8(SB), NOSPLIT, $0-56
 	MOVQ a_base+0(FP), SI
@@ -242,13 +247,26 @@ TEXT ·dotNarrow8(SB), NOSPLIT, $0-56
 	VXORPD Y1, Y1, Y1
 	XORQ AX, AX
 	ANDQ $-8, CX
-	JZ   sum
+	WIDE_PART(eights)
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+
+thirtytwos:
+	NARROW_DOT8(0, 0, Z0); NARROW_DOT8(32, 64, Z1); NARROW_DOT8(64, 128, Z2); NARROW_DOT8(96, 192, Z3)
+	ADDQ $32, AX
+	CMPQ AX, DX
+	JLT  thirtytwos
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VEXTRACTF64X4 $1, Z0, Y1
 
 eights:
+	CMPQ AX, CX
+	JGE  sum
 	NARROW_DOT4(0, 0, Y0); NARROW_DOT4(16, 32, Y1)
 	ADDQ $8, AX
-	CMPQ AX, CX
-	JLT  eights
+	JMP  eights
 
 sum:
 	VADDPD Y1, Y0, Y0
@@ -264,15 +282,23 @@ TEXT ·axpyNarrow4(SB), NOSPLIT, $0-56
 	MOVQ y_base+32(FP), DI
 	XORQ AX, AX
 	ANDQ $-4, CX
-	JZ   done
+	WIDE_PART(fours)
+	VBROADCASTSD X0, Z0
+
+thirtytwos:
+	NARROW_AXPY8(0, 0); NARROW_AXPY8(32, 64); NARROW_AXPY8(64, 128); NARROW_AXPY8(96, 192)
+	ADDQ $32, AX
+	CMPQ AX, DX
+	JLT  thirtytwos
 
 fours:
+	CMPQ AX, CX
+	JGE  done
 	VCVTPS2PD   (SI)(AX*4), Y1
 	VFMADD213PD (DI)(AX*8), Y0, Y1
 	VMOVUPD     Y1, (DI)(AX*8)
 	ADDQ $4, AX
-	CMPQ AX, CX
-	JLT  fours
+	JMP  fours
 
 done:
 	VZEROUPPER
