@@ -3,6 +3,7 @@ package daemon
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -72,5 +73,17 @@ func TestForecastsAndOutlooksReachEveryOutputFromTheFirstStepAfterAnImport(t *te
 	}
 	if cod := r.status().Targets[0]; len(cod.Forecasts)+len(cod.Outlooks) > 0 {
 		t.Errorf("the status still has %+v", cod)
+	}
+}
+
+func TestAPeriodAtRiskIsKnownBeforeTheFirstStepAfterAnImport(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed()
+	r.settings.Sensor.Targets[0].Limits = []sensor.Limit{{Value: 10, Over: sensor.Year}}
+	r.start()
+	r.peer.Await("softsensor/mill/outlook/cod", func(body string) bool { return strings.Contains(body, "year_max_10") })
+	r.peer.Await("softsensor/mill/alarm/period_at_risk/cod", func(body string) bool { return strings.Contains(body, `"active":true`) })
+	if frames := r.status().Counters.Frames; frames > 0 {
+		t.Errorf("it took %d steps", frames)
 	}
 }

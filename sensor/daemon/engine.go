@@ -180,6 +180,7 @@ func (e *engine) publish() {
 		return
 	}
 	if e.publisher.checkLabs(); e.publisher.outdated {
+		e.fault(e.publisher.catchUp())
 		e.publisher.publish()
 	}
 }

@@ -44,6 +44,16 @@ func (p *publisher) validUntil(made time.Time, every time.Duration) (until time.
 	return until, p.time.doubt().why != "" || until.After(p.time.now())
 }
 
+// catchUp makes the outlooks that no step has yet, unless the history is old or is being replayed.
+func (p *publisher) catchUp() error {
+	if _, recent := p.validUntil(p.plant.Last.Time, time.Hour); !recent || p.settings.DataClock || p.time.doubt().why != "" {
+		return nil
+	}
+	changes, err := p.plant.CatchUpOutlooks()
+	p.raise(changes)
+	return err
+}
+
 // publish sends what is still valid.
 func (p *publisher) publish() {
 	p.outdated = false

@@ -2,10 +2,12 @@ package plant
 
 import (
 	"slices"
+	"time"
 
 	"softsensor/sensor"
 	"softsensor/sensor/alarm"
 	"softsensor/sensor/forecast"
+	"softsensor/sensor/permit"
 )
 
 // lookAhead adds the forecasts to the latest output. If they fail they are bad, and the estimate stands.
@@ -69,6 +71,24 @@ func (t *Target) resumeAhead(s sensor.Settings, saved Saved) {
 			t.Outlooks = append(t.Outlooks, o)
 		}
 	}
+}
+
+// CatchUpOutlooks gives outlooks as of the last frame to the targets that lack them, as after
+// an import or with a new limit, and returns the alarms that were raised or cleared.
+// The next step may be a day away.
+func (p *Plant) CatchUpOutlooks() (changes []sensor.Alarm, err error) {
+	for _, t := range p.Targets {
+		current := len(t.Outlooks) == len(t.Limits) && len(t.Limits) > 0 && p.Last.Time.Sub(t.Outlooks[0].Time) < time.Hour
+		if current || len(t.Limits) == 0 || p.Last.Values == nil {
+			continue
+		}
+		w := permit.NewWatcher(p.Settings, t.Target, p.history)
+		if t.Outlooks, err = w.Step(p.Last, sensor.NoEstimate(p.Last.Time, t.Name), t.Estimator.Results()); err != nil {
+			return changes, err
+		}
+		changes = append(changes, p.Alarms.CheckPeriods(t.Outlooks, w.Closed())...)
+	}
+	return changes, nil
 }
 
 func (out *TargetOutput) ahead() alarm.Ahead {
