@@ -2,6 +2,7 @@ package estimator
 
 import (
 	"math"
+	"slices"
 
 	"softsensor/sensor"
 )
@@ -19,6 +20,19 @@ func (ls *labSet) newestHeld() []sensor.Result {
 	}
 	return results[start:end]
 }
+
+// doubting returns the newest of the held results that speaks against the estimate. One that lies
+// a little under it does not: it is far from the others only as a ratio, and being real would change nothing.
+func doubting(held []sensor.Result, e *sensor.Estimate, target sensor.Target) (sensor.Result, bool) {
+	for _, r := range slices.Backward(held) {
+		if under := e.Value - r.Value; r.Status == sensor.LabHeld && (target.Breaks(r.Value) || !(under >= 0 && under <= harmlessSpreads*e.Spread)) {
+			return r, true
+		}
+	}
+	return sensor.Result{}, false
+}
+
+const harmlessSpreads = 2
 
 // typoOdds is how many held results are typos for each that is real. Each further one in a row counts as much for their being real.
 const typoOdds = 2

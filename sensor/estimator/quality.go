@@ -39,7 +39,8 @@ func (e evidence) refusal() sensor.Reasons {
 }
 
 // judge sets the estimate's quality and reasons, and widens its spread for them.
-func (e evidence) judge(estimate *sensor.Estimate) {
+func (e evidence) judge(estimate *sensor.Estimate, target sensor.Target) {
+	held, doubts := doubting(e.labs.newestHeld(), estimate, target)
 	reasons := e.inputDoubts()
 	if len(reasons) > 0 {
 		estimate.Spread *= doubtFactor
@@ -55,8 +56,8 @@ func (e evidence) judge(estimate *sensor.Estimate) {
 	if len(samples) < learningLabs {
 		reasons = append(reasons, sensor.Reason{Cause: sensor.Learning, Count: len(samples)})
 	}
-	if held := e.labs.newestHeld(); len(held) > 0 {
-		reasons = slices.Insert(reasons, 0, sensor.Reason{Cause: sensor.LabInReview, Value: held[len(held)-1].Value})
+	if doubts {
+		reasons = slices.Insert(reasons, 0, sensor.Reason{Cause: sensor.LabInReview, Value: held.Value})
 	}
 	score := e.labs.scoreboard()
 	if estimate.Verdict = score.Verdict; score.Verdict == sensor.Losing {

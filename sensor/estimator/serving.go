@@ -89,7 +89,7 @@ func (s *servingModel) estimate(f sensor.Frame, target sensor.Target, labs *labS
 		return estimate
 	}
 	estimate.Value, estimate.Spread = said.value, said.spread
-	evidence.judge(&estimate)
+	evidence.judge(&estimate, target)
 	s.calibration.apply(&estimate, target, s.ensemble.now().low >= 0)
 	return estimate
 }

@@ -61,18 +61,6 @@ func TestLabStatuses(t *testing.T) {
 	}
 }
 
-func TestAResultJustUnderAWideRangeIsNoTypo(t *testing.T) {
-	for value, want := range map[float64]sensor.LabStatus{0.002: sensor.LabOK, -2: sensor.LabHeld} {
-		labs := dailyLabs(value)
-		for i := range 20 {
-			labs[i].Value = []float64{0.03, 2, 0.5, 3, 1}[i%5]
-		}
-		if got := Results(labs, "cod")[20]; got.Status != want {
-			t.Errorf("%g among 0.03 to 3 is %v", value, got.Status)
-		}
-	}
-}
-
 func TestAnIDNamesTheSample(t *testing.T) {
 	labs := dailyLabs()[:1]
 	labs[0].ID = "A"

@@ -16,8 +16,6 @@ const (
 	minTypoRatio, maxTypoRatio = 4.0, 7.0
 	// typoMargin is how far a suspect must also lie beyond every recent result.
 	typoMargin = 1.5
-	// A result just under the others is as good as they are: it must lie this share of their interquartile range lower.
-	typoDrop = 0.25
 	// recurring is how many like results held within the window show that they are real.
 	recurring = 4
 )
@@ -109,7 +107,7 @@ func release(entries ...*Entry) {
 
 // usualResults describes recent results.
 type usualResults struct {
-	low, median, high, quartiles float64
+	low, median, high float64
 	// ratio to the median makes a result suspect. It is NaN for a quantity that
 	// is often zero or negative, of which ratios say nothing.
 	ratio float64
@@ -122,7 +120,7 @@ func usualOf(entries []*Entry) usualResults {
 	}
 	slices.Sort(values)
 	n := len(values)
-	u := usualResults{values[0], values[n/2], values[n-1], values[3*n/4] - values[n/4], math.NaN()}
+	u := usualResults{values[0], values[n/2], values[n-1], math.NaN()}
 	if u.low >= 0 && values[n/4] > 0 {
 		// The quartile ratio to the power 3.3 is about 4.5 standard deviations of a log-normal.
 		u.ratio = min(max(math.Pow(values[3*n/4]/values[n/4], 3.3), minTypoRatio), maxTypoRatio)
@@ -144,7 +142,7 @@ func (u usualResults) judge(e *Entry) {
 	switch v := e.Working(); {
 	case e.Bound != sensor.Exact:
 		e.vague = e.Bound == sensor.Below && v > u.high || e.Bound == sensor.Above && v < u.low
-	case !e.accepted && u.side(e, u.ratio) != 0 && (v > u.high*typoMargin || v < u.low/typoMargin && (v < 0 || u.low-v > typoDrop*u.quartiles)):
+	case !e.accepted && u.side(e, u.ratio) != 0 && (v > u.high*typoMargin || v < u.low/typoMargin):
 		e.Status = sensor.LabHeld
 		e.Note = fmt.Sprintf("%g is far from the other results (%g to %g): correct it, or accept it if it is real", v, u.low, u.high)
 	}
