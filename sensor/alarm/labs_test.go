@@ -66,7 +66,7 @@ func TestALabThatBreaksADailyLimitIsAlarmedAsItArrives(t *testing.T) {
 	target := sensor.Target{Name: "cod", Unit: "mg/L", Limits: []sensor.Limit{{Value: 70, Over: sensor.Day, Unit: "mg/L"}, monthly}}
 	a := NewPanel(sensor.Settings{Step: 24 * time.Hour, Targets: []sensor.Target{target}}, Settings{}, nil)
 	for _, c := range []struct {
-		hour  time.Duration
+		hour  int
 		value float64
 		want  string
 	}{
@@ -75,7 +75,7 @@ func TestALabThatBreaksADailyLimitIsAlarmedAsItArrives(t *testing.T) {
 		// After two days of two samples each, a day's first does not decide it.
 		{56, 50, ""}, {74, 50, ""}, {80, 50, ""}, {98, 90, ""}, {104, 80, "its day stands at 85"},
 	} {
-		sampled := epoch.Add(c.hour * time.Hour)
+		sampled := epoch.Add(time.Duration(c.hour) * time.Hour)
 		a.AddLab(sensor.Lab{Target: "cod", SampledAt: sampled, ReportedAt: sampled.Add(time.Hour), Value: c.value})
 		a.CheckLabs(sampled.Add(time.Hour))
 		if got := a.All()[0]; got.Name != sensor.LabExceeded || got.Active != (c.want != "") || !strings.Contains(got.Message, c.want) {
