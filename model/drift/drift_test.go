@@ -205,3 +205,17 @@ func TestSheddingTheFactorChangesNoDigit(t *testing.T) {
 		}
 	}
 }
+
+func TestASettledKernelIsCarriedAndOneThatIsNotIsTuned(t *testing.T) {
+	v := variants["both"]
+	for n, carried := range map[int]bool{60: false, settledRows: true} {
+		first, err := v.Tune(t.Context(), drifting(n, 3), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		next, err := v.Carry(t.Context(), drifting(n, 4), first)
+		if err != nil || slices.Equal(next.Theta, first.Theta) != carried || next.Warp == first.Warp {
+			t.Errorf("on %d rows: %v, from %+v to %+v", n, err, first, next)
+		}
+	}
+}

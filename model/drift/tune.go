@@ -21,6 +21,15 @@ const settledRows = 500
 // Tune finds the variant's most probable kernel. It starts from previous, which
 // may be nil, and then needs far fewer steps.
 func (v Variant) Tune(ctx context.Context, rows *Rows, previous *Kernel) (*Kernel, error) {
+	return v.search(ctx, rows, previous, settledBudget)
+}
+
+// Carry is Tune for rows that are much like the previous kernel's. If that has settled, it is only rescaled to them.
+func (v Variant) Carry(ctx context.Context, rows *Rows, previous *Kernel) (*Kernel, error) {
+	return v.search(ctx, rows, previous, 1)
+}
+
+func (v Variant) search(ctx context.Context, rows *Rows, previous *Kernel, ifSettled int) (*Kernel, error) {
 	if len(rows.Y) < 2 {
 		return nil, errors.New("tuning needs at least two rows")
 	}
@@ -38,7 +47,7 @@ func (v Variant) Tune(ctx context.Context, rows *Rows, previous *Kernel) (*Kerne
 	if previous != nil && len(previous.Theta) == e.size() {
 		copy(at.X, previous.Theta)
 		if budget = warmBudget; previous.Rows >= max(len(rows.Y), settledRows) {
-			budget = settledBudget
+			budget = ifSettled
 		}
 	}
 

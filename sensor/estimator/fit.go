@@ -116,6 +116,7 @@ func (r *FitRequest) fitMembers(ctx context.Context, m *Model, t *training, pare
 	if retune {
 		m.Searched = r.labs
 	}
+	t.turnedOver = r.labs >= 2*len(t.samples)
 	specs := slices.DeleteFunc(slices.Clone(membersOf(r.settings.Model.Method)), func(m memberSpec) bool { return len(t.samples) < m.rows })
 	failures := make([]error, len(specs))
 	each := ctx

@@ -38,8 +38,10 @@ type memberFit struct {
 
 // training is the labs of a fit, with their rows.
 type training struct {
-	samples []sample
-	rows    *drift.Rows
+	// turnedOver is set once as many labs have left the rows as are in them.
+	turnedOver bool
+	samples    []sample
+	rows       *drift.Rows
 }
 
 func newTraining(m *Model, samples []sample) *training {
@@ -47,7 +49,7 @@ func newTraining(m *Model, samples []sample) *training {
 	for _, s := range samples {
 		rows.T, rows.Y = append(rows.T, m.Recipe.LabTime(s.Window)), append(rows.Y, s.y)
 	}
-	return &training{samples, rows}
+	return &training{samples: samples, rows: rows}
 }
 
 // fit starts from previous, which may be empty. A learner searches for its settings only if retune is set.
@@ -55,6 +57,8 @@ func (m memberSpec) fit(ctx context.Context, t *training, previous memberFit, re
 	defer recoverAs(&err)
 	fit = memberFit{Name: m.name, Prior: m.prior, Gain: m.gain}
 	switch {
+	case m.variant != nil && t.turnedOver && !retune:
+		fit.Kernel, err = m.variant.Carry(ctx, t.rows, previous.Kernel)
 	case m.variant != nil:
 		fit.Kernel, err = m.variant.Tune(ctx, t.rows, previous.Kernel)
 	case m.learner != nil:
