@@ -215,9 +215,9 @@ func TestExp(t *testing.T) {
 			}
 		}
 		inf := math.Inf(1)
-		got = []float64{-inf, -1e300, -709, 0, 711, inf, math.NaN(), 1e300, -800}
+		got = slices.Repeat([]float64{-inf, -1e300, -709, 0, 711, inf, math.NaN(), 1e300, -800}, 5) // enough for every width of vector
 		Exp(got)
-		if want := []float64{0, 0, 0, 1, inf, inf, math.NaN(), inf, 0}; !floats.Same(got, want) {
+		if want := slices.Repeat([]float64{0, 0, 0, 1, inf, inf, math.NaN(), inf, 0}, 5); !floats.Same(got, want) {
 			t.Errorf("extremes give %v, want %v", got, want)
 		}
 	})

@@ -15,6 +15,9 @@ GLOBL lanes<>(SB), RODATA|NOPTR, $64
 // SUM_LANES leaves the sum of Y0's four lanes in X0.
 #define SUM_LANES VEXTRACTF128 $1, Y0, X1; VADDPD X1, X0, X0; VHADDPD X0, X0, X0
 
+// WIDE_PART leaves in DX how many of the CX elements AVX-512 takes, and jumps to rest if that is none.
+#define WIDE_PART(rest) CMPB ·hasAVX512(SB), $0; JEQ rest; MOVQ CX, DX; ANDQ $-32, DX; JZ rest
+
 #define DOT4(offset, sum) VMOVUPD offset(SI)(AX*8), Y4; VFMADD231PD offset(DI)(AX*8), Y4, sum
 
 TEXT ·dot(SB), NOSPLIT, $0-56
@@ -60,15 +63,28 @@ sum:
 	VZEROUPPER
 	RET
 
+#define AXPY8(at) VMOVUPD at(DI)(AX*8), Z1; VFMADD231PD at(SI)(AX*8), Z0, Z1; VMOVUPD Z1, at(DI)(AX*8)
+
 TEXT ·axpy(SB), NOSPLIT, $0-56
 	VBROADCASTSD alpha+0(FP), Y0
 	MOVQ x_base+8(FP), SI
 	MOVQ x_len+16(FP), CX
 	MOVQ y_base+32(FP), DI
 	XORQ AX, AX
+	WIDE_PART(rest)
+	VBROADCASTSD X0, Z0
+
+thirtytwos:
+	AXPY8(0); AXPY8(64); AXPY8(128); AXPY8(192)
+	ADDQ $32, AX
+	CMPQ AX, DX
+	JLT  thirtytwos
+
+rest:
 	MOVQ CX, DX
 	ANDQ $-4, DX
-	JZ   ones
+	CMPQ AX, DX
+	JGE  ones
 	PCALIGN $32
 
 fours:
@@ -194,11 +210,43 @@ SPLAT(over11<>, $2.505210838544172e-08)
 SPLAT(over12<>, $2.08767569878681e-09)
 
 #define HORNER(c) VFMADD213PD c(SB), Y0, Y2
+#define WIDE_HORNER(c) VFMADD213PD.BCST c(SB), Z0, Z2
+#define SERIES(term) \
+	term(over11<>); term(over10<>); term(over9<>); term(over8<>); \
+	term(over7<>); term(over6<>); term(over5<>); term(over4<>); \
+	term(over3<>); term(over2<>); term(over0<>); term(over0<>)
 
 // exp4 writes x as n·ln 2 + r, and multiplies the Taylor series of r by 2ⁿ.
 TEXT ·exp4(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), SI
 	MOVQ x_len+8(FP), CX
+	WIDE_PART(rest)
+	SUBQ DX, CX
+	VBROADCASTSD lowest<>(SB), Z8
+	VBROADCASTSD highest<>(SB), Z9
+	VBROADCASTSD log2e<>(SB), Z10
+	VBROADCASTSD rounder<>(SB), Z11
+
+eights:
+	VMOVUPD (SI), Z0
+	VCMPPD  $5, Z8, Z0, K1 // lanes that do not underflow
+	VMAXPD  Z0, Z8, Z0
+	VMINPD  Z0, Z9, Z0
+	VMOVAPD Z11, Z1
+	VFMADD231PD       Z10, Z0, Z1
+	VSUBPD            Z11, Z1, Z2
+	VFNMADD231PD.BCST ln2High<>(SB), Z2, Z0
+	VFNMADD231PD.BCST ln2Low<>(SB), Z2, Z0
+	VPSLLQ       $52, Z1, Z1
+	VBROADCASTSD over12<>(SB), Z2
+	SERIES(WIDE_HORNER)
+	VMULPD.Z Z1, Z2, K1, Z2
+	VMOVUPD  Z2, (SI)
+	ADDQ $64, SI
+	SUBQ $8, DX
+	JNZ  eights
+
+rest:
 	SHRQ $2, CX
 	JZ   done
 	VMOVUPD lowest<>(SB), Y8
@@ -218,9 +266,7 @@ fours:
 	VFNMADD231PD ln2Low<>(SB), Y2, Y0
 	VPSLLQ  $52, Y1, Y1 // 2ⁿ
 	VMOVUPD over12<>(SB), Y2
-	HORNER(over11<>); HORNER(over10<>); HORNER(over9<>); HORNER(over8<>)
-	HORNER(over7<>); HORNER(over6<>); HORNER(over5<>); HORNER(over4<>)
-	HORNER(over3<>); HORNER(over2<>); HORNER(over0<>); HORNER(over0<>)
+	SERIES(HORNER)
 	VMULPD  Y1, Y2, Y2
 	VANDNPD Y2, Y3, Y2
 	VMOVUPD Y2, (SI)
@@ -235,9 +281,6 @@ done:
 #define NARROW_DOT4(narrow, wide, sum) VCVTPS2PD narrow(SI)(AX*4), Y4; VFMADD231PD wide(DI)(AX*8), Y4, sum
 #define NARROW_DOT8(narrow, wide, sum) VCVTPS2PD narrow(SI)(AX*4), Z4; VFMADD231PD wide(DI)(AX*8), Z4, sum
 #define NARROW_AXPY8(narrow, wide) VCVTPS2PD narrow(SI)(AX*4), Z1; VFMADD213PD wide(DI)(AX*8), Z0, Z1; VMOVUPD Z1, wide(DI)(AX*8)
-
-// WIDE_PART leaves in DX how many of the CX elements AVX-512 takes, and jumps to rest if that is none.
-#define WIDE_PART(rest) CMPB ·hasAVX512(SB), $0; JEQ rest; MOVQ CX, DX; ANDQ $-32, DX; JZ rest
 
 TEXT ·dotNarrow8(SB), NOSPLIT, $0-56
 	MOVQ a_base+0(FP), SI
