@@ -87,3 +87,19 @@ func TestAPeriodAtRiskIsKnownBeforeTheFirstStepAfterAnImport(t *testing.T) {
 		t.Errorf("it took %d steps", frames)
 	}
 }
+
+func TestAReloadBeforeTheCommitDoesNotBringBackOlderForecasts(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed()
+	r.lookAhead()
+	r.start().tick()
+	r.stop()
+	r.options.commitDelay = 2 * time.Second
+	now := r.start().tick().Time
+	// An import of nothing but replayed estimates has every target made anew.
+	must(t, r.admin().Replayed.Replace(t.Context(), nil))
+	s := r.await("the reload", func(status.Snapshot) bool { return strings.Contains(r.log.String(), "changed by a command") })
+	if made := s.Targets[0].Forecasts[0].MadeAt; !made.Equal(now) {
+		t.Errorf("the forecasts are those of %v, at %v", made, now)
+	}
+}

@@ -52,7 +52,6 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 		return nil, err
 	}
 	common.plant = plant.New(s.Sensor, alarm.NewPanel(s.Sensor, s.Alarms, alarms), journal.History())
-
 	common.plant.Budget(modelBudget)
 
 	e := &engine{shared: common, broker: broker, keeper: k, requests: make(chan func())}

@@ -66,7 +66,7 @@ func (l *loader) load(targets []*plant.Target, revision store.Revision) error {
 	}
 	saved := func(target string) (plant.Saved, error) {
 		memory.Tighten()
-		return l.db.Models.Saved(target, fits)
+		return l.journal.History().Saved(target, fits)
 	}
 	if err := l.plant.Restore(targets, last, l.labs.All(), saved); err != nil {
 		return err

@@ -18,6 +18,8 @@ type Ahead[T sensor.Forecast | sensor.Outlook] struct {
 func forecastsOf(d *database) Ahead[sensor.Forecast] { return Ahead[sensor.Forecast]{d, forecastCodec} }
 func outlooksOf(d *database) Ahead[sensor.Outlook]   { return Ahead[sensor.Outlook]{d, outlookCodec} }
 
+const setColumns = `time, target, data`
+
 // setCodec says how one kind of set is stored.
 type setCodec[T sensor.Forecast | sensor.Outlook] struct {
 	table  string
@@ -47,7 +49,7 @@ func (s Ahead[T]) rows(q querier, clause string, args ...any) (items []Queued[T]
 			items[len(items)-1].Position = position
 		}
 		return nil
-	}, `SELECT seq, time, target, data FROM `+s.table+` WHERE `+clause, args...)
+	}, `SELECT seq, `+setColumns+` FROM `+s.table+` WHERE `+clause, args...)
 	return items, last, err
 }
 
@@ -83,7 +85,7 @@ func (s Ahead[T]) Scan(ctx context.Context, after, until time.Time, visit func(T
 
 // put keeps the set that was published first, except up to the time that a wrong clock ran ahead to.
 func (c setCodec[T]) put(tx *sql.Tx, sets [][]T, ahead int64) error {
-	return execEach(tx, `INSERT INTO `+c.table+` (time, target, data) VALUES (?, ?, ?)
+	return execEach(tx, `INSERT INTO `+c.table+` (`+setColumns+`) VALUES (?, ?, ?)
 		ON CONFLICT DO UPDATE SET seq = (SELECT max(seq) + 1 FROM `+c.table+`), data = ?3 WHERE time <= ?4`,
 		sets, func(set []T) []any {
 			made, target := c.key(set[0])
@@ -96,5 +98,13 @@ func (c setCodec[T]) upTo(t time.Time) func([]T) bool {
 	return func(set []T) bool {
 		made, _ := c.key(set[0])
 		return !made.After(t)
+	}
+}
+
+// of is upTo for one target.
+func (c setCodec[T]) of(target string, t time.Time) func([]T) bool {
+	return func(set []T) bool {
+		made, whose := c.key(set[0])
+		return whose == target && !made.After(t)
 	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -70,4 +71,23 @@ func TestOldForecastsMakeRoomBeforeAnyHistory(t *testing.T) {
 	}
 	equal(t, "estimates", len(estimatesOf(t, db.History())), days*steps)
 	equal(t, "frames", len(framesOf(t, db.History())), days*steps)
+}
+
+func TestRestoreKeepsTheForecastsAndOutlooksThatWaitForInfluxDB(t *testing.T) {
+	plant := plantOf(time.Hour, "a")
+	plant.Horizons = []time.Duration{time.Hour}
+	db, file := newStore(t, plant), filepath.Join(t.TempDir(), "backup.db")
+	must(t, db.Backups.Write(t.Context(), file))
+	j := journalOf(t, db, true)
+	for i := range 3 {
+		at := epoch.Add(time.Duration(i) * time.Hour)
+		j.AddAhead(forecastsAt(plant, at, 50), []sensor.Outlook{{Time: at, Target: "cod"}})
+	}
+	j.Sent(Cursor{Forecasts: 1, Outlooks: 2}, nil)
+	commit(t, j)
+	forecasts, outlooks := scanned(t, db.Forecasts), scanned(t, db.Outlooks)
+	_, err := Restore(t.Context(), db.settings, plant, Restoring{Backup: file, Exporting: true})
+	must(t, err)
+	equal(t, "forecasts", scanned(t, db.Forecasts), forecasts[1:])
+	equal(t, "outlooks", scanned(t, db.Outlooks), outlooks[2:])
 }

@@ -6,6 +6,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/plant"
 )
 
 // JournalHistory is the stored past together with what a Journal has not committed yet.
@@ -83,6 +84,20 @@ func (h JournalHistory) Estimates(target string, after, until time.Time, visit f
 		func(visit func(sensor.Estimate)) error {
 			return h.journal.store.History().Estimates(target, after, until, visit)
 		}, visit)
+}
+
+// Saved is the Store's, with the forecasts and outlooks that are not committed yet.
+func (h JournalHistory) Saved(target string, now time.Time) (plant.Saved, error) {
+	forecasts := uncommitted(h.journal, func(b *batch) [][]sensor.Forecast { return b.forecasts }, forecastCodec.of(target, now))
+	outlooks := uncommitted(h.journal, func(b *batch) [][]sensor.Outlook { return b.outlooks }, outlookCodec.of(target, now))
+	saved, err := h.journal.store.Models.Saved(target, now)
+	if n := len(forecasts); n > 0 {
+		saved.Forecasts = forecasts[n-1]
+	}
+	if n := len(outlooks); n > 0 {
+		saved.Outlooks = outlooks[n-1]
+	}
+	return saved, err
 }
 
 // Model implements estimator.History.

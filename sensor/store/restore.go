@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -44,7 +45,7 @@ func forgetLive(tx *sql.Tx) error {
 // Restoring says what to restore, and how.
 type Restoring struct {
 	Backup string
-	// Exporting carries over the estimates that still wait for InfluxDB.
+	// Exporting carries over the estimates, forecasts and outlooks that still wait for InfluxDB.
 	Exporting bool
 	// Force takes a backup of another plant.
 	Force bool
@@ -125,9 +126,13 @@ func makeWay(former string) error {
 }
 
 func copyUnsent(ctx context.Context, from, to string) error {
+	unsent := func(table, columns string, sent mark) string {
+		return fmt.Sprintf(`INSERT OR IGNORE INTO main.%s (%s) SELECT %[2]s FROM former.%[1]s
+			WHERE seq > coalesce((SELECT value FROM former.marks WHERE name = '%[3]s'), 0) ORDER BY seq;`, table, columns, sent)
+	}
 	db := connect(to, "")
-	_, err := db.ExecContext(ctx, `ATTACH ? AS former; INSERT OR IGNORE INTO estimates (`+estimateColumns+`) SELECT `+estimateColumns+` FROM former.estimates
-		WHERE seq > coalesce((SELECT value FROM former.marks WHERE name = '`+string(markEstimatesSent)+`'), 0) ORDER BY seq`, address(from, "mode=ro"))
+	_, err := db.ExecContext(ctx, `ATTACH ? AS former;`+unsent("estimates", estimateColumns, markEstimatesSent)+
+		unsent("forecasts", setColumns, markForecastsSent)+unsent("outlooks", setColumns, markOutlooksSent), address(from, "mode=ro"))
 	return explained(errors.Join(err, db.Close()), "read estimates from", from)
 }
 
