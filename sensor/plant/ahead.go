@@ -1,6 +1,7 @@
 package plant
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -35,6 +36,9 @@ func (p *Plant) ForecastScores() [][]sensor.ForecastScore {
 	}
 	_ = p.sideBySide(len(p.Targets), func(i int) error { // a target's failure is in its ForecastError
 		t := p.Targets[i]
+		if t.ForecastError != nil { // it stands until the next step
+			return nil
+		}
 		t.withForecaster(p, func(labs forecast.Labs) (err error) {
 			scores[i], err = t.forecaster.Scores(p.Last.Time, labs)
 			return err
@@ -83,12 +87,14 @@ func (p *Plant) CatchUpOutlooks() (changes []sensor.Alarm, err error) {
 			continue
 		}
 		w := permit.NewWatcher(p.Settings, t.Target, p.history)
-		if t.Outlooks, err = w.Step(p.Last, sensor.NoEstimate(p.Last.Time, t.Name), t.Estimator.Results()); err != nil {
-			return changes, err
-		}
-		changes = append(changes, p.Alarms.CheckPeriods(t.Outlooks, w.Closed())...)
+		err = errors.Join(err, Guarded(func() (err error) {
+			if t.Outlooks, err = w.Step(p.Last, sensor.NoEstimate(p.Last.Time, t.Name), t.Estimator.Results()); err == nil {
+				changes = append(changes, p.Alarms.CheckPeriods(t.Outlooks, w.Closed())...)
+			}
+			return err
+		}))
 	}
-	return changes, nil
+	return changes, err
 }
 
 func (out *TargetOutput) ahead() alarm.Ahead {

@@ -4,6 +4,7 @@
 package plant
 
 import (
+	"cmp"
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
@@ -108,13 +109,16 @@ func (p *Plant) Steps(frames []sensor.Frame, stepped func(target int, out Target
 	return outputs
 }
 
+// checkAlarms also judges a target that has crashed, or it could go without estimates and nobody be told.
 func (p *Plant) checkAlarms(targets []TargetOutput) (changes []sensor.Alarm) {
-	for _, t := range targets {
-		if t.Crash == nil {
+	for i := range targets {
+		t := &targets[i]
+		t.Crash = cmp.Or(t.Crash, Guarded(func() error {
 			changes = append(changes, p.Alarms.CheckTarget(t.Estimate, t.score)...)
 			changes = append(changes, p.Alarms.CheckAhead(t.ahead())...)
 			changes = append(changes, p.Alarms.CheckPeriods(t.Outlooks, t.closed)...)
-		}
+			return nil
+		}))
 	}
 	return changes
 }

@@ -80,8 +80,8 @@ func (p *Plant) restore(t *Target, labs []sensor.Lab, s Saved) error {
 	}
 	return p.history.Estimates(t.Name, last.Add(-p.Settings.Step), last, func(e sensor.Estimate) {
 		if !e.Replayed {
-			t.Latest.Estimate = e
-			t.Latest.Estimate.Verdict = t.Estimator.Score().Verdict
+			t.Latest = TargetOutput{Estimate: e, score: t.Estimator.Score()}
+			t.Latest.Estimate.Verdict = t.Latest.score.Verdict
 		}
 	})
 }

@@ -68,7 +68,7 @@ func (t *Target) step(p *Plant, f sensor.Frame) TargetOutput {
 		return nil
 	})
 	if err != nil {
-		t.Latest = TargetOutput{Estimate: sensor.NoEstimate(f.Time, t.Name, sensor.Reason{Cause: sensor.Crashed, Detail: err.Error()}), Crash: err}
+		t.Latest = TargetOutput{Estimate: sensor.NoEstimate(f.Time, t.Name, sensor.Reason{Cause: sensor.Crashed, Detail: err.Error()}), Crash: err, score: t.Latest.score}
 		if m := t.Estimator.Model(); m != nil {
 			t.broken = m.Record.ID
 		}
