@@ -1,6 +1,7 @@
 package mqtt
 
 import (
+	"bytes"
 	"encoding/json"
 	"log/slog"
 	"regexp"
@@ -113,11 +114,20 @@ type estimateJSON struct {
 	ValidUntil time.Time      `json:"valid_until"`
 }
 
+// retain sends nothing that the topic has already: an outlook stands for many steps.
 func (o *outbox) retain(topic string, content any) {
 	body, err := json.Marshal(content)
 	if err != nil {
 		o.log.Error("cannot publish", "topic", o.topic(topic), "error", err)
 		return
 	}
-	o.put(publication{topic: o.topic(topic), body: body, retained: true})
+	if p := (publication{topic: o.topic(topic), body: body, retained: true}); !o.has(p) {
+		o.put(p)
+	}
+}
+
+func (o *outbox) has(p publication) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.ContainsFunc(o.newest, func(old publication) bool { return old.topic == p.topic && bytes.Equal(old.body, p.body) })
 }

@@ -78,6 +78,24 @@ func TestOnlyTheNewestEstimateFollowsAnOutage(t *testing.T) {
 	}
 }
 
+func TestWhatStandsIsSentAgainOnlyOnANewConnection(t *testing.T) {
+	t.Parallel()
+	c, err := New(Settings{Broker: "tcp://127.0.0.1:1"}, Options{Plant: "mill"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, step := range []struct {
+		value         float64
+		newConnection bool
+		sent          int
+	}{{1, false, 1}, {1, false, 0}, {1, true, 1}, {2, false, 1}} {
+		c.PublishOutlooks([]sensor.Outlook{{Time: six, Target: "cod", Value: step.value}}, six)
+		if got := len(c.outbox.take(step.newConnection)); got != step.sent {
+			t.Errorf("step %d sent %d messages, want %d", i, got, step.sent)
+		}
+	}
+}
+
 func TestWillSaysOfflineWhenTheConnectionBreaks(t *testing.T) {
 	t.Parallel()
 	broker := testbed.StartBroker(t, "max_packet_size 2000")
