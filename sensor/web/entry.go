@@ -67,8 +67,8 @@ func (d labDesk) enterLab(r *http.Request) (receipt, error) {
 	if err != nil {
 		return receipt{}, err
 	}
-	if _, err := resultsOf(d.admin, d.plant, offer.Target); err != nil {
-		return receipt{}, err // it lists the names
+	if offer.Target, err = analyteNamed(d.plant, offer.Target); err != nil {
+		return receipt{}, err
 	}
 	done, err := d.admin.Edits.Enter(r.Context(), offer, request(r))
 	return receiptOf("", done, d.plant.Location), err

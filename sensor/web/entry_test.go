@@ -41,6 +41,18 @@ func TestLifeOfALab(t *testing.T) {
 	}
 }
 
+func TestATargetMayBeNamedInAnyLetterCase(t *testing.T) {
+	f := newFake(t, 40*day)
+	s := serve(t, Settings{}, f)
+	s.expect(http.StatusOK, "Saved cod 61.2", http.MethodPost, "/api/labs", strings.Replace(goodEntry, "cod", "COD", 1))
+	for _, route := range []string{"/api/labs?", "/api/trend?", "/api/scored?at=" + entryAt + "&"} {
+		_, want := s.do(http.MethodGet, route+"target=cod", "")
+		if code, got := s.do(http.MethodGet, route+"target=COD", ""); code != http.StatusOK || got != want {
+			t.Errorf("%s gives %d %.100s, want %.100s", route, code, got, want)
+		}
+	}
+}
+
 func TestSamplesWithIDs(t *testing.T) {
 	const later = "2026-10-27T10:07:00Z"
 	f := newFake(t, 40*day)

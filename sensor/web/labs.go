@@ -23,12 +23,16 @@ type labDesk struct {
 	uploads *semaphore.Weighted
 }
 
-// resultsOf looks an analyte up by the name that a client gave.
-func resultsOf(a *admin.Admin, plant sensor.Settings, name string) ([]sensor.Result, error) {
+// analyteNamed returns the config's spelling of the name that a client gave.
+func analyteNamed(plant sensor.Settings, name string) (string, error) {
 	if name == "" {
-		return nil, admin.Refusef("name the target, such as %s", plant.Targets[0].Name)
+		return "", admin.Refusef("name the target, such as %s", plant.Targets[0].Name)
 	}
-	return a.Results(name)
+	analytes, err := admin.Settings{Sensor: plant}.Analytes(name)
+	if err != nil {
+		return "", err
+	}
+	return analytes[0].Name, nil
 }
 
 type labList struct {
@@ -46,7 +50,11 @@ func (d labDesk) labs(r *http.Request) (labList, error) {
 	if err != nil {
 		return labList{}, admin.Refusef("until=%.40q is no date: write it like 2027-01-02", r.FormValue("until"))
 	}
-	results, err := resultsOf(d.admin, d.plant, r.FormValue("target"))
+	target, err := analyteNamed(d.plant, r.FormValue("target"))
+	if err != nil {
+		return labList{}, err
+	}
+	results, err := d.admin.Results(target)
 	end, _ := slices.BinarySearchFunc(results, day.AddDate(0, 0, 1), func(r sensor.Result, t time.Time) int { return r.SampledAt.Compare(t) })
 	held, others := []status.Lab{}, []status.Lab{}
 	for _, result := range slices.Backward(results[:end]) {

@@ -28,7 +28,11 @@ type pastView struct {
 }
 
 func (v pastView) trend(r *http.Request) (chart.Data, error) {
-	results, err := resultsOf(v.admin, v.plant, r.FormValue("target"))
+	target, err := analyteNamed(v.plant, r.FormValue("target"))
+	if err != nil {
+		return chart.Data{}, err
+	}
+	results, err := v.admin.Results(target)
 	if err != nil {
 		return chart.Data{}, err
 	}
@@ -45,21 +49,22 @@ func (v pastView) trend(r *http.Request) (chart.Data, error) {
 	}
 	defer v.scans.Release(1)
 	// A step beyond each end carries the line to the chart's edges.
-	trend, err := v.admin.Past.Trend(r.FormValue("target"), from.Add(-v.plant.Step), to.Add(v.plant.Step), trendSlices)
+	trend, err := v.admin.Past.Trend(target, from.Add(-v.plant.Step), to.Add(v.plant.Step), trendSlices)
 	return chart.Data{Trend: trend, Labs: chart.LabsBetween(results, from, to)}, err
 }
 
 // scored gives the estimate for the sample that was taken at a time, or from one to that time.
 func (v pastView) scored(r *http.Request) (*status.Estimate, error) {
+	target, targetErr := analyteNamed(v.plant, r.FormValue("target"))
 	at, atErr := queryTime(r, "at", firstTime)
 	from, fromErr := queryTime(r, "from", at)
-	if err := cmp.Or(atErr, fromErr); err != nil {
+	if err := cmp.Or(targetErr, atErr, fromErr); err != nil {
 		return nil, err
 	}
 	if from.After(at) || at.Sub(from) > sensor.MaxComposite {
 		return nil, admin.Refusef("from must lie in the 31 days before at")
 	}
-	estimate, err := v.admin.Past.Scored(sensor.Lab{Target: r.FormValue("target"), SampledFrom: from, SampledAt: at})
+	estimate, err := v.admin.Past.Scored(sensor.Lab{Target: target, SampledFrom: from, SampledAt: at})
 	return status.EstimateOf(estimate, at), err
 }
 
