@@ -72,6 +72,15 @@ func TestDailyEstimateRaisesAtOnce(t *testing.T) {
 	}
 }
 
+func TestMessagesGiveTimesInThePlantsZone(t *testing.T) {
+	plant := alarmPlant(time.Hour)
+	plant.Location = time.FixedZone("CEST", 2*3600)
+	got := NewPanel(plant, Settings{}, nil).CheckExport(epoch.Add(time.Hour), epoch)
+	if len(got) != 1 || !strings.Contains(got[0].Message, "2026-05-04 02:00 CEST") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestExceedanceDoesNotChatter(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	a := NewPanel(alarmPlant(time.Minute), Settings{}, nil)
