@@ -38,6 +38,16 @@ func TestAccuracyHasNotSlipped(t *testing.T) {
 	}
 }
 
+// TestOutlooksHaveNotSlipped scores the month's outlook as docs/permits.md describes.
+func TestOutlooksHaveNotSlipped(t *testing.T) {
+	lines := scoreAgainstPeers(t, "*", "permit.py", "month")
+	var toBest, toSoFar, covered float64
+	_, err := fmt.Sscanf(lines[len(lines)-1], "mean /best %g /so far %g cover %g", &toBest, &toSoFar, &covered)
+	if must(t, err); !is.AtMost(toBest, 0.94) || !is.Near(covered, 0.9, 0.05) {
+		t.Errorf("the mean error is %g of the best peer's, and %g of the months are inside the interval", toBest, covered)
+	}
+}
+
 // scoreAgainstPeers returns the table of one of the benchmark's scripts, for the histories in the folders that match.
 func scoreAgainstPeers(t *testing.T, folder, script string, words ...string) []string {
 	t.Helper()

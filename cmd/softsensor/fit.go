@@ -10,6 +10,7 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/admin"
+	"softsensor/sensor/memory"
 	"softsensor/sensor/store"
 )
 
@@ -34,6 +35,7 @@ is pinned. The daemon refits by itself, so this is seldom needed.`,
 		if last, err := a.Frames.Last(store.Forever); err != nil || last.IsZero() {
 			return cmp.Or(err, errors.New("a fit needs readings as well as labs, and none are stored: load them with 'softsensor import --readings'"))
 		}
+		defer memory.Tune(memory.Fit)()
 		var faults []error
 		for _, t := range targets {
 			if err := fitTarget(cmd, a, t); err != nil {

@@ -14,8 +14,9 @@ import (
 // Work is a kind of process, and the growth of the heap in percent at which it collects.
 type Work int
 
-// An import's history fills the heap, and a daemon shares its box for years.
+// A fit is over in moments, an import's history fills the heap, and a daemon shares its box for years.
 const (
+	Fit     Work = 70
 	Command Work = 30
 	Import  Work = 20
 	Daemon  Work = 8
