@@ -90,7 +90,7 @@ func TestWhatStandsIsSentAgainOnlyOnANewConnection(t *testing.T) {
 		sent          int
 	}{{1, false, 1}, {1, false, 0}, {1, true, 1}, {2, false, 1}} {
 		c.PublishOutlooks([]sensor.Outlook{{Time: six, Target: "cod", Value: step.value}}, six)
-		if got := len(c.outbox.take(step.newConnection)); got != step.sent {
+		if got := len(c.take(step.newConnection)); got != step.sent {
 			t.Errorf("step %d sent %d messages, want %d", i, got, step.sent)
 		}
 	}

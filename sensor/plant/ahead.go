@@ -35,14 +35,12 @@ func (p *Plant) ForecastScores() [][]sensor.ForecastScore {
 		return scores
 	}
 	_ = p.sideBySide(len(p.Targets), func(i int) error { // a target's failure is in its ForecastError
-		t := p.Targets[i]
-		if t.ForecastError != nil { // it stands until the next step
-			return nil
+		if t := p.Targets[i]; t.ForecastError == nil { // one stands until the next step
+			t.withForecaster(p, func(labs forecast.Labs) (err error) {
+				scores[i], err = t.forecaster.Scores(p.Last.Time, labs)
+				return err
+			})
 		}
-		t.withForecaster(p, func(labs forecast.Labs) (err error) {
-			scores[i], err = t.forecaster.Scores(p.Last.Time, labs)
-			return err
-		})
 		return nil
 	})
 	return scores
