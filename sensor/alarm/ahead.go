@@ -57,13 +57,13 @@ func (p *Panel) CheckAhead(a Ahead) []sensor.Alarm {
 		// What is likely already is likely_exceedance's to tell.
 		c := call{raise: a.Forecasts[k].Exceedance >= p.settings.Probability && !(e.Exceedance >= p.settings.Probability)}
 		if c.raise || was.Active {
-			c.message = p.describeForecast(a, a.Forecasts[k], t)
+			c.message = describeForecast(p.rules, a, a.Forecasts[k], t)
 		}
 		return c
 	})
 }
 
-func (r rules) describeForecast(a Ahead, f sensor.Forecast, t sensor.Target) string {
+func describeForecast(r rules, a Ahead, f sensor.Forecast, t sensor.Target) string {
 	limit, side := nearerLimit(t, f.Value)
 	text := fmt.Sprintf("%s is forecast at %s for %s, %s ahead, against %s; the chance of being %s it is %s", t.Name,
 		withUnit(notation.Rounded(f.Value, f.Upper-f.Lower), t), r.localTime(f.Time), notation.FormatHorizon(f.Horizon()),

@@ -21,7 +21,7 @@ func beyondAny(t sensor.Target, l sensor.Lab) bool {
 }
 
 // limitBroken words the limit that a result breaks, or is empty. For a daily one, the mean of its day's results must break it too.
-func (r rules) limitBroken(t sensor.Target, e *lab.Entry, entries []*lab.Entry) string {
+func limitBroken(r rules, t sensor.Target, e *lab.Entry, entries []*lab.Entry) string {
 	if t.BrokenBy(e.Lab) {
 		limit, _ := nearerLimit(t, e.Value)
 		return limit
@@ -30,9 +30,9 @@ func (r rules) limitBroken(t sensor.Target, e *lab.Entry, entries []*lab.Entry) 
 		if !daily(limit) || !limit.Breaks(e.Value) {
 			continue
 		}
-		today, start := r.resultsOfDay(permit.CountsAt(e.Lab), entries)
-		yesterday, start := r.resultsOfDay(start.Add(-1), entries)
-		if before, _ := r.resultsOfDay(start.Add(-1), entries); len(today) < min(len(yesterday), len(before)) {
+		today, start := resultsOfDay(r, permit.CountsAt(e.Lab), entries)
+		yesterday, start := resultsOfDay(r, start.Add(-1), entries)
+		if before, _ := resultsOfDay(r, start.Add(-1), entries); len(today) < min(len(yesterday), len(before)) {
 			break // more results are to come, so it is a matter for the outlook
 		}
 		days, err := permit.Periods(r.plant, nil, t, limit, today, e.ReportedAt)
@@ -45,7 +45,7 @@ func (r rules) limitBroken(t sensor.Target, e *lab.Entry, entries []*lab.Entry) 
 }
 
 // resultsOfDay returns the results that count for the day that holds t, and its start. The entries are in order of first report.
-func (r rules) resultsOfDay(t time.Time, entries []*lab.Entry) (results []sensor.Result, start time.Time) {
+func resultsOfDay(r rules, t time.Time, entries []*lab.Entry) (results []sensor.Result, start time.Time) {
 	from, to := permit.Bounds(r.plant, sensor.Day, t)
 	for _, other := range slices.Backward(entries) {
 		if other.FirstReported.Before(from) {

@@ -12,7 +12,7 @@ import (
 // plants, an alarm that lingers longer adds far more false warnings than true ones.
 const clearShare = 0.85
 
-func (r rules) exceedance(was sensor.Alarm, e sensor.Estimate, t sensor.Target) call {
+func exceedance(r rules, was sensor.Alarm, e sensor.Estimate, t sensor.Target) call {
 	if e.Quality == sensor.Bad {
 		if !was.Active {
 			return call{}
@@ -24,7 +24,7 @@ func (r rules) exceedance(was sensor.Alarm, e sensor.Estimate, t sensor.Target) 
 	unlikely := !calibrated || e.Exceedance < clearShare*r.settings.Probability
 	c := call{
 		raise: e.Exceedance >= r.settings.Probability || !calibrated && t.Breaks(e.Value),
-		clear: unlikely && r.wellWithin(t, e.Value),
+		clear: unlikely && wellWithin(r, t, e.Value),
 	}
 	if c.raise || was.Active {
 		limit, side := nearerLimit(t, e.Value)
@@ -38,7 +38,7 @@ func (r rules) exceedance(was sensor.Alarm, e sensor.Estimate, t sensor.Target) 
 }
 
 // wellWithin reports whether the value is clear of the limits by the deadband.
-func (r rules) wellWithin(t sensor.Target, value float64) bool {
+func wellWithin(r rules, t sensor.Target, value float64) bool {
 	margin := func(limit *float64) float64 {
 		if t.Limit != nil && t.Floor != nil {
 			// A narrow band, as for pH, must keep a middle in which the alarm clears.

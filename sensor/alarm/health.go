@@ -32,7 +32,7 @@ func losing(was sensor.Alarm, s sensor.Score) call {
 	return c
 }
 
-func (r rules) exportStalled(now, stuckSince time.Time) call {
+func exportStalled(r rules, now, stuckSince time.Time) call {
 	if stuckSince.IsZero() {
 		return call{clear: true}
 	}

@@ -75,7 +75,7 @@ func recent(labs []sensor.Lab) []sensor.Lab {
 
 // labExceeded stands for a result beyond a limit, held or not, until it is corrected
 // or voided, or a later delivery brings a later sample that is within the limits.
-func (r rules) labExceeded(t sensor.Target, w *labWatch, now time.Time) call {
+func labExceeded(r rules, t sensor.Target, w *labWatch, now time.Time) call {
 	var standing *lab.Entry
 	var limit string
 	entries := w.book.Entries()
@@ -93,7 +93,7 @@ func (r rules) labExceeded(t sensor.Target, w *labWatch, now time.Time) call {
 		}
 		corrected := e.ReportedAt.After(newest)
 		if e.Status != sensor.LabVoid && (corrected || !within.After(e.SampledAt)) && (standing == nil || e.ReportedAt.After(standing.ReportedAt)) {
-			if broken := r.limitBroken(t, e, entries); broken != "" {
+			if broken := limitBroken(r, t, e, entries); broken != "" {
 				standing, limit = e, broken
 			}
 		}

@@ -55,7 +55,7 @@ func rhythmOf(entries []*lab.Entry) labRhythm {
 	return r
 }
 
-func (r rules) overdue(was sensor.Alarm, now time.Time, labs labRhythm) call {
+func overdue(r rules, was sensor.Alarm, now time.Time, labs labRhythm) call {
 	if labs.last.IsZero() {
 		return call{clear: true}
 	}

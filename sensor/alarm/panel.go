@@ -124,7 +124,7 @@ func (p *Panel) CheckLabs(now time.Time) (changes []sensor.Alarm) {
 		}
 		// The change is dated by the report, whenever it is noticed.
 		since := slices.MaxFunc([]time.Time{w.reported, p.all[at].Since.Add(1)}, time.Time.Compare)
-		changes = append(changes, p.follow(sensor.LabExceeded, t.Name, since, 0, func(sensor.Alarm) call { return p.labExceeded(t, w, now) })...)
+		changes = append(changes, p.follow(sensor.LabExceeded, t.Name, since, 0, func(sensor.Alarm) call { return labExceeded(p.rules, t, w, now) })...)
 	}
 	slices.SortStableFunc(changes, func(a, b sensor.Alarm) int { return a.Since.Compare(b.Since) })
 	return changes
@@ -139,10 +139,10 @@ func (p *Panel) CheckTarget(e sensor.Estimate, score sensor.Score) []sensor.Alar
 	// An estimate speaks for its whole step, which is already part of the delay.
 	delay := p.settings.Delay - p.plant.Step
 	return slices.Concat(
-		p.follow(sensor.LikelyExceedance, e.Target, e.Time, delay, func(was sensor.Alarm) call { return p.exceedance(was, e, p.plant.Targets[i]) }),
+		p.follow(sensor.LikelyExceedance, e.Target, e.Time, delay, func(was sensor.Alarm) call { return exceedance(p.rules, was, e, p.plant.Targets[i]) }),
 		p.follow(sensor.SampleAdvised, e.Target, e.Time, delay, func(was sensor.Alarm) call { return sampleAdvice(was, e, p.plant.Targets[i], p.labs[i].reported) }),
 		p.follow(sensor.EstimateUnavailable, e.Target, e.Time, delay, func(was sensor.Alarm) call { return unavailable(was, e) }),
-		p.follow(sensor.LabOverdue, e.Target, e.Time, 0, func(was sensor.Alarm) call { return p.overdue(was, e.Time, p.labs[i].rhythm) }),
+		p.follow(sensor.LabOverdue, e.Target, e.Time, 0, func(was sensor.Alarm) call { return overdue(p.rules, was, e.Time, p.labs[i].rhythm) }),
 		p.follow(sensor.ModelLosing, e.Target, e.Time, 0, func(was sensor.Alarm) call { return losing(was, score) }),
 	)
 }
@@ -154,13 +154,13 @@ func (p *Panel) CheckPeriods(outlooks, closed []sensor.Outlook) []sensor.Alarm {
 		return nil
 	}
 	now := outlooks[0].Time
-	return p.follow(sensor.PeriodAtRisk, outlooks[0].Target, now, 0, func(was sensor.Alarm) call { return p.periodAtRisk(was, now, slices.Concat(closed, outlooks)) })
+	return p.follow(sensor.PeriodAtRisk, outlooks[0].Target, now, 0, func(was sensor.Alarm) call { return periodAtRisk(p.rules, was, now, slices.Concat(closed, outlooks)) })
 }
 
 // CheckExport returns the export's alarm if it was raised or cleared. stuckSince
 // is when the export began to fail, and zero while it works.
 func (p *Panel) CheckExport(now, stuckSince time.Time) []sensor.Alarm {
-	return p.follow(sensor.ExportStalled, "", now, 0, func(sensor.Alarm) call { return p.exportStalled(now, stuckSince) })
+	return p.follow(sensor.ExportStalled, "", now, 0, func(sensor.Alarm) call { return exportStalled(p.rules, now, stuckSince) })
 }
 
 func (p *Panel) index(name sensor.AlarmName, target string) int {

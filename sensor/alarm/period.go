@@ -11,7 +11,7 @@ import (
 )
 
 // periodAtRisk stands while any period is likely to end beyond its limit, or the newest lab shows that one has.
-func (r rules) periodAtRisk(was sensor.Alarm, now time.Time, outlooks []sensor.Outlook) call {
+func periodAtRisk(r rules, was sensor.Alarm, now time.Time, outlooks []sensor.Outlook) call {
 	c := call{clear: true}
 	var lines, periods []string
 	for _, o := range outlooks {
@@ -21,14 +21,14 @@ func (r rules) periodAtRisk(was sensor.Alarm, now time.Time, outlooks []sensor.O
 			periods = append(periods, o.Limit.Name()+"@"+o.From.UTC().Format(time.RFC3339))
 		}
 		if likely || was.Active && o.Exceedance >= r.settings.Probability/2 {
-			c.raise, c.clear, lines = c.raise || likely, false, append(lines, r.describeOutlook(o, now))
+			c.raise, c.clear, lines = c.raise || likely, false, append(lines, describeOutlook(r, o, now))
 		}
 	}
 	c.message, c.periods = strings.Join(lines, ". Also, "), strings.Join(periods, " ")
 	return c
 }
 
-func (r rules) describeOutlook(o sensor.Outlook, now time.Time) string {
+func describeOutlook(r rules, o sensor.Outlook, now time.Time) string {
 	amount := func(value float64) string {
 		return strings.TrimSpace(notation.Rounded(value, min(o.Upper-o.Lower, math.Abs(o.Value-o.Limit.Value))) + " " + o.Limit.Unit)
 	}
