@@ -3,6 +3,8 @@
 TOOLS := $(CURDIR)/.tools/bin
 export PATH := $(TOOLS):$(PATH)
 export CGO_ENABLED := 0
+# The linter caches findings with their paths, so another checkout's can outlive its files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 # The newest tag, or for a build between tags a version that sorts by commit date.
 TAG := $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null)
