@@ -85,7 +85,7 @@ func TestCompositesAndClockChanges(t *testing.T) {
 	b.Click("#lab-save")
 	b.See("#lab-outcome", "Saved cod <55")
 	b.Set("#labs-until", "2026-10-25")
-	b.See("#labs", browser.Markup+" <55 mg/L 25 h composite")
+	b.See("#labs", "Sampled Result 25 Oct 2026", browser.Markup+" <55 mg/L 25 h composite") // the list is loaded anew
 	b.Miss("#labs", "26 Oct")
 	b.CheckNoMarkup()
 
