@@ -53,6 +53,6 @@ The store that it replaces is kept in the state folder, so a restore can be undo
 		}
 		return nil
 	})
-	cmd.Flags().BoolVar(&force, "force", false, "restore a backup of another plant")
+	cmd.Flags().BoolVar(&force, "force", false, "restore a backup of another plant, or in other units")
 	return cmd
 }

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"softsensor/sensor"
@@ -15,6 +16,28 @@ func Restore(ctx context.Context, s Settings, backup string, force bool, origin 
 	return store.Restore(ctx, s.Store, s.Sensor, store.Restoring{
 		Backup: backup, Exporting: s.InfluxDB != "", Force: force, By: store.Author{Time: time.Now(), Origin: origin},
 	})
+}
+
+// ChangeUnits converts or relabels the history of the names whose unit has changed, and says what it did.
+func ChangeUnits(ctx context.Context, s Settings, convert, relabel []string, origin string) (what string, err error) {
+	db, err := store.OpenExisting(s.Store, sensor.Settings{})
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	unlock, err := store.Lock(s.Store.Dir) // a daemon would go on in the old units
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+	if what, err = db.ChangeUnits(s.Sensor, convert, relabel, store.Author{Time: time.Now(), Origin: origin}); err != nil {
+		return "", err
+	}
+	a, err := OpenExisting(s)
+	if err != nil {
+		return "", err
+	}
+	return what, errors.Join(a.backUpAfter(ctx, nil), a.Close())
 }
 
 // Serving says what a config does to a target's serving model.
@@ -33,6 +56,9 @@ func Check(s Settings) (coverage store.Coverage, serving []Serving, err error) {
 		return coverage, nil, err
 	}
 	defer db.Close()
+	if err := db.CheckUnits(s.Sensor); err != nil {
+		return coverage, nil, err
+	}
 	for _, t := range s.Sensor.Targets {
 		m, pinned, err := db.Models.Serving(t.Name)
 		if err != nil {

@@ -73,7 +73,7 @@ func copyRecords(tx *sql.Tx) error {
 		return err
 	}
 	var script strings.Builder
-	if changed || renamed { // another history has been restored, or old rows have a new name
+	if changed || renamed { // another history has been restored, or old rows have a new name or unit
 		for _, table := range []string{"labs", "fits", "changes", "inputs", "frames", "marks", "models"} {
 			fmt.Fprintf(&script, "DELETE FROM main.%s;", table)
 		}
@@ -84,7 +84,7 @@ func copyRecords(tx *sql.Tx) error {
 	_, err = tx.Exec(script.String() + `
 		INSERT OR IGNORE INTO main.inputs SELECT * FROM store.inputs;
 		INSERT OR IGNORE INTO main.marks SELECT * FROM store.marks WHERE name IN ('generation', 'renames');
-		INSERT OR REPLACE INTO main.states SELECT * FROM store.states WHERE name IN ('aliases', 'subscriptions', 'plant') EXCEPT SELECT * FROM main.states;
+		INSERT OR REPLACE INTO main.states SELECT * FROM store.states WHERE name IN ('aliases', 'subscriptions', 'plant', 'units') EXCEPT SELECT * FROM main.states;
 		DELETE FROM main.pins WHERE (target, id) NOT IN (SELECT * FROM store.pins);
 		INSERT OR IGNORE INTO main.pins SELECT * FROM store.pins;
 		INSERT INTO main.models SELECT * FROM store.models AS m

@@ -20,6 +20,8 @@ var (
 	ErrNewer = errors.New("it was written by a newer softsensor")
 	// ErrOtherPlant refuses a restore.
 	ErrOtherPlant = errors.New("it is a backup of another plant")
+	// ErrOtherUnit is mended by ChangeUnits.
+	ErrOtherUnit = errors.New("a unit has changed")
 	// ErrReplaced means that a backup has been restored since the Journal was opened.
 	ErrReplaced = errors.New("a backup has been restored")
 )
@@ -72,6 +74,8 @@ func explained(err error, action, path string) error {
 		e.Mend = "nothing was changed: install that version again, or restore a backup made by this one"
 	case errors.Is(err, ErrOtherPlant):
 		e.Mend = "nothing was changed; to restore it all the same, add --force"
+	case errors.Is(err, ErrOtherUnit):
+		e.Mend = "stop the daemon and run 'softsensor units --convert NAMES', with --relabel for any whose numbers were in the new unit all along; or put the old unit back"
 	case code == codes.SQLITE_FULL || errors.Is(err, syscall.ENOSPC):
 		e.Mend = "the disk is full: free some space"
 	case code == codes.SQLITE_IOERR:

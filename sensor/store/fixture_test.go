@@ -226,3 +226,40 @@ func checkFixture(t *testing.T, s Settings) {
 		}
 	}
 }
+
+func TestAStoreOfFormatOneKnowsItsUnitsAndIsConvertedWhole(t *testing.T) {
+	s, plant := Settings{Dir: t.TempDir()}, fixturePlant()
+	must(t, os.WriteFile(filepath.Join(s.Dir, databaseFile), unpacked(t, 1), 0o600))
+	plant.Inputs[0].Unit, plant.Targets[0].Unit = "m3/d", "g/L"
+	plant.Targets[0].Name, plant.Targets[0].Was = "oxygen_demand", "cod"
+	if _, err := Open(s, plant); !errors.Is(err, ErrOtherUnit) {
+		t.Fatalf("other units gave %v", err)
+	}
+	sums := func(db *Store) (sum [6]float64) {
+		target := db.plant.Targets[0].Name
+		for _, f := range framesOf(t, db.History()) {
+			sum[0], sum[1] = sum[0]+f.Values[0], sum[1]+f.Values[1]
+		}
+		for _, l := range lab.Of(labsOf(t, db), target) {
+			sum[2] += l.Value
+		}
+		must(t, db.Readings.Open(func(r sensor.Reading) { sum[3] += r.Value }))
+		must(t, db.Estimates.Visit(target, time.Time{}, Forever, func(e sensor.Estimate) { sum[4] = e.Value + e.Lower + e.Upper + e.Spread }))
+		must(t, db.Forecasts.Scan(t.Context(), time.Time{}, Forever, func(f sensor.Forecast) { sum[5] += f.Value + f.Lower + f.Upper }))
+		return sum
+	}
+	db := openIn(t, s, fixturePlant())
+	j := journalOf(t, db, false)
+	j.AddAhead([]sensor.Forecast{{MadeAt: epoch, Time: epoch.Add(day), Target: "cod", Value: 50, Lower: 40, Upper: 70, Quality: sensor.Good, Skill: sensor.Verdicts[0]}}, nil)
+	j.SetWallClock(epoch)
+	commit(t, j)
+	before := sums(db)
+	_, err := db.ChangeUnits(plant, []string{plant.Inputs[0].Name, "oxygen_demand"}, nil, Author{})
+	must(t, err)
+	after := sums(openIn(t, s, plant))
+	for i, factor := range []float64{24, 1, 1e-3, 24, 1e-3, 1e-3} {
+		if !(math.Abs(after[i]/before[i]/factor-1) < 1e-9) {
+			t.Errorf("sum %d went from %v to %v, want %v times", i, before[i], after[i], factor)
+		}
+	}
+}

@@ -11,7 +11,7 @@ const (
 	markImports    mark = "imports"
 	markModels     mark = "models"
 
-	// markRenames counts the times that history was given a new name.
+	// markRenames counts the times that history was given a new name or unit.
 	markRenames mark = "renames"
 
 	// markLive is the stamp of the last frame that a daemon closed on this database.

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"database/sql"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -16,8 +17,15 @@ import (
 type names struct{ *database }
 
 // settle hands each former name's history on, and finds each input's column.
-// With register set, it makes columns for new inputs and notes the plant's name.
+// With register set, it makes columns for new inputs and notes the plant's name and the units.
 func (s names) settle(register bool) error {
+	if len(s.plant.Inputs)+len(s.plant.Targets) == 0 && !register {
+		return nil
+	}
+	units, noted, err := s.agreedUnits(s.plant)
+	if err != nil {
+		return err
+	}
 	stored, err := inputNames(s.readers)
 	if err != nil {
 		return err
@@ -30,7 +38,7 @@ func (s names) settle(register bool) error {
 	if err != nil {
 		return err
 	}
-	due := register && (slices.Contains(s.columns, -1) || string(plant) != s.settings.Plant) ||
+	due := register && (!noted || slices.Contains(s.columns, -1) || string(plant) != s.settings.Plant) ||
 		slices.ContainsFunc(s.plant.Inputs, func(in sensor.Input) bool { return slices.Contains(stored, in.Was) })
 	var renamed []sensor.Target
 	for _, t := range s.plant.Analytes() {
@@ -55,7 +63,7 @@ func (s names) settle(register bool) error {
 		if err == nil && register {
 			err = putState(tx, plantName, []byte(s.settings.Plant))
 		}
-		return err
+		return cmp.Or(err, units.put(tx))
 	})
 	if err == nil {
 		stored, err = inputNames(s.readers)
@@ -185,7 +193,7 @@ func (s names) withHistory() (found []string, err error) {
 	return append(found, targets...), err
 }
 
-// belongTo refuses another plant's store. One of format 1 does not say whose it is, and is known by its inputs.
+// belongTo refuses another plant's store, and one in other units. One of format 1 does not say whose it is, and is known by its inputs.
 func (s names) belongTo(plant sensor.Settings) error {
 	name, nameErr := State(s).Get(plantName)
 	inputs, err := inputNames(s.readers)
@@ -199,5 +207,8 @@ func (s names) belongTo(plant sensor.Settings) error {
 	}):
 		return fmt.Errorf("%w: it has none of this plant's inputs", ErrOtherPlant)
 	}
-	return nil
+	if _, _, err = s.agreedUnits(plant); errors.Is(err, ErrOtherUnit) {
+		return &Error{Action: "restore", Path: "that backup", Cause: err, Mend: "nothing was changed: stop the daemon, restore with --force, and then run 'softsensor units'"}
+	}
+	return err
 }

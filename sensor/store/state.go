@@ -19,6 +19,7 @@ const (
 	Notifications StateName = "notifications"
 	Subscriptions StateName = "subscriptions"
 	plantName     StateName = "plant"
+	unitsState    StateName = "units"
 )
 
 // Get returns a stored blob, or nil.
