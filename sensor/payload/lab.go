@@ -74,7 +74,9 @@ func labFields(d *decoding, entry gjson.Result) (fields labEntry, others bool) {
 	}
 	fields = labEntry{}
 	for key, value := range entry.All() {
-		if name, known := labKeys[separators.Replace(strings.ToLower(key.Str))]; !known {
+		if name, known := labKeys[separators.Replace(strings.ToLower(key.Str))]; !known && disowns(key.Str, value) {
+			fields["disowned"] = value
+		} else if !known {
 			d.note(fmt.Sprintf("the key %.40q is ignored", key.Str))
 			others = true
 		} else if value.String() != "" {
@@ -105,7 +107,7 @@ func (r *labReader) readEntry(d *decoding, entry gjson.Result) error {
 	// likely misspelt, or left out of a correction.
 	plain := o.ID == "" && o.Then == sensor.Report && !slices.ContainsFunc([]string{"sampled_from", "reported_at", "status"}, fields.has)
 	o.Bare = plain && !others && o.SampledAt.IsZero()
-	if d.judge(r.topic, fields.text("quality")) == notation.BadQuality || judgeAlone(fields.text("status")) == notation.BadQuality {
+	if d.judge(r.topic, fields.text("quality")) == notation.BadQuality || judgeAlone(fields.text("status")) == notation.BadQuality || fields.has("disowned") {
 		if o.Then = sensor.Void; o.Bare {
 			d.note("a value of bad quality is no result")
 			return nil

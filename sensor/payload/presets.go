@@ -21,6 +21,8 @@ type shape struct {
 	sharedQuality bool
 	// status can disown a value whatever its quality.
 	status []string
+	// beside leads to the objects whose other keys can too, as columns do in a file.
+	beside []string
 	// fault is there only when the tag could not be read.
 	fault []string
 	// uaType is where OPC UA gives the value's data type.
@@ -89,12 +91,13 @@ func plainJSON(valuePath string) shape {
 	if valuePath != "" && !isValueKey(valuePath[last:]) {
 		return s
 	}
-	s.status, s.unit = slices.Concat(coded("status"), coded("Status")), unitKeys
+	s.status, s.beside, s.unit = slices.Concat(coded("status"), coded("Status"), coded("status_code")), []string{"@this"}, unitKeys
 	// The value may be wrapped in several objects, as in data.value.value. The nearest comes first.
 	top, keys := s, strings.Split(valuePath, ".")
 	for at := 1; at < len(keys); at++ {
 		if parent := strings.Join(keys[:at], ".") + "."; isValueKey(keys[at]) {
 			s.quality, s.status, s.unit = append(under(parent, top.quality), s.quality...), append(under(parent, top.status), s.status...), append(under(parent, top.unit), s.unit...)
+			s.beside = append(s.beside, strings.TrimSuffix(parent, "."))
 		}
 	}
 	return s
@@ -132,7 +135,7 @@ func (s shape) with(source Source) shape {
 		s.samples = source.SamplesPath
 	}
 	if source.QualityPath != "" {
-		s.status = nil
+		s.status, s.beside = nil, nil
 	}
 	if len(source.Good) > 0 {
 		s.passes = qualities(source.Good).match

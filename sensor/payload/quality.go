@@ -7,7 +7,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"softsensor/sensor/notation"
+	"softsensor/sensor/payload/document"
+	"softsensor/sensor/table"
 )
 
 // judge applies the rule that files have too. What it learns of the source's codes is stored with the names.
@@ -22,6 +26,11 @@ func (d *decoding) judge(source, quality string) notation.Quality {
 
 // judgeAlone judges a code that says nothing of the source's others.
 func judgeAlone(code string) notation.Quality { return new(notation.QualityCodes).Judge(code) }
+
+// disowns judges a key that has no other meaning here.
+func disowns(key string, value gjson.Result) bool {
+	return value.Type != gjson.JSON && table.Disowns(document.Clip(key), document.Clip(value.String()))
+}
 
 // uaGood judges an OPC UA status, whose top two bits give its severity.
 func uaGood(status string) bool {

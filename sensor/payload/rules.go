@@ -38,7 +38,7 @@ type rule struct {
 	*input
 	shape                          shape
 	where                          map[place]string
-	value, time, unit              []*document.Path
+	value, time, unit, beside      []*document.Path
 	quality, status, fault, uaType []*document.Path
 }
 
@@ -58,6 +58,9 @@ func (r *rule) read(d *decoding, sample *document.Paths) (value *gjson.Result, f
 		return value, true
 	} else if quality == nil && value != nil && r.QualityPath != "" {
 		d.note(r.name + " has no quality at " + r.QualityPath + ", so it passes")
+	}
+	if value != nil && slices.ContainsFunc(r.beside, func(object *document.Path) bool { return sample.Has(object) && object.AnyOther(disowns) }) {
+		return value, true
 	}
 	status, uaType := sample.First(r.status), sample.First(r.uaType)
 	return value, value != nil && status != nil && judgeAlone(status.String()) == notation.BadQuality || uaType != nil && uaType.Int() == uaStatusType
@@ -111,7 +114,7 @@ func (g *group) add(header *document.Paths, in *input, s shape) {
 	p := &g.paths
 	r := &rule{
 		input: in, shape: s, where: map[place]string{},
-		value: p.AddAll(s.value), time: p.AddAll(s.time), unit: p.AddAll(s.unit),
+		value: p.AddAll(s.value), time: p.AddAll(s.time), unit: p.AddAll(s.unit), beside: p.AddAll(s.beside),
 		quality: p.AddAll(s.quality), status: p.AddAll(s.status), fault: p.AddAll(s.fault), uaType: p.AddAll(s.uaType),
 	}
 	if s.mark != "" && !slices.Contains(g.marks, p.Add(s.mark)) {

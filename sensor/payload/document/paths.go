@@ -103,6 +103,17 @@ func (n *Path) visit(value gjson.Result, pass uint64) {
 	})
 }
 
+// AnyOther reports whether the object at the path has a member that passes a test, and that no path leads to.
+func (n *Path) AnyOther(test func(key string, value gjson.Result) bool) (found bool) {
+	if n.Value.IsObject() {
+		n.Value.ForEach(func(key, member gjson.Result) bool {
+			found = n.children[key.Str] == nil && test(key.Str, member)
+			return !found
+		})
+	}
+	return found
+}
+
 // Whole returns the scanned sample.
 func (s *Paths) Whole() *gjson.Result { return &s.root.Value }
 
