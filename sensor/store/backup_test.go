@@ -288,3 +288,27 @@ func TestLostLogCountsAsDamage(t *testing.T) {
 	}
 	equal(t, "labs", len(labsOf(t, openIn(t, db.settings, db.plant))), 12)
 }
+
+func TestRestoreKeepsTheAlarmsAndWhatNobodyHasBeenToldYet(t *testing.T) {
+	db, backup := newStore(t, plantOf(time.Hour, "flow")), filepath.Join(t.TempDir(), "backup.db")
+	j := journalOf(t, db, false)
+	changes := []sensor.Alarm{{Name: sensor.LabExceeded, Target: "cod", Active: true, Since: epoch}, {Name: sensor.LabExceeded, Target: "cod", Since: epoch.Add(day)}}
+	for i, state := range []string{"then", "now"} {
+		j.AddAlarm(changes[i])
+		j.SetState(AlarmState, []byte(state))
+		j.SetState(Notifications, []byte(state))
+		if commit(t, j); i == 0 {
+			must(t, db.Backups.Write(t.Context(), backup))
+		}
+	}
+	_, err := Restore(t.Context(), db.settings, db.plant, Restoring{Backup: backup})
+	must(t, err)
+	for _, name := range []StateName{AlarmState, Notifications} {
+		state, err := db.State.Get(name)
+		must(t, err)
+		equal(t, string(name), string(state), "now")
+	}
+	kept, err := db.Estimates.AlarmChanges(time.Time{}, Forever)
+	must(t, err)
+	equal(t, "the changes", kept, changes)
+}

@@ -103,8 +103,8 @@ func (s Backups) replace(ctx context.Context, staged, former string, exporting b
 	if err == nil {
 		err = s.Write(ctx, former)
 	}
-	if err == nil && exporting {
-		err = copyUnsent(ctx, s.path, staged)
+	if err == nil {
+		err = carryOver(ctx, s.path, staged, exporting)
 	}
 	if err != nil {
 		return err
@@ -125,15 +125,23 @@ func makeWay(former string) error {
 	}
 }
 
-func copyUnsent(ctx context.Context, from, to string) error {
+// carryOver keeps what is about the present and not the history: the alarms, and whatever has yet to be sent.
+func carryOver(ctx context.Context, from, to string, exporting bool) error {
+	script := fmt.Sprintf(`ATTACH ? AS former; DELETE FROM main.states WHERE name IN ('%s', '%s');
+		INSERT INTO main.states SELECT * FROM former.states WHERE name IN ('%[1]s', '%[2]s');
+		INSERT INTO main.alarms SELECT NULL, since, name, target, active, message FROM former.alarms
+			WHERE (since, name, target) NOT IN (SELECT since, name, target FROM main.alarms) ORDER BY seq;`, AlarmState, Notifications)
 	unsent := func(table, columns string, sent mark) string {
 		return fmt.Sprintf(`INSERT OR IGNORE INTO main.%s (%s) SELECT %[2]s FROM former.%[1]s
 			WHERE seq > coalesce((SELECT value FROM former.marks WHERE name = '%[3]s'), 0) ORDER BY seq;`, table, columns, sent)
 	}
+	if exporting {
+		script += unsent("estimates", estimateColumns, markEstimatesSent) + unsent("forecasts", setColumns, markForecastsSent) +
+			unsent("outlooks", setColumns, markOutlooksSent)
+	}
 	db := connect(to, "")
-	_, err := db.ExecContext(ctx, `ATTACH ? AS former;`+unsent("estimates", estimateColumns, markEstimatesSent)+
-		unsent("forecasts", setColumns, markForecastsSent)+unsent("outlooks", setColumns, markOutlooksSent), address(from, "mode=ro"))
-	return explained(errors.Join(err, db.Close()), "read estimates from", from)
+	_, err := db.ExecContext(ctx, script, address(from, "mode=ro"))
+	return explained(errors.Join(err, db.Close()), "read", from)
 }
 
 // overwrite replaces the content in one transaction, which other processes see as any other.
