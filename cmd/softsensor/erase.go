@@ -33,7 +33,7 @@ from it. The estimates that were published stay. Only a backup brings the values
 		if err := cmp.Or(startErr, endErr); err != nil {
 			return err
 		}
-		frames, err := a.Edits.Erase(cmd.Context(), args[0], sensor.Period{From: start, To: end}, byCommand(request))
+		o, err := a.Edits.Erase(cmd.Context(), args[0], sensor.Period{From: start, To: end}, byCommand(request))
 		if err != nil {
 			return err
 		}
@@ -41,7 +41,8 @@ from it. The estimates that were published stay. Only a backup brings the values
 		if request.DryRun {
 			verb = "This would erase"
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "%s %s in %d frames, from %s to %s.\n", verb, args[0], frames, utc(start), utc(end))
+		fmt.Fprintf(cmd.OutOrStdout(), "%s %s in %d frames, from %s to %s.\n", verb, args[0], o.Frames.Replaced, utc(start), utc(end))
+		replayPast(cmd, a, o)
 		return nil
 	})
 	cmd.Flags().StringVar(&from, "from", "", "the `time` from which the probe was wrong")

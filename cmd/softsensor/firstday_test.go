@@ -39,3 +39,21 @@ func TestHistoryIsSentToANewInfluxDB(t *testing.T) {
 	db.Stop()
 	contains(t, fails(s, 1, "export --to-influxdb -c plant.yaml"), "was not sent")
 }
+
+func TestNoReplayedEstimateOutlivesTheDataThatItWasMadeFrom(t *testing.T) {
+	s := drivenSite(t)
+	s.run("import -c plant.yaml" + drivenFiles)
+	whole := s.run("export replayed -c plant.yaml")
+	s.write("more.csv", "sampled_at,cod\n2024-03-01 03:00,"+strings.Split(strings.Split(whole, "\n")[1], ",")[2]+"\n")
+	s.run("import -c plant.yaml --labs more.csv")
+	more := s.run("export replayed -c plant.yaml")
+	s.run("lab undo -c plant.yaml")
+	if undone := s.run("export replayed -c plant.yaml"); more == whole || undone != whole {
+		t.Errorf("the import changed them: %t, and its undo brought them back: %t", more != whole, undone == whole)
+	}
+	s.run("erase load --from 2024-03-25 --to 2024-04-10 -c plant.yaml")
+	erased := s.run("export replayed -c plant.yaml")
+	if last := len(erased) - 200; last < len(whole)/2 || erased[:500] != whole[:500] || strings.HasSuffix(whole, erased[last:]) {
+		t.Errorf("after the erasure they are:\n%s", erased)
+	}
+}

@@ -109,18 +109,18 @@ func (im *importing) run(cmd *cobra.Command, _ []string, cfg *config.Config) (er
 	}
 	if !im.noReplay {
 		memory.Release() // what was read is garbage by now
-		replayImport(cmd, a, o)
+		replayPast(cmd, a, o)
 	}
 	return nil
 }
 
-// replayImport gives the first day a trend and a score.
-func replayImport(cmd *cobra.Command, a *admin.Admin, imported admin.Outcome) {
+// replayPast gives the first day a trend and a score, and keeps them true to the history.
+func replayPast(cmd *cobra.Command, a *admin.Admin, edit admin.Outcome) {
 	shown := showProgress(cmd.ErrOrStderr(), "Replaying the history")
-	done, err := a.Edits.Replay(cmd.Context(), imported, shown.set)
+	done, err := a.Edits.Replay(cmd.Context(), edit, shown.set)
 	shown.end()
 	if err != nil {
-		fmt.Fprintln(cmd.ErrOrStderr(), "Note: the import is stored, but the past was not filled with replayed estimates:", err)
+		fmt.Fprintln(cmd.ErrOrStderr(), "Note: the change is stored, but the past was not filled with replayed estimates:", err)
 	} else if done.Estimates > 0 {
 		fmt.Fprintf(cmd.OutOrStdout(), "Replayed %d estimates from %s to %s, for the trend and the score. They are not published.\n", done.Estimates, utc(done.From), utc(done.To))
 	}

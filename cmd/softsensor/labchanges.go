@@ -67,6 +67,7 @@ come. 'softsensor lab changes' shows the numbers. Without one, it takes back the
 		out.rows(o.Labs)
 		out.review(o.Labs)
 		out.stored(o)
+		replayPast(cmd, a, o)
 		return nil
 	})
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "show what would change, and store nothing")

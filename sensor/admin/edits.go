@@ -39,6 +39,8 @@ type Outcome struct {
 	Frames store.FramePlan
 	// Change is its number in the audit trail, or zero if nothing was stored.
 	Change int64
+	// replayDue is set if it has removed what replayed estimates were made from.
+	replayDue bool
 }
 
 // NeedsReplace reports whether an import looks like a slip, which Request.Replace must confirm.
@@ -225,32 +227,35 @@ func (e Edits) Undo(ctx context.Context, change int64, r Request) (Outcome, erro
 		if o.Labs = ledger.Undo(revisions, r.Door); len(o.Labs.Revisions) == 0 {
 			return Refusef("change %d has been undone already", change)
 		}
-		if !r.DryRun {
+		first := slices.MinFunc(revisions, func(a, b sensor.Lab) int { return a.ReportedAt.Compare(b.ReportedAt) })
+		if o.replayDue, err = tx.DropReplayed(first.ReportedAt, change); err == nil && !r.DryRun {
 			o.Change, err = tx.Record(fmt.Sprintf("undid change %d; %s", change, o.Labs), o.Labs, change)
 		}
 		return err
 	})
 }
 
-// Erase removes an input's values over a period from the history, and returns how many frames had one.
-func (e Edits) Erase(ctx context.Context, input string, period sensor.Period, r Request) (frames int, err error) {
+// Erase removes an input's values over a period from the history. The frames that had one count as replaced.
+func (e Edits) Erase(ctx context.Context, input string, period sensor.Period, r Request) (Outcome, error) {
 	plant := e.admin.settings.Sensor
 	i := plant.InputIndex(input)
 	switch {
 	case i < 0:
-		return 0, Refusef("the config has no input %.40q", input)
+		return Outcome{}, Refusef("the config has no input %.40q", input)
 	case plant.Inputs[i].Formula != nil:
-		return 0, Refusef("%s is computed from other inputs: erase the one that was wrong", input)
+		return Outcome{}, Refusef("%s is computed from other inputs: erase the one that was wrong", input)
 	case plant.Inputs[i].LabDelay > 0:
-		return 0, Refusef("%s is measured by the lab: withdraw its results with 'softsensor lab void'", input)
+		return Outcome{}, Refusef("%s is measured by the lab: withdraw its results with 'softsensor lab void'", input)
 	case !period.To.After(period.From):
-		return 0, Refusef("the period must end after it begins")
+		return Outcome{}, Refusef("the period must end after it begins")
 	}
-	_, err = e.edit(ctx, r, func(tx *store.Edit, o *Outcome) (err error) {
-		if frames, err = tx.Erase(i, period); err == nil && frames > 0 && !r.DryRun {
-			o.Change, err = tx.Record(fmt.Sprintf("erased %s from %s to %s: %d frames", input, lab.Clock(period.From, plant.Location), lab.Clock(period.To, plant.Location), frames), lab.Plan{}, 0)
+	return e.edit(ctx, r, func(tx *store.Edit, o *Outcome) (err error) {
+		if o.Frames.Replaced, err = tx.Erase(i, period); err != nil || o.Frames.Replaced == 0 || r.DryRun {
+			return err
+		}
+		if o.replayDue, err = tx.DropReplayed(period.From, 0); err == nil {
+			o.Change, err = tx.Record(fmt.Sprintf("erased %s from %s to %s: %d frames", input, lab.Clock(period.From, plant.Location), lab.Clock(period.To, plant.Location), o.Frames.Replaced), lab.Plan{}, 0)
 		}
 		return err
 	})
-	return frames, err
 }

@@ -204,13 +204,13 @@ func TestEraseTakesOnlyItsPeriod(t *testing.T) {
 	before, _ := a.Revision()
 	period := sensor.Period{From: hour(2), To: hour(4).Add(time.Minute)}
 	for _, dry := range []bool{true, false} {
-		frames, err := a.Edits.Erase(t.Context(), "flow", period, Request{DryRun: dry})
+		o, err := a.Edits.Erase(t.Context(), "flow", period, Request{DryRun: dry})
 		must(t, err)
 		if !dry {
 			want[3], want[4], want[5] = math.NaN(), math.NaN(), math.NaN()
 		}
 		after, _ := a.Revision()
-		equal(t, "frames, and whether the history has a new revision", fmt.Sprint(frames, after != before), fmt.Sprint(3, !dry))
+		equal(t, "frames, and whether the history has a new revision", fmt.Sprint(o.Frames.Replaced, after != before), fmt.Sprint(3, !dry))
 		equal(t, "flows", flowsOf(t, a), want)
 	}
 }

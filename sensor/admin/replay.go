@@ -24,11 +24,11 @@ type Replayed struct {
 	sensor.Period
 }
 
-// Replay follows an import: it fills the time before the first published estimate with
-// those that the sensor would have made. It does nothing if the import left that time alone.
-func (e Edits) Replay(ctx context.Context, imported Outcome, progress func(done float64)) (done Replayed, err error) {
+// Replay follows an import, an undo or an erasure: it fills the time before the first published estimate with
+// those that the sensor would have made. It does nothing if the edit left that time alone.
+func (e Edits) Replay(ctx context.Context, edit Outcome, progress func(done float64)) (done Replayed, err error) {
 	a, s := e.admin, e.admin.settings.Sensor
-	until, changed, err := e.unpublished(imported)
+	until, changed, err := e.unpublished(edit)
 	if err != nil || !changed {
 		return done, err
 	}
@@ -69,15 +69,15 @@ func (e Edits) Replay(ctx context.Context, imported Outcome, progress func(done 
 	return done, a.Replayed.Replace(ctx, estimates)
 }
 
-// unpublished returns the last frame before the first published estimate, and whether an import has changed anything up to it.
-func (e Edits) unpublished(imported Outcome) (until time.Time, changed bool, err error) {
+// unpublished returns the last frame before the first published estimate, and whether an edit has changed anything up to it.
+func (e Edits) unpublished(edit Outcome) (until time.Time, changed bool, err error) {
 	published, _, spanErr := e.admin.Estimates.Span()
 	until, frameErr := e.admin.Frames.Last(cmp.Or(published, store.Forever).Add(-1))
 	changes, changesErr := e.admin.Frames.Changes(0)
-	if err := errors.Join(spanErr, frameErr, changesErr); err != nil || until.IsZero() || imported.Change == 0 {
+	if err := errors.Join(spanErr, frameErr, changesErr); err != nil || until.IsZero() || edit.Change == 0 {
 		return until, false, err
 	}
 	changes = slices.DeleteFunc(changes, func(c sensor.FrameChange) bool { return !c.Imported })
-	return until, imported.Frames.Changes() && len(changes) > 0 && !changes[len(changes)-1].From.After(until) ||
-		slices.ContainsFunc(imported.Labs.Revisions, func(l sensor.Lab) bool { return !l.SampledAt.After(until) }), nil
+	return until, edit.replayDue || edit.Frames.Changes() && len(changes) > 0 && !changes[len(changes)-1].From.After(until) ||
+		slices.ContainsFunc(edit.Labs.Revisions, func(l sensor.Lab) bool { return !l.SampledAt.After(until) }), nil
 }

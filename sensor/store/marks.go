@@ -14,6 +14,9 @@ const (
 	// markRenames counts the times that history was given a new name or unit.
 	markRenames mark = "renames"
 
+	// markReplayedLabs is the position of the last lab that the replayed estimates may rest on.
+	markReplayedLabs mark = "replayed labs"
+
 	// markLive is the stamp of the last frame that a daemon closed on this database.
 	markLive mark = "live"
 	// markWallClock is the last time on the wall clock that a daemon trusted.

@@ -49,5 +49,20 @@ func (s Replayed) Replace(ctx context.Context, estimates [][]sensor.Estimate) (e
 			}
 		}
 	}
-	return s.transact(func(tx *sql.Tx) error { return raiseMark(tx, markImports, 1) })
+	return s.transact(func(tx *sql.Tx) error {
+		last, err := lastLab(tx)
+		return cmp.Or(err, setMark(tx, markReplayedLabs, last), raiseMark(tx, markImports, 1))
+	})
+}
+
+// DropReplayed removes the replayed estimates from a time on, and reports whether a replay should follow. For the undo of
+// a change it gives that change's number, since one that came after the replay has had no part in it.
+func (e *Edit) DropReplayed(from time.Time, undoes int64) (due bool, err error) {
+	due, err = single[bool](e.tx, `SELECT value >= coalesce((SELECT first_lab FROM changes WHERE seq = ?1), 0)
+		AND ?2 < coalesce((SELECT min(time) FROM estimates), ?2 + 1) FROM marks WHERE name = ?3`, undoes, nanos(from), string(markReplayedLabs))
+	if err != nil || !due {
+		return false, err
+	}
+	_, err = e.tx.Exec(`DELETE FROM replayed WHERE time >= ?`, nanos(from))
+	return true, cmp.Or(err, raiseMark(e.tx, markImports, 1))
 }
