@@ -11,6 +11,7 @@ import (
 	"softsensor/sensor/admin"
 	"softsensor/sensor/status"
 	"softsensor/sensor/store"
+	"softsensor/sensor/testbed"
 )
 
 func (r *rig) lookAhead() {
@@ -101,5 +102,33 @@ func TestAReloadBeforeTheCommitDoesNotBringBackOlderForecasts(t *testing.T) {
 	s := r.await("the reload", func(status.Snapshot) bool { return strings.Contains(r.log.String(), "changed by a command") })
 	if made := s.Targets[0].Forecasts[0].MadeAt; !made.Equal(now) {
 		t.Errorf("the forecasts are those of %v, at %v", made, now)
+	}
+}
+
+func TestALabReachesTheOutlookAndItsAlarmWithoutAStep(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed()
+	r.settings.Sensor.Targets[0].Limits = []sensor.Limit{{Value: 150, Over: sensor.Month}}
+	r.start()
+	stored := func(n int) (all []sensor.Outlook) {
+		a := r.admin()
+		testbed.Eventually(t, fmt.Sprint(n, " stored outlooks"), func() bool {
+			all = nil
+			must(t, a.Outlooks.Scan(t.Context(), time.Time{}, store.Forever, func(o sensor.Outlook) { all = append(all, o) }))
+			return len(all) == n
+		})
+		return all
+	}
+	stored(1)
+	now := r.clock.Now()
+	r.sendLabs([]sensor.Lab{{Target: "cod", SampledAt: now, ReportedAt: now, Value: 50000}})
+	r.peer.Flush()
+	r.peer.Await("softsensor/mill/alarm/period_at_risk/cod", func(body string) bool { return strings.Contains(body, `"active":true`) })
+	if o := stored(2); !(o[0].SoFar < 150 && o[1].SoFar > 150) || r.status().Counters.Frames > 0 {
+		t.Errorf("got %+v, after %d steps", o, r.status().Counters.Frames)
+	}
+	r.tick()
+	if o := stored(3); !(o[2].SoFar == o[1].SoFar) {
+		t.Errorf("the step went from %+v to %+v", o[1], o[2])
 	}
 }

@@ -179,8 +179,8 @@ func (e *engine) publish() {
 	if len(e.framer.ready) > 0 || e.time.behind(e.queue()) {
 		return
 	}
+	e.fault(e.publisher.catchUp(e.framer.aligner.Closed()))
 	if e.publisher.checkLabs(); e.publisher.outdated {
-		e.fault(e.publisher.catchUp())
 		e.publisher.publish()
 	}
 }

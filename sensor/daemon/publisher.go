@@ -44,12 +44,17 @@ func (p *publisher) validUntil(made time.Time, every time.Duration) (until time.
 	return until, p.time.doubt().why != "" || until.After(p.time.now())
 }
 
-// catchUp makes the outlooks that no step has yet, unless the history is old or is being replayed.
-func (p *publisher) catchUp() error {
-	if _, recent := p.validUntil(p.plant.Last.Time, time.Hour); !recent || p.settings.DataClock || p.time.doubt().why != "" {
+// catchUp makes the outlooks that new labs call for, unless a frame has yet to close or the history is being replayed.
+func (p *publisher) catchUp(closed time.Time) error {
+	now := p.time.now()
+	if now.Sub(closed) >= p.settings.Sensor.Step || p.settings.DataClock || p.time.doubt().why != "" {
 		return nil
 	}
-	changes, err := p.plant.CatchUpOutlooks()
+	made, changes, err := p.plant.CatchUpOutlooks(now)
+	for _, outlooks := range made {
+		p.journal.AddAhead(nil, outlooks)
+		p.outdated = true
+	}
 	p.raise(changes)
 	return err
 }
@@ -89,7 +94,10 @@ func (p *publisher) raise(changes []sensor.Alarm) {
 
 // checkLabs raises what a lab calls for without waiting for a frame, and keeps the alarms' words current.
 func (p *publisher) checkLabs() {
-	p.raise(p.plant.Alarms.CheckLabs(p.time.now()))
+	changes, crash := p.plant.CheckLabs(p.time.now())
+	if p.raise(changes); crash != nil {
+		p.complaints.warn("the labs' alarms cannot be judged", "error", crash)
+	}
 	reworded := p.plant.Alarms.Reworded()
 	p.notifier.Observe(reworded)
 	for _, a := range reworded {

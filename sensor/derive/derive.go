@@ -77,8 +77,18 @@ func (d *Inputs) AddLabs(labs ...sensor.Lab) {
 	}
 }
 
-// Complete overwrites the frame's derived inputs.
+// Complete overwrites the frame's derived inputs. A crash leaves them missing, since every reader of the history comes through here.
 func (d *Inputs) Complete(f sensor.Frame) {
+	defer func() {
+		if recover() == nil {
+			return
+		}
+		for i, in := range d.plant.Inputs {
+			if !in.Sensed() {
+				f.Values[i], f.States[i] = math.NaN(), sensor.Missing
+			}
+		}
+	}()
 	if d.UsesLabs() {
 		d.fillLabs(f)
 	}

@@ -115,3 +115,12 @@ func BenchmarkComplete(b *testing.B) {
 		})
 	}
 }
+
+func TestACrashLeavesTheDerivedInputsMissing(t *testing.T) {
+	slip := &sensor.Formula{Operands: []int{0}, Of: func([]float64) float64 { panic("a slip") }}
+	f := sensor.Frame{Values: []float64{1, 2}, States: make([]sensor.InputState, 2)}
+	derive.New(sensor.Settings{Inputs: []sensor.Input{{Name: "flow"}, {Name: "load", Formula: slip}}}).Complete(f)
+	if f.Values[0] != 1 || !math.IsNaN(f.Values[1]) || f.States[1] != sensor.Missing {
+		t.Errorf("got %+v", f)
+	}
+}

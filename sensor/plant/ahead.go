@@ -8,7 +8,6 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/alarm"
 	"softsensor/sensor/forecast"
-	"softsensor/sensor/permit"
 )
 
 // lookAhead adds the forecasts to the latest output. If they fail they are bad, and the estimate stands.
@@ -75,24 +74,41 @@ func (t *Target) resumeAhead(s sensor.Settings, saved Saved) {
 	}
 }
 
-// CatchUpOutlooks gives outlooks as of the last frame to the targets that lack them, as after
-// an import or with a new limit, and returns the alarms that were raised or cleared.
-// The next step may be a day away.
-func (p *Plant) CatchUpOutlooks() (changes []sensor.Alarm, err error) {
+// CatchUpOutlooks makes the outlooks anew of the targets that have had a lab or been restored, since the next step may be a
+// day away. It returns them, and the alarms that were raised or cleared. Every frame that has ended by now must have had its step.
+func (p *Plant) CatchUpOutlooks(now time.Time) (made [][]sensor.Outlook, changes []sensor.Alarm, err error) {
 	for _, t := range p.Targets {
-		current := len(t.Outlooks) == len(t.Limits) && len(t.Limits) > 0 && p.Last.Time.Sub(t.Outlooks[0].Time) < time.Hour
-		if current || len(t.Limits) == 0 || p.Last.Values == nil {
+		if t.caughtUp || len(t.Limits) == 0 || p.Last.Values == nil {
 			continue
 		}
-		w := permit.NewWatcher(p.Settings, t.Target, p.history)
-		err = errors.Join(err, Guarded(func() (err error) {
-			if t.Outlooks, err = w.Step(p.Last, sensor.NoEstimate(p.Last.Time, t.Name), t.Estimator.Results()); err == nil {
-				changes = append(changes, p.Alarms.CheckPeriods(t.Outlooks, w.Closed())...)
+		t.caughtUp = true
+		latest := t.Latest.Estimate
+		if now.Sub(latest.Time) > time.Hour {
+			latest = sensor.NoEstimate(now, t.Name)
+		}
+		latest.Time = now
+		err = errors.Join(err, Guarded(func() error {
+			outlooks, err := t.periods.Step(p.Last, latest, t.results(p, now))
+			if outlooks != nil {
+				t.Outlooks, made = outlooks, append(made, outlooks)
+				changes = append(changes, p.Alarms.CheckPeriods(outlooks, t.periods.Closed())...)
 			}
 			return err
 		}))
 	}
-	return changes, err
+	return made, changes, err
+}
+
+// results returns those that an outlook counts at now.
+func (t *Target) results(p *Plant, now time.Time) []sensor.Result {
+	if p.Results == nil {
+		return t.Estimator.Results()
+	}
+	results := p.Results(t.Name)
+	if toCome := func(r sensor.Result) bool { return r.SampledAt.After(now) || r.FirstReported.After(now) }; slices.ContainsFunc(results, toCome) {
+		return slices.DeleteFunc(slices.Clone(results), toCome)
+	}
+	return results
 }
 
 func (out *TargetOutput) ahead() alarm.Ahead {

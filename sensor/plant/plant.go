@@ -6,6 +6,7 @@ package plant
 import (
 	"cmp"
 	"runtime"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,6 +27,8 @@ type Plant struct {
 	Last sensor.Frame
 	// Annotate, unless nil, adds to an estimate what only the caller knows about its frame.
 	Annotate func(*sensor.Estimate, sensor.Frame)
+	// Results, unless nil, gives the outlooks a target's labs as they arrive. An estimator has one only a step after its sample's frame.
+	Results func(target string) []sensor.Result
 
 	// atOnce is how many targets work side by side.
 	atOnce     int
@@ -73,6 +76,7 @@ func (p *Plant) AddLab(l sensor.Lab) {
 	p.derived.AddLabs(l)
 	for _, t := range p.Targets {
 		t.Estimator.AddLab(l)
+		t.caughtUp = t.caughtUp && l.Target != t.Name
 	}
 }
 
@@ -103,17 +107,24 @@ func (p *Plant) Steps(frames []sensor.Frame, stepped func(target int, out Target
 	outputs := make([]Output, len(frames))
 	for k, f := range frames {
 		outputs[k].Targets = cells[k*n : (k+1)*n]
-		outputs[k].Alarms = append(p.Alarms.CheckLabs(f.Time), p.checkAlarms(outputs[k].Targets)...)
+		outputs[k].Alarms = p.checkAlarms(f.Time, outputs[k].Targets)
 		p.Last = f
 	}
 	return outputs
 }
 
+// CheckLabs judges the labs reported by now, and returns the alarms that were raised or cleared. It needs no frame.
+func (p *Plant) CheckLabs(now time.Time) (changes []sensor.Alarm, crash error) {
+	crash = Guarded(func() error { changes = p.Alarms.CheckLabs(now); return nil })
+	return changes, crash
+}
+
 // checkAlarms also judges a target that has crashed, or it could go without estimates and nobody be told.
-func (p *Plant) checkAlarms(targets []TargetOutput) (changes []sensor.Alarm) {
+func (p *Plant) checkAlarms(now time.Time, targets []TargetOutput) []sensor.Alarm {
+	changes, crash := p.CheckLabs(now)
 	for i := range targets {
 		t := &targets[i]
-		t.Crash = cmp.Or(t.Crash, Guarded(func() error {
+		t.Crash = cmp.Or(t.Crash, crash, Guarded(func() error {
 			changes = append(changes, p.Alarms.CheckTarget(t.Estimate, t.score)...)
 			changes = append(changes, p.Alarms.CheckAhead(t.ahead())...)
 			changes = append(changes, p.Alarms.CheckPeriods(t.Outlooks, t.closed)...)

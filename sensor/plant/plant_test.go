@@ -40,12 +40,11 @@ func TestACrashRaisesTheAlarmForALostEstimate(t *testing.T) {
 func TestACrashInAnAlarmsRuleDoesNotStopThePlant(t *testing.T) {
 	p, frame := dailyPlant(&emptyHistory{})
 	p.Alarms, p.Last = nil, frame
-	if _, err := p.CatchUpOutlooks(); !errors.Is(err, errPanic) {
+	if _, _, err := p.CatchUpOutlooks(frame.Time); !errors.Is(err, errPanic) {
 		t.Errorf("catching up gave %v", err)
 	}
-	outputs := make([]TargetOutput, 1)
-	if p.checkAlarms(outputs); !errors.Is(outputs[0].Crash, errPanic) {
-		t.Errorf("the step gave %v", outputs[0].Crash)
+	if crash := p.Step(frame).Targets[0].Crash; !errors.Is(crash, errPanic) {
+		t.Errorf("the step gave %v", crash)
 	}
 }
 

@@ -27,6 +27,8 @@ type Target struct {
 	ForecastError error
 
 	periods *permit.Watcher
+	// caughtUp is set while CatchUpOutlooks has seen all its labs.
+	caughtUp bool
 	// forecaster is nil until it is first needed, since it has to read the history.
 	forecaster *forecast.Forecaster
 	// fitted is the time of its newest fit.
@@ -58,7 +60,7 @@ func (t *Target) step(p *Plant, f sensor.Frame) TargetOutput {
 		t.Latest = TargetOutput{Estimate: t.Estimator.Step(f), score: t.Estimator.Score()}
 		if len(t.Limits) > 0 {
 			// If the history cannot be read, the estimate says so and the outlooks stay due.
-			t.Latest.Outlooks, _ = t.periods.Step(f, t.Latest.Estimate, t.Estimator.Results())
+			t.Latest.Outlooks, _ = t.periods.Step(f, t.Latest.Estimate, t.results(p, f.Time))
 			t.Latest.closed = t.periods.Closed()
 		}
 		t.economise()

@@ -33,7 +33,7 @@ type batch struct {
 func newBatch() *batch { return &batch{states: map[StateName][]byte{}, marks: map[mark]int64{}} }
 
 func (b *batch) empty() bool {
-	return !b.rewound && len(b.readings)+len(b.late)+len(b.frames)+len(b.estimates)+len(b.labs)+len(b.fits)+
+	return !b.rewound && len(b.readings)+len(b.late)+len(b.frames)+len(b.estimates)+len(b.outlooks)+len(b.labs)+len(b.fits)+
 		len(b.alarms)+len(b.deadLetters)+len(b.states)+len(b.marks) == 0
 }
 
