@@ -112,7 +112,7 @@ var (
 
 func (f timeFinder) isZone(c *column) bool {
 	// With gaps, EST is rather a flag for an estimate.
-	complete := c.filled == len(f.head.data)
+	complete := !c.sparse
 	hinted := zoneHints.within(c.slug)
 	afterClock := c.at > 0 && f.head.columns[c.at-1].some(func(text string) bool { return strings.Contains(text, ":") })
 	return !c.wanted && c.all(func(text string) bool {

@@ -18,8 +18,12 @@ type column struct {
 	texts           []string
 	counts          map[string]int
 	filled, numbers int
+	// sparse is set if some row has no cell in it.
+	sparse bool
 
 	role Role
+	// doubted is set for a column of values that may be one of places or flags instead.
+	doubted bool
 	// subject is the one column of values that it qualifies, or nil if it speaks of its whole row.
 	subject *column
 	// keep, if set, holds the folded values whose rows are read.
@@ -38,7 +42,7 @@ func newColumn(h *head, at int, names *directory) *column {
 			c.filled++
 		}
 	}
-	c.numbers = c.count(isNumber)
+	c.numbers, c.sparse = c.count(isNumber), c.filled < len(h.data)
 	return c
 }
 
@@ -74,7 +78,7 @@ func (c *column) flagMeaning(text string) meaning {
 	case strings.Contains(c.slug, "detect"):
 		yes, no = sound, below
 	}
-	if yesWords.has(fold(text)) {
+	if isYes(text) {
 		return yes
 	}
 	return no

@@ -150,7 +150,7 @@ func (t *table) checkSure(title string) error {
 
 // qualifiersOf lists the columns that may say something of the values in one.
 func (t *table) qualifiersOf(value *column) columns {
-	qualifiers := t.columns.where(func(c *column) bool { return c.qualifies() })
+	qualifiers := t.columns.where(func(c *column) bool { return c.qualifies() || c.doubted && c != value })
 	if t.long() {
 		// Of several units, as with one for the detection limit, the value's is the next.
 		unit := cmp.Or(t.columns.first(func(c *column) bool { return c.role == RoleUnit && c.at > value.at }), t.the(RoleUnit))
@@ -199,7 +199,9 @@ func (t *table) findSubjects() {
 		}
 	}
 	values := t.columns.where(func(c *column) bool { return c.role == RoleValue && (c.wanted || len(t.columns) < 1000) })
-	for _, c := range t.columns.where(func(c *column) bool { return c.qualifies() && c.subject == nil && c.filled > 0 && c.role != RolePlace }) {
+	for _, c := range t.columns.where(func(c *column) bool {
+		return (c.qualifies() || c.doubted) && c.subject == nil && c.filled > 0 && c.role != RolePlace
+	}) {
 		c.subject = values.first(c.names)
 	}
 }

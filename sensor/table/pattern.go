@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"softsensor/sensor/notation"
 )
@@ -49,20 +50,28 @@ func (p patterns) namesRows(c *column) bool {
 	return len(c.texts) >= fewest && c.all(hasDigit) && !namesPlaces(c) && p.differsWithin(c, p.instant) <= c.filled/10
 }
 
+// fewCells is the most different cells of a column of places or states that only its pattern gives away.
+const fewCells = 4
+
 // labelsRows reports whether every row has one of a column's few cells, as with places and states.
 func (p patterns) labelsRows(c *column) bool {
-	const few = 4
-	return c.filled == len(p.rows) && len(c.texts) > 1 && len(c.texts) <= few && 2*len(c.texts) <= c.filled
+	return !c.sparse && len(c.texts) <= fewCells && 2*len(c.texts) <= c.filled
 }
 
-// takesTurns reports whether a column leads the wanted ones and its cells come round in a fixed order, as when a logger polls several places.
-func (p patterns) takesTurns(c *column) bool {
-	for i := range p.rows {
-		if c.in(&p.rows[i]) != c.texts[i%len(c.texts)] {
-			return false
-		}
-	}
-	return p.columns.first(func(other *column) bool { return other.wanted || other == c }) == c
+// isCoded reports whether a column labels its rows with whole numbers, or with yes and no. A no may be left empty.
+func (p patterns) isCoded(c *column) bool {
+	return c.all(isCode) && p.labelsRows(c) || c.all(isFlag) && len(c.texts) < len(p.rows) && (!c.sparse || c.all(isYes))
+}
+
+// isState tells codes for a state, one of which is 0 or no, from those for places.
+func isState(c *column) bool { return c.all(isFlag) || c.counts["0"] > 0 }
+
+// repeatsTime reports whether a column has a part of each row's time, such as its year.
+func (p patterns) repeatsTime(c *column) bool {
+	return !isState(c) && !slices.ContainsFunc(p.rows, func(r row) bool {
+		parts := strings.FieldsFunc(p.when(&r), func(r rune) bool { return !unicode.IsDigit(r) })
+		return !slices.Contains(parts, c.in(&r)) && !slices.Contains(parts, "0"+c.in(&r))
+	})
 }
 
 // band is the range of the numbers that come with one cell.
@@ -83,8 +92,8 @@ func (p patterns) bands(c, value *column) []band {
 }
 
 // separates reports whether a column's cells sort the numbers of a wanted column into bands that lie well apart.
-// If stuck is set, one of them must be a single number, such as the 0 of a broken link.
-func (p patterns) separates(c *column, stuck bool) bool {
+// For a state, one of them must be a single number, such as the 0 of a broken link.
+func (p patterns) separates(c *column) bool {
 	return p.columns.first(func(value *column) bool {
 		if !value.wanted || len(value.texts) <= len(c.texts) || c.names(value) { // a setpoint does that too
 			return false
@@ -96,7 +105,7 @@ func (p patterns) separates(c *column, stuck bool) bool {
 		for i := 1; i < len(bands); i++ {
 			lower, upper := bands[i-1], bands[i]
 			apart := upper.low-lower.high > 2*widest || upper.low > 2*max(lower.high, 0)
-			if apart && (!stuck || lower.low == lower.high || upper.low == upper.high) {
+			if apart && (!isState(c) || lower.low == lower.high || upper.low == upper.high) {
 				return true
 			}
 			bands[i].high = max(upper.high, lower.high)

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,13 +29,55 @@ func TestNumbersAndFlagsThatLabelRows(t *testing.T) {
 		"a flag that comes with zeros":   {"Platnost", "1,1,0,1", "18.4,18.7,0,19.5"},
 		"a lone flag that mostly holds":  {"Geçerli", "True,True,False,True", "18.4,18.7,18.7,19.5"},
 		"places under a harmless header": {"Batch", "pool,pool,ditch,ditch", "7.9,7.8,6.4,6.5"},
+		"places with like values":        {"Becken", "1,1,2,2", "7.9,7.8,7.7,7.9"},
+		"places with long numbers":       {"STN", "4021,4035,4035,4021", "7.9,7.8,7.7,7.9"},
+		"a flag over a held value":       {"Platnost", "1,1,0,1", "18.4,18.7,18.7,19.5"},
+		"a flag that is seldom set":      {"Chyba", ",,1,", "18.4,18.7,18.7,19.5"},
+		"codes over a held value":        {"Tila", "0,0,2,0", "18.4,18.7,18.7,19.5"},
 		"a footnote":                     {"x", ",,*,", "18.4,18.7,18.7,19.5"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, _, err := Reader{Plant: plant}.Readings(t.Context(), daily("time;"+c.header+";flow", c.cells, c.flows))
 			wantError(t, err, c.header, "--keep")
+			_, _, err = Reader{Plant: plant}.Readings(t.Context(), daily("time;flow;"+c.header, c.flows, c.cells))
+			wantError(t, err, c.header, "--keep")
 		})
 	}
+}
+
+func TestAmongManySwitchesOnlyAValuesOwnFlagIsDoubted(t *testing.T) {
+	const flows, flags = "18.4,18.7,18.7,19.5", "1,1,0,1"
+	got, _ := readings(t, Settings{}, daily("time;flow;Gate;Screen;Press;Scraper", flows, flags, flags, flags, flags))
+	wantEqual(t, got, "Mar1T00:00=18.4 Mar2T00:00=18.7 Mar3T00:00=18.7 Mar4T00:00=19.5\n")
+	_, _, err := Reader{Plant: plant}.Readings(t.Context(), daily("time;flow;flow.Q;Gate;Screen;Press;Scraper", flows, flags, flags, flags, flags, flags))
+	wantError(t, err, "flow.Q", "--keep")
+}
+
+func TestAColumnThatIsSteadyInTheHeadIsJudgedByTheRest(t *testing.T) {
+	for later, refused := range map[string]bool{"2": true, "0": true, "1.5": false, "2 3 4 5": false, "Bad": false} {
+		content, cells := []byte("time,x,flow\n"), slices.Concat(slices.Repeat([]string{"1"}, headerRows), strings.Fields(later))
+		for i, cell := range cells {
+			content = fmt.Appendf(content, "%d,%s,%d.5\n", march.Unix()+int64(i), cell, i)
+		}
+		if _, _, err := (Reader{Plant: plant}).Readings(t.Context(), text(string(content))); refused != (err != nil) {
+			t.Errorf("with %s later: %v", later, err)
+		}
+	}
+}
+
+func TestASurveyDoesNotTakePlacesForAnInput(t *testing.T) {
+	const header, places, flows = "time;Becken;flow", "1,1,2,2", "7.9,7.8,7.7,7.9"
+	_, _, err := Reader{}.SurveyReadings(t.Context(), daily(header, places, flows))
+	wantError(t, err, "Becken", "--keep")
+	found, _, err := Reader{Settings: Settings{Keep: map[string][]string{"Becken": {"2"}}}}.SurveyReadings(t.Context(), daily(header, places, flows))
+	if err != nil || len(found) != 1 || found[0].Values != 2 {
+		t.Errorf("the survey finds %+v, %v", found, err)
+	}
+}
+
+func TestPartsOfTheDateAreNoPlaces(t *testing.T) {
+	got, _ := readings(t, Settings{}, text("time,Kuu,flow\n2024-02-28,2,5.5\n2024-02-29,2,6\n2024-03-01,3,7\n2024-03-02,3,6\n"))
+	wantEqual(t, got, "Feb28T00:00=5.5 Feb29T00:00=6 Mar1T00:00=7 Mar2T00:00=6\n")
 }
 
 func TestOtherSensorsAndRemarksDoNoHarm(t *testing.T) {
@@ -50,7 +93,7 @@ func TestOtherSensorsAndRemarksDoNoHarm(t *testing.T) {
 }
 
 func TestOnePlaceAfterAnotherIsRefused(t *testing.T) {
-	content := []byte("time,Kohde,flow\n")
+	content := []byte("time,K1,flow\n")
 	for i := range int64(4 * headerRows) {
 		content = fmt.Appendf(content, "%d,%d,%d.5\n", march.Unix()+i%(2*headerRows), 1+i/(2*headerRows), i)
 	}
@@ -72,12 +115,17 @@ func TestWhatALongLabFileSaysOfItsRows(t *testing.T) {
 		}
 		return values, err
 	}
-	for header, cells := range map[string]string{"Notes": ",Below detection limit,,,", "Remarque": ",Non détecté,,,", "x": ",U,,,", "NonDetect": "0,1,0,0,0"} {
+	for header, cells := range map[string]string{"Notes": ",Below detection limit,,,", "Remarque": ",Non détecté,,,", "x": ",U,,,", "NonDetect": "0,1,0,0,0",
+		"Remarque analyse": ",Résultat < seuil de quantification,,,"} {
 		if got, err := read(header, cells); fmt.Sprint(got) != "[12 <3 11 60 13]" {
 			t.Errorf("%s: got %v, %v", header, got, err)
 		}
 	}
+	if got, err := read("Comment", ",,,Above permit limit,"); fmt.Sprint(got) != "[12 3 11 60 13]" {
+		t.Errorf("a breach of the permit is no bound: got %v, %v", got, err)
+	}
 	for header, cells := range map[string]string{
+		"Notes":   ",the second run came out below the detection limit,,,",
 		"Comment": ",field blank,,,", "Sample ID": "S-11,BLANK-1,S-12,SPIKE-1,S-13", "Kohde": "1,2,3,1,2", "Site name": "P1,P2,P3,P4,P5",
 	} {
 		_, err := read(header, cells)

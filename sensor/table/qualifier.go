@@ -16,7 +16,8 @@ type qualifier struct {
 	index map[string]int32
 	now   int32
 	last  string
-	// maybeSeries is set if it has no number in the head of a wide table, and isSeries once it has shown a measurement.
+	// maybeSeries is set if it has no number in the head of a wide table, and isSeries once such
+	// a column, or a doubted one, has shown a measurement.
 	maybeSeries, isSeries bool
 }
 
@@ -43,8 +44,10 @@ func (q *qualifier) step(r *row) bool {
 	}
 	at, known := q.index[text]
 	switch {
+	case q.doubted && !known && !isFlag(text) && !isNumber(text), q.doubted && text == "" && !q.sparse:
+		at = q.now // a gap in a sensor's record
 	case known:
-	case q.maybeSeries && isNumber(text) && (q.filled == 0 || !isCode(text)):
+	case isNumber(text) && (q.maybeSeries && (q.filled == 0 || !isCode(text)) || q.doubted && (len(q.cells) > fewCells || !isCode(text))):
 		q.isSeries, q.role = true, RoleValue
 	case len(q.cells) > maxQualifierCells:
 		at = maxQualifierCells
@@ -68,7 +71,7 @@ func (q *qualifier) settle(long, labs bool) {
 		case i == maxQualifierCells:
 		case cell.text == "" || q.isSeries || q.role == RoleUnit || q.maybeSeries && q.filled == 0 && standsForValue(cell.text) && !isFault(cell.text):
 			cell.meaning = sound
-		case q.role == RolePlace || q.role == unexplained:
+		case q.role == RolePlace || q.role == unexplained || q.doubted:
 		case isFlag(cell.text) && q.flagMeaning(cell.text) != unknown:
 			cell.meaning = q.flagMeaning(cell.text)
 		case q.role == RoleQuality || q.role == RoleStatus:

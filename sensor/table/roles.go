@@ -21,9 +21,9 @@ type roleFinder struct {
 	head  *head
 	names *directory
 	labs  bool
-	// numeric counts the columns of numbers, and switches those of true and false.
-	numeric, switches int
-	statesUnits       bool
+	// numeric counts the columns of numbers.
+	numeric     int
+	statesUnits bool
 }
 
 func (f roleFinder) assign() error {
@@ -31,7 +31,6 @@ func (f roleFinder) assign() error {
 		return err
 	}
 	f.numeric = len(f.columns.where(func(c *column) bool { return c.numbers > 0 && c.role != RoleTime }))
-	f.switches = len(f.columns.where(func(c *column) bool { return c.numbers == 0 && c.all(isFlag) }))
 	f.statesUnits = f.long() && f.columns.first(func(c *column) bool { return c.most(notation.IsPlainlyUnit) }) != nil
 	place := f.the(RolePlace)
 	for _, c := range f.columns.with(unexplained) {
@@ -42,6 +41,7 @@ func (f roleFinder) assign() error {
 		}
 	}
 	if !f.long() {
+		f.doubtCodes()
 		f.findSubjects()
 	}
 	return nil
@@ -146,7 +146,7 @@ func (f roleFinder) roleOf(c *column) Role {
 		return RolePlace
 	case idHeaders.has(c.slug):
 		return f.roleOfID(c)
-	case !f.long() && f.mayLabel(c):
+	case c.keep != nil && c.numbers > 0 && !f.long(), !f.long() && f.sortsValues(c):
 		return unexplained
 	case c.most(isNumber) || c.numbers > 0 && !f.long() && !f.mixesNamesAndNumbers(c):
 		return f.roleOfNumbers(c)
@@ -154,28 +154,55 @@ func (f roleFinder) roleOf(c *column) Role {
 	return f.roleOfWords(c)
 }
 
-// mayLabel reports whether a column of a wide table, which would pass for one more sensor or for remarks, behaves like
-// the number of a place or the mark of a valid row. A pump stops a flow too, so one that its header names is let be.
-func (f roleFinder) mayLabel(c *column) bool {
-	aside := asideHints.within(c.slug)
-	isTrue := func(text string) bool { return yesWords.has(fold(text)) && !hasDigit(text) }
+// isSensor reports whether a header shows a column to be a measurement or a machine's state. A pump stops a flow too.
+func (f roleFinder) isSensor(c *column) bool {
+	return f.head.unitOf(c.at) != "" || sensorHints.within(c.slug)
+}
+
+// sortsValues reports whether a column of a wide table, which would pass for one more
+// sensor or for remarks, sorts the values as the name of a place or the mark of a valid row does.
+func (f roleFinder) sortsValues(c *column) bool {
+	aside, coded := asideHints.within(c.slug), c.all(isCode) || c.all(isFlag)
 	switch {
-	case f.head.unitOf(c.at) != "" || aside && (f.labs || c.numbers > 0 || c.all(isFlag)) || machineHints.within(c.slug):
+	case !f.labelsRows(c) || f.isSensor(c) || c.all(isFlag) && hasDigit(c.slug): // P101
 		return false
-	case c.all(isFlag) && hasDigit(c.slug): // P101
-		return false
-	case c.all(isFlag) && c.most(isTrue) && f.switches == 1:
-		return true
-	case !f.labelsRows(c) || !c.all(isCode) && !c.all(isFlag) && !aside && !remarkHints.within(c.slug):
-		return false
+	case aside:
+		return !f.labs && c.numbers == 0 && !coded && f.separates(c)
 	}
-	isState := c.all(isFlag) || c.counts["0"] > 0
-	return f.separates(c, isState) || !isState && c.numbers > 0 && f.takesTurns(c)
+	return (coded || remarkHints.within(c.slug)) && f.separates(c)
+}
+
+// doubtCodes marks the columns of a wide table whose few whole numbers, or yes and no, may number places or flag
+// rows although the values do not show it. A table with many such is a list of a plant's switches and modes.
+func (f roleFinder) doubtCodes() {
+	const mostLabels = 3
+	values := f.columns.with(RoleValue)
+	wanted := values.where(func(c *column) bool { return c.wanted })
+	measured := values.first(func(c *column) bool { return c.wanted || !c.all(isCode) })
+	var unsure columns
+	headers := map[string]bool{}
+	for _, c := range values {
+		if c.wanted || !f.isCoded(c) || f.isSensor(c) || asideHints.within(c.slug) {
+			continue
+		}
+		switch {
+		case wanted.first(c.names) != nil: // its flag, or else its setpoint
+			c.doubted = isState(c)
+		case hasDigit(c.slug) || f.repeatsTime(c): // a tag such as P101, or the month
+		case !isState(c) && measured != nil && c.at < measured.at: // what tells rows apart comes first
+			c.doubted = true
+		case isState(c) || c.counts["1"] > 0 || c.all(isLongCode) && !c.all(isRound):
+			unsure, headers[c.slug] = append(unsure, c), true
+		}
+	}
+	for _, c := range unsure {
+		c.doubted = len(headers) <= mostLabels
+	}
 }
 
 // mixesNamesAndNumbers tells places such as 7 and Weir, which every row has, from measurements with words among them.
 func (f roleFinder) mixesNamesAndNumbers(c *column) bool {
-	return c.filled == len(f.rows) && c.count(isCode) == c.numbers && !c.some(standsForValue) && !c.some(isKnown)
+	return !c.sparse && c.count(isCode) == c.numbers && !c.some(standsForValue) && !c.some(isKnown)
 }
 
 func isKnown(text string) bool { return meaningOf(text) != unknown }
@@ -199,7 +226,7 @@ func (f roleFinder) isQuality(c *column) bool {
 	case qualityHints.within(c.slug) && (f.long() || ofValue || !strings.Contains(c.slug, "_") || strings.Count(c.slug, "_") == 1 && len(c.texts) <= 4):
 		return true
 	case soundHints.within(c.slug) || faultHints.within(c.slug):
-		return c.all(isFlag) && (ofValue || !strings.Contains(c.slug, "_"))
+		return c.all(isFlag) && (ofValue || !strings.Contains(c.slug, "_") && !sensorHints.within(c.slug))
 	case ofValue && (statusHeaders.has(c.slug) || strings.HasSuffix(c.slug, "_status")) && (c.some(isCode) || c.some(isFlag)):
 		return true
 	}
@@ -247,7 +274,7 @@ func (f roleFinder) roleOfNumbers(c *column) Role {
 func (f roleFinder) roleOfWords(c *column) Role {
 	var has [above + 1]bool
 	for _, text := range c.texts {
-		if len(text) == 1 && isLetter(text[0]) && (c.filled == len(f.rows) || !f.labs) {
+		if len(text) == 1 && isLetter(text[0]) && (!c.sparse || !f.labs) {
 			has[unknown] = true // in every row, U and D may as well be upstream and downstream
 		} else {
 			has[meaningOf(text)] = true
@@ -262,13 +289,13 @@ func (f roleFinder) roleOfWords(c *column) Role {
 	switch {
 	case remark && !c.some(f.isVerdict):
 		return RoleIgnore
-	case remark && (has[control] || !f.long() && f.numeric > 1 && (has[below] || has[above])), c.all(isMark):
+	case remark && (has[control] || (has[below] || has[above]) && (!f.long() && f.numeric > 1 || c.some(isSentence))), c.all(isMark):
 		return unexplained // it may be about another sample or analysis
 	case f.labs && !status && !bound && c.all(func(text string) bool { return isFlag(text) && fold(text) != "true" && fold(text) != "false" }):
 		return unexplained // a person's yes or no may be about the result
 	case ownSeries && c.all(isFault) && 2*c.filled < len(f.rows) && !c.some(notation.Withdraws):
 		return RoleQuality
-	case ownSeries && (c.all(standsForValue) || (has[below] || has[above]) && (f.head.unitOf(c.at) != "" || !has[sound] && !has[unknown] && c.filled == len(f.rows))):
+	case ownSeries && (c.all(standsForValue) || (has[below] || has[above]) && (f.head.unitOf(c.at) != "" || !has[sound] && !has[unknown] && !c.sparse)):
 		return RoleValue
 	case ownSeries && (has[below] || has[above]) && !has[sound] && f.numeric > 1:
 		return unexplained
@@ -289,12 +316,13 @@ func (f roleFinder) roleOfWords(c *column) Role {
 
 // isVerdict reports whether a remark is one that a column of statuses or bounds would have.
 func (f roleFinder) isVerdict(remark string) bool {
-	const mostWords = 4
 	if !f.labs {
 		return notation.Withdraws(remark) || strings.HasPrefix(remark, "Bad") && !strings.Contains(remark, " ")
 	}
-	return notation.Withdraws(remark) || len(strings.Fields(remark)) <= mostWords && meaningOf(remark) >= control
+	return notation.Withdraws(remark) || meaningOf(remark) >= below || meaningOf(remark) == control && !isSentence(remark)
 }
+
+func isSentence(text string) bool { return strings.Count(Slug(text), "_") >= 4 }
 
 // namesPlaces reports whether a column's cells tell places apart, as INF-0301 and EFF-0301 do.
 func namesPlaces(c *column) bool {

@@ -56,14 +56,15 @@ var (
 	boundHints    = listOf(`qualifier _sign_ detect censor`)
 	// A yes or a 1 under these headers means a sound value, a faulty one, and one below the detection limit.
 	soundHints      = listOf(`_valid _válid _gültig _gueltig _geldig _good_ isgood isvalid _ok_ _approved _accepted _reportable`)
-	faultHints      = listOf(`_invalid _ungültig _questionable _bad_ isbad _rejected _void _excluded _deleted`)
+	faultHints      = listOf(`_invalid _ungültig _questionable _bad_ isbad _rejected _void _excluded _deleted err_ error_ _fehler_`)
 	undetectedHints = listOf(`non_detect nondetect not_detect undetect censor _below`)
 	// placeHints mark numbers that are names, and numberHints those that are unless they count rows.
 	placeHints  = listOf(`site station location _point_ _place_ stelle standort _lieu_ _punto_ outfall serial device`)
 	numberHints = listOf(`_id_ _no_ _nr_ _code_`)
-	// machineHints mark the state of something that is switched, or how many of them run.
-	machineHints = listOf(`pump pomp bomba blower gebläse aerat mixer motor valve ventil dosing _run _on_ _open`)
-	remarkHints  = listOf(`comment remark _note_ _notes_ bemerk kommentar observa opmerking remarque`)
+	// sensorHints mark the state of something that is switched, how many of them run, and what is often measured in a few whole numbers.
+	sensorHints = listOf(`pump pomp bomba blower gebläse aerat mixer motor valve ventil dosing _run _on_ _open
+		setpoint _sp_ sollwert _temp_ températ temperat _rain_ rainfall _bod _tss_ coli`)
+	remarkHints = listOf(`comment remark _note_ _notes_ bemerk kommentar observa opmerking remarque`)
 	// asideHints mark what tells about a value without changing its meaning.
 	asideHints = listOf(`analyst technician _operator_ _by_ initials _user method batch weekday _week_ _month_ _shift_ _weather_ limit _mdl_ _lod_ _loq_ _rl_
 		dilution uncertainty _min_ _max_ minimum maximum _count_`)
@@ -79,10 +80,10 @@ var (
 	undetectedWords = listOf(`not_detect non_detect nondetect undetect no_detect non_détect nicht_nachw nicht_nachg non_rileva niet_aan não_detect`)
 	belowCodes      = listOf(`u uj nd n_d bdl bql lt n_n less_than`)
 	aboveCodes      = listOf(`gt tntc greater_than`)
-	// Alone, below and above may be places on a river: they make a bound with one of limitWords.
+	// Alone, below and above may be places on a river, and a limit may be the permit's: they make a bound with one of limitWords.
 	belowWords = listOf(`below less_than unter inférieur inferior debajo`)
 	aboveWords = listOf(`above greater_than over über oberhalb supérieur superior`)
-	limitWords = listOf(`limit límite range detect quantif grenze _dl_ _mdl_ _lod_ _loq_ _lq_ _ld_ _rl_`)
+	limitWords = listOf(`range detec détect uantif report nachweis bestimmung _dl_ _mdl_ _lod_ _loq_ _lq_ _ld_ _rl_`)
 	// measuredCodes are laboratories' qualifiers for a value that stands: measured, estimated or diluted.
 	measuredCodes = listOf(`m j e d eq detect detected measured actual estimated`)
 	yesWords      = listOf(`1 true yes y ja oui si sí wahr vrai verdadero vero waar`)
@@ -129,7 +130,14 @@ func isPadded(text string) bool { return len(text) > 1 && text[0] == '0' && text
 // isMark reports whether text is a footnote's sign, such as *.
 func isMark(text string) bool { return strings.Trim(text, "*!?#†") == "" }
 
-func isFlag(text string) bool { return yesWords.has(fold(text)) || noWords.has(fold(text)) }
+func isLongCode(text string) bool { return len(text) >= 3 }
+
+// isRound reports whether a whole number is one that a person would choose for a setpoint.
+func isRound(text string) bool { return strings.HasSuffix(text, "0") || strings.HasSuffix(text, "5") }
+
+func isYes(text string) bool { return yesWords.has(fold(text)) }
+
+func isFlag(text string) bool { return isYes(text) || noWords.has(fold(text)) }
 
 func isPlace(text string) bool {
 	words := strings.Split(Slug(text), "_")
@@ -171,9 +179,9 @@ func meaningOf(text string) meaning {
 		bound = sensor.Exact // markup, or a sentence
 	}
 	switch limit := limitWords.within(slug); {
-	case bound == sensor.Below || belowCodes.has(slug) || undetectedWords.within(slug) || limit && belowWords.within(slug):
+	case bound == sensor.Below || belowCodes.has(slug) || undetectedWords.within(slug) || limit && (belowWords.within(slug) || strings.Contains(text, " < ")):
 		return below
-	case bound == sensor.Above || aboveCodes.has(slug) || limit && aboveWords.within(slug) && !strings.Contains(slug, "detect"):
+	case bound == sensor.Above || aboveCodes.has(slug) || limit && (aboveWords.within(slug) || strings.Contains(text, " > ")) && !strings.Contains(slug, "detect"):
 		return above
 	case slug == "" && (text == "" || text == "=" || text == "-"):
 		return sound
