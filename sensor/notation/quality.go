@@ -74,7 +74,7 @@ var (
 	goodWords = strings.Fields("ok true final historical normal gut bon bonne bueno buena buono buona bom boa goed held censored complete completed reported released correct correcte corrected")
 	badWords  = strings.Fields("false err nok comm malo mala ruim")
 	// withdrawals begin the words for a result that must not be used.
-	withdrawals = strings.Split("void,cancel,reject,invalid,withdrawn,deleted,discard,not valid,not accept,incorrect,"+
+	withdrawals = strings.Split("void,cancel,reject,invalid,withdrawn,deleted,discard,do not use,not valid,not accept,incorrect,"+
 		"ungültig,ungueltig,verworfen,abgelehnt,storniert,rejet,refus,annul,anulad,rechaz,inválid,rejeit,respint,scartat,non valid,ongeldig,afgekeurd", ",")
 )
 

@@ -209,7 +209,9 @@ func CutValueUnit(text string) (value, unit string) {
 	}
 	if parts := valueFirst.FindStringSubmatch(text); parts != nil {
 		unit = strings.Trim(parts[2], "[]()")
-		known := IsUnit(unit) && (StatesUnit(unit) || unit == "pH") && (len(unit) > 1 || unit == "%") // a lone letter is more often a laboratory's flag
+		// Any other lone letter is more often a laboratory's flag.
+		plain := len(unit) > 1 || unit == "%" || strings.Contains("mCF", unit) && strings.HasSuffix(text, " "+unit)
+		known := plain && IsUnit(unit) && (StatesUnit(unit) || unit == "pH")
 		if known || oneOverOther.MatchString(unit) && StatesUnit(unit) {
 			return parts[1], unit
 		}

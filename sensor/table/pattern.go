@@ -54,13 +54,13 @@ func (p patterns) namesRows(c *column) bool {
 const fewCells = 4
 
 // labelsRows reports whether every row has one of a column's few cells, as with places and states.
-func (p patterns) labelsRows(c *column) bool {
-	return !c.sparse && len(c.texts) <= fewCells && 2*len(c.texts) <= c.filled
+func (p patterns) labelsRows(c *column, most int) bool {
+	return !c.sparse && len(c.texts) <= most && 2*len(c.texts) <= c.filled
 }
 
 // isCoded reports whether a column labels its rows with whole numbers, or with yes and no. A no may be left empty.
-func (p patterns) isCoded(c *column) bool {
-	return c.all(isCode) && p.labelsRows(c) || c.all(isFlag) && len(c.texts) < len(p.rows) && (!c.sparse || c.all(isYes))
+func (p patterns) isCoded(c *column, most int) bool {
+	return c.all(isCode) && p.labelsRows(c, most) || c.all(isFlag) && len(c.texts) < len(p.rows) && (!c.sparse || c.all(isYes))
 }
 
 // isState tells codes for a state, one of which is 0 or no, from those for places.

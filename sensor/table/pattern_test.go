@@ -31,6 +31,7 @@ func TestNumbersAndFlagsThatLabelRows(t *testing.T) {
 		"places under a harmless header": {"Batch", "pool,pool,ditch,ditch", "7.9,7.8,6.4,6.5"},
 		"places with like values":        {"Becken", "1,1,2,2", "7.9,7.8,7.7,7.9"},
 		"places with long numbers":       {"STN", "4021,4035,4035,4021", "7.9,7.8,7.7,7.9"},
+		"places that do not start at 1":  {"Vasca", "3,4,4,3", "7.9,7.8,7.7,7.9"},
 		"a flag over a held value":       {"Platnost", "1,1,0,1", "18.4,18.7,18.7,19.5"},
 		"a flag that is seldom set":      {"Chyba", ",,1,", "18.4,18.7,18.7,19.5"},
 		"codes over a held value":        {"Tila", "0,0,2,0", "18.4,18.7,18.7,19.5"},
@@ -54,7 +55,7 @@ func TestAmongManySwitchesOnlyAValuesOwnFlagIsDoubted(t *testing.T) {
 }
 
 func TestAColumnThatIsSteadyInTheHeadIsJudgedByTheRest(t *testing.T) {
-	for later, refused := range map[string]bool{"2": true, "0": true, "1.5": false, "2 3 4 5": false, "Bad": false} {
+	for later, refused := range map[string]bool{"2": true, "0": true, "1.5": false, "2 3 4 5 6": true, "2 3 4 5 6 7 8 9 10 11 12 13": false, "Bad": false} {
 		content, cells := []byte("time,x,flow\n"), slices.Concat(slices.Repeat([]string{"1"}, headerRows), strings.Fields(later))
 		for i, cell := range cells {
 			content = fmt.Appendf(content, "%d,%s,%d.5\n", march.Unix()+int64(i), cell, i)
@@ -73,6 +74,21 @@ func TestASurveyDoesNotTakePlacesForAnInput(t *testing.T) {
 	if err != nil || len(found) != 1 || found[0].Values != 2 {
 		t.Errorf("the survey finds %+v, %v", found, err)
 	}
+}
+
+func TestALoggerMayPollManyPlaces(t *testing.T) {
+	_, _, err := Reader{Plant: plant}.Readings(t.Context(), daily("time;Cell;flow", "1,2,3,4,5,6,1,2,3,4,5,6", "7,8,7,8,8,7,8,7,7,7,8,8"))
+	wantError(t, err, "Cell", "--keep")
+}
+
+func TestSmallWholeResultsAreNoPlaces(t *testing.T) {
+	got, _ := labResults(t, Settings{}, daily("Date;COD;Oil", "50,51,50,52", "5,6,5,5"))
+	wantEqual(t, fmt.Sprint(strings.Count(got, "cod")), "4")
+}
+
+func TestUnitsOfOneLetterBehindReadings(t *testing.T) {
+	got, _ := readings(t, Settings{}, daily("time;flow;ph", "1.5 m,2 m", "14 C,2C"))
+	wantEqual(t, got, "Mar1T00:00=1.5 Mar2T00:00=2\nMar1T00:00=14")
 }
 
 func TestPartsOfTheDateAreNoPlaces(t *testing.T) {
@@ -125,8 +141,9 @@ func TestWhatALongLabFileSaysOfItsRows(t *testing.T) {
 		t.Errorf("a breach of the permit is no bound: got %v, %v", got, err)
 	}
 	for header, cells := range map[string]string{
-		"Notes":   ",the second run came out below the detection limit,,,",
-		"Comment": ",field blank,,,", "Sample ID": "S-11,BLANK-1,S-12,SPIKE-1,S-13", "Kohde": "1,2,3,1,2", "Site name": "P1,P2,P3,P4,P5",
+		"Notes": ",the second run came out below the detection limit,,,", "Remarks": ",below our limit,,,", "Note": ",Sample was discarded,,,", "SP": "10,20,30,10,40",
+		"Comments": ",Blank was below detection limit,,,",
+		"Comment":  ",field blank,,,", "Sample ID": "S-11,BLANK-1,S-12,SPIKE-1,S-13", "Kohde": "1,2,3,1,2", "Site name": "P1,P2,P3,P4,P5",
 	} {
 		_, err := read(header, cells)
 		wantError(t, err, header, "--keep")

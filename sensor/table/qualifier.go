@@ -47,7 +47,7 @@ func (q *qualifier) step(r *row) bool {
 	case q.doubted && !known && !isFlag(text) && !isNumber(text), q.doubted && text == "" && !q.sparse:
 		at = q.now // a gap in a sensor's record
 	case known:
-	case isNumber(text) && (q.maybeSeries && (q.filled == 0 || !isCode(text)) || q.doubted && (len(q.cells) > fewCells || !isCode(text))):
+	case isNumber(text) && (q.maybeSeries && (q.filled == 0 || !isCode(text)) || q.doubted && (len(q.cells) > maxCodes || !isCode(text))):
 		q.isSeries, q.role = true, RoleValue
 	case len(q.cells) > maxQualifierCells:
 		at = maxQualifierCells

@@ -164,7 +164,7 @@ func (f roleFinder) isSensor(c *column) bool {
 func (f roleFinder) sortsValues(c *column) bool {
 	aside, coded := asideHints.within(c.slug), c.all(isCode) || c.all(isFlag)
 	switch {
-	case !f.labelsRows(c) || f.isSensor(c) || c.all(isFlag) && hasDigit(c.slug): // P101
+	case !f.labelsRows(c, fewCells) || f.isSensor(c) || c.all(isFlag) && hasDigit(c.slug): // P101
 		return false
 	case aside:
 		return !f.labs && c.numbers == 0 && !coded && f.separates(c)
@@ -182,16 +182,21 @@ func (f roleFinder) doubtCodes() {
 	var unsure columns
 	headers := map[string]bool{}
 	for _, c := range values {
-		if c.wanted || !f.isCoded(c) || f.isSensor(c) || asideHints.within(c.slug) {
+		// What tells rows apart comes first. A laboratory's results are often a dozen whole numbers too.
+		leads, most := !isState(c) && measured != nil && c.at < measured.at, fewCells
+		if leads && !f.labs {
+			most = maxCodes
+		}
+		if c.wanted || !f.isCoded(c, most) || f.isSensor(c) || asideHints.within(c.slug) {
 			continue
 		}
 		switch {
 		case wanted.first(c.names) != nil: // its flag, or else its setpoint
 			c.doubted = isState(c)
 		case hasDigit(c.slug) || f.repeatsTime(c): // a tag such as P101, or the month
-		case !isState(c) && measured != nil && c.at < measured.at: // what tells rows apart comes first
+		case leads:
 			c.doubted = true
-		case isState(c) || c.counts["1"] > 0 || c.all(isLongCode) && !c.all(isRound):
+		case isState(c) || c.counts["1"] > 0 || !f.labs && c.all(isDigit) || c.all(isLongCode) && !c.all(isRound):
 			unsure, headers[c.slug] = append(unsure, c), true
 		}
 	}
@@ -265,7 +270,7 @@ func (f roleFinder) roleOfNumbers(c *column) Role {
 	case !f.long():
 		return RoleValue
 	case asideHints.within(c.slug) && !c.all(isFlag) || len(c.texts) > maxCodes || numbersRows || slices.Equal(c.texts, f.value.texts),
-		len(c.texts) > 2 && 3*len(c.texts) > 2*c.filled:
+		!c.all(isCode) && len(c.texts) > 2 && 3*len(c.texts) > 2*c.filled:
 		return RoleIgnore
 	}
 	return unexplained
@@ -319,10 +324,12 @@ func (f roleFinder) isVerdict(remark string) bool {
 	if !f.labs {
 		return notation.Withdraws(remark) || strings.HasPrefix(remark, "Bad") && !strings.Contains(remark, " ")
 	}
-	return notation.Withdraws(remark) || meaningOf(remark) >= below || meaningOf(remark) == control && !isSentence(remark)
+	slug, meaning := Slug(remark), meaningOf(remark)
+	return notation.Withdraws(remark) || slices.ContainsFunc(strings.Split(slug, "_"), notation.Withdraws) ||
+		meaning >= below || belowWords.within(slug) && limitHints.within(slug) || meaning == control && !isSentence(remark)
 }
 
-func isSentence(text string) bool { return strings.Count(Slug(text), "_") >= 4 }
+func isSentence(text string) bool { return strings.Count(Slug(text), "_") >= 5 }
 
 // namesPlaces reports whether a column's cells tell places apart, as INF-0301 and EFF-0301 do.
 func namesPlaces(c *column) bool {

@@ -62,7 +62,7 @@ var (
 	placeHints  = listOf(`site station location _point_ _place_ stelle standort _lieu_ _punto_ outfall serial device`)
 	numberHints = listOf(`_id_ _no_ _nr_ _code_`)
 	// sensorHints mark the state of something that is switched, how many of them run, and what is often measured in a few whole numbers.
-	sensorHints = listOf(`pump pomp bomba blower gebläse aerat mixer motor valve ventil dosing _run _on_ _open
+	sensorHints = listOf(`pump pomp bomba blower gebläse aerat mixer motor valve ventil dosing _run _on_ _open _in_service
 		setpoint _sp_ sollwert _temp_ températ temperat _rain_ rainfall _bod _tss_ coli`)
 	remarkHints = listOf(`comment remark _note_ _notes_ bemerk kommentar observa opmerking remarque`)
 	// asideHints mark what tells about a value without changing its meaning.
@@ -81,9 +81,10 @@ var (
 	belowCodes      = listOf(`u uj nd n_d bdl bql lt n_n less_than`)
 	aboveCodes      = listOf(`gt tntc greater_than`)
 	// Alone, below and above may be places on a river, and a limit may be the permit's: they make a bound with one of limitWords.
-	belowWords = listOf(`below less_than unter inférieur inferior debajo`)
+	belowWords = listOf(`below less_than unter kleiner inférieur inferior debajo`)
 	aboveWords = listOf(`above greater_than over über oberhalb supérieur superior`)
-	limitWords = listOf(`range detec détect uantif report nachweis bestimmung _dl_ _mdl_ _lod_ _loq_ _lq_ _ld_ _rl_`)
+	limitWords = listOf(`range detec détect rileva uantif reporting nachweis bestimmung _dl_ _mdl_ _lod_ _loq_ _lq_ _ld_ _rl_`)
+	limitHints = listOf(`limit límite grenz`)
 	// measuredCodes are laboratories' qualifiers for a value that stands: measured, estimated or diluted.
 	measuredCodes = listOf(`m j e d eq detect detected measured actual estimated`)
 	yesWords      = listOf(`1 true yes y ja oui si sí wahr vrai verdadero vero waar`)
@@ -129,6 +130,8 @@ func isPadded(text string) bool { return len(text) > 1 && text[0] == '0' && text
 
 // isMark reports whether text is a footnote's sign, such as *.
 func isMark(text string) bool { return strings.Trim(text, "*!?#†") == "" }
+
+func isDigit(text string) bool { return len(text) == 1 && hasDigit(text) }
 
 func isLongCode(text string) bool { return len(text) >= 3 }
 
@@ -178,7 +181,7 @@ func meaningOf(text string) meaning {
 	if len(rest) > len("reporting limit") || strings.ContainsAny(rest, "<>") {
 		bound = sensor.Exact // markup, or a sentence
 	}
-	switch limit := limitWords.within(slug); {
+	switch limit := limitWords.within(slug) && !controlWords.within(slug); {
 	case bound == sensor.Below || belowCodes.has(slug) || undetectedWords.within(slug) || limit && (belowWords.within(slug) || strings.Contains(text, " < ")):
 		return below
 	case bound == sensor.Above || aboveCodes.has(slug) || limit && (aboveWords.within(slug) || strings.Contains(text, " > ")) && !strings.Contains(slug, "detect"):
