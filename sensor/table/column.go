@@ -69,7 +69,7 @@ func (c *column) all(test func(string) bool) bool {
 func (c *column) flagMeaning(text string) meaning {
 	yes, no := unknown, unknown
 	switch {
-	case faultHints.within(c.slug):
+	case faultHints.within(c.slug) || faultHeaders.has(c.slug):
 		yes, no = faulty, sound
 	case soundHints.within(c.slug):
 		yes, no = sound, faulty
@@ -82,6 +82,11 @@ func (c *column) flagMeaning(text string) meaning {
 		return yes
 	}
 	return no
+}
+
+// asksIfSound reports whether a yes or a no under its header marks a fault.
+func (c *column) asksIfSound() bool {
+	return c.flagMeaning("1") == faulty || c.flagMeaning("0") == faulty
 }
 
 func (c *column) isSpacer() bool { return c.header == "" && c.filled == 0 }

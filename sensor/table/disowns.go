@@ -1,7 +1,6 @@
 package table
 
 import (
-	"slices"
 	"strings"
 
 	"softsensor/sensor/notation"
@@ -20,8 +19,6 @@ func Disowns(header, cell string) bool {
 		return false
 	case isFlag(cell) && c.flagMeaning(cell) != unknown:
 		return c.flagMeaning(cell) == faulty
-	case isFlag(cell) && slices.Contains([]string{"fault", "error"}, c.slug):
-		return yesWords.has(fold(cell))
 	case qualityHints.within(c.slug):
 		return bad
 	}

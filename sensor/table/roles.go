@@ -140,8 +140,10 @@ func (f roleFinder) roleOf(c *column) Role {
 		return RoleUnit
 	case f.isQuality(c):
 		return RoleQuality
+	case c.all(isFlag) && c.asksIfSound() && (f.long() || f.labs):
+		return RoleStatus
 	case c.all(isFlag) && c.flagMeaning("1") != unknown && (f.long() || f.labs):
-		return map[bool]Role{true: RoleStatus, false: RoleBound}[c.flagMeaning("1") == faulty || c.flagMeaning("0") == faulty]
+		return RoleBound
 	case placeHeaders.has(c.slug) || c.header == "_measurement" || c.most(isPlace) && !c.all(isKnown): // the second is InfluxDB's
 		return RolePlace
 	case idHeaders.has(c.slug):
@@ -156,7 +158,7 @@ func (f roleFinder) roleOf(c *column) Role {
 
 // isSensor reports whether a header shows a column to be a measurement or a machine's state. A pump stops a flow too.
 func (f roleFinder) isSensor(c *column) bool {
-	return f.head.unitOf(c.at) != "" || sensorHints.within(c.slug)
+	return f.head.unitOf(c.at) != "" || machineHints.within(c.slug) || coarseHints.within(c.slug) && !c.all(isFlag)
 }
 
 // sortsValues reports whether a column of a wide table, which would pass for one more
@@ -230,8 +232,8 @@ func (f roleFinder) isQuality(c *column) bool {
 	switch {
 	case qualityHints.within(c.slug) && (f.long() || ofValue || !strings.Contains(c.slug, "_") || strings.Count(c.slug, "_") == 1 && len(c.texts) <= 4):
 		return true
-	case soundHints.within(c.slug) || faultHints.within(c.slug):
-		return c.all(isFlag) && (ofValue || !strings.Contains(c.slug, "_") && !sensorHints.within(c.slug))
+	case c.asksIfSound():
+		return c.all(isFlag) && (ofValue || !strings.Contains(c.slug, "_"))
 	case ofValue && (statusHeaders.has(c.slug) || strings.HasSuffix(c.slug, "_status")) && (c.some(isCode) || c.some(isFlag)):
 		return true
 	}

@@ -34,6 +34,7 @@ var (
 	idHeaders      = listOf(`id sample_id sampleid lab_id sample_no sample_number`)
 	placeHeaders   = listOf(`sample_point sampling_point sample_location location site station`)
 	statusHeaders  = listOf(`status state flag q statuscode status_code`)
+	faultHeaders   = listOf(`fault error fehler`)
 	minuteHeaders  = listOf(`minute minuto min`)
 	clockHeaders   = listOf(`time hour hora uhrzeit zeit heure ora tijd sample_time time_of_day stunde`)
 	monthHeaders   = listOf(`month mon mo mm monat mes mês mois mese maand`)
@@ -56,14 +57,15 @@ var (
 	boundHints    = listOf(`qualifier _sign_ detect censor`)
 	// A yes or a 1 under these headers means a sound value, a faulty one, and one below the detection limit.
 	soundHints      = listOf(`_valid _válid _gültig _gueltig _geldig _good_ isgood isvalid _ok_ _approved _accepted _reportable`)
-	faultHints      = listOf(`_invalid _ungültig _questionable _bad_ isbad _rejected _void _excluded _deleted err_ error_ _fehler_`)
+	faultHints      = listOf(`_invalid _ungültig _questionable _bad_ isbad _rejected _void _excluded _deleted`)
 	undetectedHints = listOf(`non_detect nondetect not_detect undetect censor _below`)
 	// placeHints mark numbers that are names, and numberHints those that are unless they count rows.
 	placeHints  = listOf(`site station location _point_ _place_ stelle standort _lieu_ _punto_ outfall serial device`)
 	numberHints = listOf(`_id_ _no_ _nr_ _code_`)
-	// sensorHints mark the state of something that is switched, how many of them run, and what is often measured in a few whole numbers.
-	sensorHints = listOf(`pump pomp bomba blower gebläse aerat mixer motor valve ventil dosing _run _on_ _open _in_service
-		setpoint _sp_ sollwert _temp_ températ temperat _rain_ rainfall _bod _tss_ coli`)
+	// machineHints mark the state of something that is switched, or how many of them run.
+	machineHints = listOf(`pump pomp bomba blower gebläse aerat mixer motor valve ventil dosing _run _on_ _open _in_service`)
+	// coarseHints mark what is often set or measured in a few whole numbers.
+	coarseHints = listOf(`setpoint _sp_ sollwert _temp_ températ temperat _rain_ rainfall _bod _tss_ coli`)
 	remarkHints = listOf(`comment remark _note_ _notes_ bemerk kommentar observa opmerking remarque`)
 	// asideHints mark what tells about a value without changing its meaning.
 	asideHints = listOf(`analyst technician _operator_ _by_ initials _user method batch weekday _week_ _month_ _shift_ _weather_ limit _mdl_ _lod_ _loq_ _rl_
