@@ -33,13 +33,14 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 		return nil, err
 	}
 	common := &shared{process: p, db: db, journal: journal, end: end}
-	aligner := align.New(s.Sensor)
+	aligner, labs := align.New(s.Sensor), lab.NewLedger(s.Sensor)
 	notifier := notify.New(s.Notify, s.Sender(), p.Log, func(state []byte) { journal.SetState(store.Notifications, state) })
 	var filters []string
 	var alarms []sensor.Alarm
 	err := errors.Join(
 		common.restoreState(store.Subscriptions, func(data []byte) error { return json.Unmarshal(data, &filters) }),
 		common.restoreState(store.AlarmState, func(data []byte) error { return json.Unmarshal(data, &alarms) }),
+		common.restoreState(store.LabTags, func(data []byte) error { return json.Unmarshal(data, &labs.Tags) }),
 		common.restoreState(store.Notifications, notifier.Restore),
 		common.restoreState(store.Aliases, decoder.RestoreNames),
 		common.restoreState(store.AlignerState, aligner.UnmarshalBinary),
@@ -60,16 +61,16 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 	e.plant.Annotate = e.framer.blameClocks
 	e.publisher = &publisher{shared: common, broker: broker, notifier: notifier}
 	e.fitter = &fitter{shared: common, done: make(chan estimator.Fit, 1)}
-	e.committer = &committer{shared: common, broker: broker, framer: e.framer, filters: decoder.Filters(), done: make(chan error, 1),
+	e.committer = &committer{shared: common, broker: broker, framer: e.framer, tags: labs.Tags, filters: decoder.Filters(), done: make(chan error, 1),
 		durable: func(fits bool) {
 			if e.exporter.Wake(); fits {
 				k.changed.Raise()
 			}
 		}}
-	e.loader = &loader{labs: lab.NewLedger(common.settings.Sensor), shared: common, framer: e.framer, learn: e.learn,
+	e.loader = &loader{labs: labs, shared: common, framer: e.framer, learn: e.learn,
 		changed: func() { k.changed.Raise(); e.exporter.Wake() },
 		loaded:  func() { e.publisher.outdated = true; e.fitter.ask() }}
-	e.intake = &intake{shared: common, broker: broker, decoder: decoder, framer: e.framer, labs: e.loader.labs, followLabs: e.loader.followLabs, learn: e.learn}
+	e.intake = &intake{shared: common, broker: broker, decoder: decoder, framer: e.framer, labs: labs, followLabs: e.loader.followLabs, learn: e.learn}
 
 	exporting := export.Options{Store: db, Journal: journal, Targets: s.Sensor.Targets, Log: p.Log, Clock: p.clock.Now}
 	if s.DataClock { // a replay waits for its fits and for the disk
@@ -77,7 +78,7 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 		e.fitter.inStep, e.fitter.mostDeaths, e.committer.linger = true, mostReplayDeaths, replayLinger
 	} else {
 		e.time = (&wallTime{clock: p.clock, plant: e.plant, journal: journal, log: p.Log}).resume(progress, aligner.Closed())
-		e.fitter.mostDeaths, exporting.FromMemory, e.plant.Results = mostDeaths, true, e.loader.labs.Results
+		e.fitter.mostDeaths, exporting.FromMemory, e.plant.Results = mostDeaths, true, labs.Results
 		e.committer.linger, e.committer.urgentEstimates = p.clock.Until(p.clock.Now().Add(linger)), true
 		e.fullDisk = fullDisk{heard: make(chan payload.Message, tapQueue), listen: func(ctx context.Context, heard func(payload.Message)) error {
 			return mqtt.Listen(ctx, s.MQTT, e.committer.filters, heard)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"softsensor/sensor/lab"
 	"softsensor/sensor/mqtt"
 	"softsensor/sensor/payload"
 	"softsensor/sensor/status"
@@ -35,6 +36,7 @@ type committer struct {
 	*shared
 	broker  *mqtt.Client
 	framer  *framer
+	tags    lab.Tags
 	filters []string
 	// A commit waits for company up to linger after the last, unless it holds an estimate and those are urgent.
 	linger          time.Duration
@@ -106,6 +108,7 @@ func (c *committer) seal() {
 		keep(store.AlignerState)(c.framer.aligner.MarshalBinary())
 	}
 	keep(store.AlarmState)(json.Marshal(c.plant.Alarms.All()))
+	keep(store.LabTags)(json.Marshal(c.tags))
 	if !c.subscribed && c.broker.State().Subscribed {
 		c.subscribed = true
 		keep(store.Subscriptions)(json.Marshal(c.filters))

@@ -24,8 +24,6 @@ type intake struct {
 	decoder *payload.Decoder
 	framer  *framer
 	labs    *lab.Ledger
-	// tags is by input.
-	tags []lab.Tag
 	// followLabs brings them up to date with the store.
 	followLabs func() error
 	// learn is given each lab that is news.
@@ -126,11 +124,8 @@ func (in *intake) takeAnalysis(r sensor.Reading, m payload.Message, arrived arri
 	if r.Kind != sensor.Measured {
 		return
 	}
-	if in.tags == nil {
-		in.tags = make([]lab.Tag, len(in.settings.Sensor.Inputs))
-	}
 	input := in.settings.Sensor.Inputs[r.Input]
-	o, news := in.tags[r.Input].Offer(input, r.Time, r.Value)
+	o, news := in.labs.Tags.Of(input.Name).Offer(input, r.Time, r.Value)
 	if !news {
 		return
 	}

@@ -49,3 +49,18 @@ func TestALabInputThatComesHoursLateReachesTheNextFrame(t *testing.T) {
 		t.Errorf("got %+v, with %+v", s.Inputs[mlss], s.Counters)
 	}
 }
+
+func TestARestartMakesNoLabOfTheResultThatATagHolds(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	for i := range 2 {
+		at := epoch.Add(time.Duration(i) * 10 * time.Minute)
+		r.clock.set(at)
+		r.start().peer.Publish("lab/cod", `{"value": 55, "timestamp": "`+at.Format(time.RFC3339)+`"}`)
+		r.await("the message", func(s status.Snapshot) bool { return s.Counters.Labs+s.Counters.Duplicates > 0 })
+		r.stop()
+	}
+	if labs, err := r.admin().Labs.All(); err != nil || len(labs) != 1 {
+		t.Errorf("got %+v, %v", labs, err)
+	}
+}

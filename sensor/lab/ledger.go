@@ -13,6 +13,9 @@ import (
 // Ledger holds a plant's revisions, and is the one door by which new ones come.
 // It is not safe for concurrent use.
 type Ledger struct {
+	// Tags follows the values that came with only a gateway's timestamp. Their echoes leave no revision, so a daemon stores it.
+	Tags Tags
+
 	plant    sensor.Settings
 	keys     map[int64]bool
 	accounts map[string]*account
@@ -24,13 +27,11 @@ type account struct {
 	target sensor.Target
 	// bare holds the positions of the values that came alone.
 	bare []int
-	// stamped follows the values that came with only a gateway's timestamp.
-	stamped Tag
 }
 
 // NewLedger returns a ledger that holds the stored revisions, given in order of arrival.
 func NewLedger(plant sensor.Settings, stored ...sensor.Lab) *Ledger {
-	g := &Ledger{plant: plant, keys: make(map[int64]bool, len(stored)), accounts: map[string]*account{}}
+	g := &Ledger{Tags: Tags{}, plant: plant, keys: make(map[int64]bool, len(stored)), accounts: map[string]*account{}}
 	for _, t := range plant.Analytes() {
 		g.accounts[t.Name] = &account{target: t}
 	}

@@ -14,15 +14,28 @@ const (
 	stampGap = time.Hour
 )
 
-// Tag picks the results out of the readings of an input that the lab measures.
+// Tag picks the results out of what a gateway sends over and over. It holds the last value, and is stored as JSON.
 type Tag struct {
-	last sensor.Lab
+	Value float64      `json:"value"`
+	Bound sensor.Bound `json:"bound,omitempty"`
+	At    time.Time    `json:"at"`
+}
+
+// Tags is by analyte.
+type Tags map[string]*Tag
+
+// Of returns an analyte's tag.
+func (tags Tags) Of(analyte string) *Tag {
+	if tags[analyte] == nil {
+		tags[analyte] = &Tag{}
+	}
+	return tags[analyte]
 }
 
 // echoes takes the tag's next value, and reports whether that only repeats the one before.
 func (t *Tag) echoes(l sensor.Lab, gap time.Duration) bool {
-	echo := sameValue(l, t.last) && l.SampledAt.Sub(t.last.SampledAt).Abs() < gap
-	t.last = l
+	echo := sameValue(l, sensor.Lab{Value: t.Value, Bound: t.Bound}) && l.SampledAt.Sub(t.At).Abs() < gap
+	*t = Tag{l.Value, l.Bound, l.SampledAt}
 	return echo
 }
 

@@ -80,7 +80,7 @@ func (t *taking) place(o Offer) {
 		t.addRow(o, Refused, why, nil)
 		return
 	}
-	if o.Bare && m.repeatsBare(o) || o.Stamped && m.stamped.echoes(o.Lab, stampGap) {
+	if o.Bare && m.repeatsBare(o) || o.Stamped && t.ledger.Tags.Of(o.Target).echoes(o.Lab, stampGap) {
 		t.addRow(o, Unchanged, Plain, nil)
 		return
 	}

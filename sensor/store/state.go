@@ -16,6 +16,7 @@ const (
 	AlignerState  StateName = "aligner"
 	AlarmState    StateName = "alarms"
 	Aliases       StateName = "aliases"
+	LabTags       StateName = "lab tags"
 	Notifications StateName = "notifications"
 	Subscriptions StateName = "subscriptions"
 	plantName     StateName = "plant"
