@@ -35,7 +35,7 @@ type Alarm struct {
 	Message string `json:"message,omitempty"`
 	// Cause is, for EstimateUnavailable, that of the weightiest reason.
 	Cause Cause `json:"cause,omitempty"`
-	// Periods names, for PeriodAtRisk, each limit's period that is likely to end beyond it, with spaces between.
+	// Periods names, for PeriodAtRisk, each limit's period that is likely to end beyond it, the newest first and with spaces between.
 	Periods string `json:"periods,omitempty"`
 	// Pending is when a change that is waiting out its delay was first called for.
 	Pending time.Time `json:"pending,omitzero"`

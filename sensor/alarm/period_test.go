@@ -53,6 +53,31 @@ func TestAStandingAlarmNamesTheNextPeriodAtRisk(t *testing.T) {
 	}
 }
 
+func TestOfSeveralPeriodsAtRiskOnlyTheNewestIsToldInFull(t *testing.T) {
+	p, january := permitPanel(nil), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	outlook := func(limit sensor.Limit, chance float64) sensor.Outlook {
+		return sensor.Outlook{Time: january, Target: "cod", Limit: limit, From: january, To: january.AddDate(0, 0, 1), Value: 62, Lower: 55, Upper: 70, Headroom: 59, Exceedance: chance}
+	}
+	load, day := sensor.Limit{Value: 60, Over: sensor.Month, Load: "flow"}, sensor.Limit{Value: 60, Over: sensor.Day}
+	december := outlook(monthly, 1)
+	december.From, december.To, december.SoFar = january.AddDate(0, -1, 0), january, 61
+	for _, c := range []struct {
+		month, load, day float64
+		want             string
+	}{
+		{0.6, 0.3, 0.1, "the monthly mean of cod for December 2026 is 61.0 mg/L by the labs, against a limit of 60 mg/L. Also at risk: the monthly mean for January 2027 (chance 60%)"},
+		{0.6, 0.3, 0.5, "the daily mean of cod for 1 January 2027 is heading for 62.0 against a limit of 60; the chance of ending above it is 50%. " +
+			"Also at risk: the monthly mean for December 2026 (61.0 mg/L by the labs), the monthly mean for January 2027 (chance 60%)"},
+		{0.9, 0.3, 0.5, "the daily mean of cod for 1 January 2027 is heading for 62.0 against a limit of 60; the chance of ending above it is 50%. " +
+			"Also at risk: the monthly mean for December 2026 (61.0 mg/L by the labs), the monthly mean for January 2027 (chance 90%)"},
+	} {
+		p.CheckPeriods([]sensor.Outlook{outlook(monthly, c.month), outlook(load, c.load), outlook(day, c.day)}, []sensor.Outlook{december})
+		if got := p.all[p.index(sensor.PeriodAtRisk, "cod")].Message; got != c.want {
+			t.Errorf("got  %s\nwant %s", got, c.want)
+		}
+	}
+}
+
 func TestASampleIsAdvisedAtMostOnceBetweenLabs(t *testing.T) {
 	p, start := permitPanel(nil), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 	lab := func(hour int) sensor.Lab {

@@ -171,7 +171,7 @@ func outlookNote(o Outlook) string {
 		note += "; chance of breaking it " + notation.Chance(*o.Exceedance)
 	}
 	switch {
-	case o.Headroom == nil:
+	case o.Headroom == nil || o.Over == sensor.Day || o.SoFar == nil: // it would only repeat the limit
 	case o.Floor:
 		note += "; the remaining days must average " + WithInterval(o.Headroom, nil, nil, o.Unit)
 	case *o.Headroom < 0:

@@ -41,7 +41,7 @@ var groupedAlarms = []struct {
 	{sensor.ModelLosing, Warning, "Do not rely on the estimates of"},
 	{sensor.LabOverdue, Warning, "Lab results are overdue for"},
 	{sensor.ExportStalled, Warning, "The export has stalled"},
-	{sensor.SampleAdvised, Guidance, "An extra sample would help for"},
+	{sensor.SampleAdvised, Guidance, "Advice for"},
 }
 
 // Summarised returns the snapshot with its Notices and each target's Glance, in the plant's time.

@@ -63,7 +63,7 @@ func TestNoticesAreGroupedByCauseAndPermitAlarmsComeFirst(t *testing.T) {
 		"out of date":           {func(s *Snapshot) { s.Targets[0].Estimate.AgeSeconds = 2000 }, nil, "Not known|Out of date|"},
 		"no skill":              {func(s *Snapshot) { s.Targets[0].Score.Verdict = sensor.NoSkill }, nil, "Probably within the limit|No skill|"},
 		"a lab over the limit": {func(s *Snapshot) { s.raise(sensor.SampleAdvised, "ss"); s.raise(sensor.LabExceeded, "cod") },
-			[]string{"alarm Permit alarm", "guidance An extra sample would help for ss"}, "A lab broke the limit|Good estimate|"},
+			[]string{"alarm Permit alarm", "guidance Advice for ss since 11:05: sample_advised ss"}, "A lab broke the limit|Good estimate|"},
 	} {
 		s, plant := calm()
 		c.arrange(&s)
@@ -91,6 +91,18 @@ func TestTheCardShowsTheForecastThatMostNeedsALook(t *testing.T) {
 		}
 		if got := ahead(target).Text; got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestHeadroomIsShownOnlyWhereItSaysMoreThanTheLimit(t *testing.T) {
+	for _, c := range []struct {
+		over  sensor.Span
+		soFar *float64
+		want  bool
+	}{{sensor.Month, new(54.0), true}, {sensor.Month, nil, false}, {sensor.Day, nil, false}, {sensor.Day, new(54.0), false}} {
+		if note := outlookNote(Outlook{Over: c.over, SoFar: c.soFar, Headroom: new(60.0)}); strings.Contains(note, "remaining days") != c.want {
+			t.Errorf("a %s with the figure %v so far has the note %q", c.over, c.soFar, note)
 		}
 	}
 }
