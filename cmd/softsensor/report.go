@@ -28,7 +28,7 @@ exceedances and their warnings, alarms, availability, accuracy and changes to la
 The daily table also goes beside it, as NAME-daily.csv.`,
 		Example: "  softsensor report --month 2027-01 --out january.html",
 	}, admin.OpenExisting, func(cmd *cobra.Command, _ []string, _ *config.Config, a *admin.Admin) error {
-		month, err := a.Past.Month(name)
+		month, err := a.Past.Month(cmd.Context(), name)
 		if errors.As(err, new(admin.Refusal)) {
 			return usagef("--month: %v", err)
 		} else if err != nil {

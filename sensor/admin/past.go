@@ -2,10 +2,12 @@ package admin
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/alarm"
 	"softsensor/sensor/report"
 	"softsensor/sensor/score"
 	"softsensor/sensor/status"
@@ -45,7 +47,7 @@ func (p Past) Scored(l sensor.Lab) (sensor.Estimate, error) {
 }
 
 // Month works out the report of a month, written like 2027-01. An empty name means the month before this one.
-func (p Past) Month(name string) (*report.Month, error) {
+func (p Past) Month(ctx context.Context, name string) (*report.Month, error) {
 	s := p.admin.settings
 	now, err := p.admin.now()
 	if err != nil {
@@ -60,6 +62,10 @@ func (p Past) Month(name string) (*report.Month, error) {
 		return nil, Refusef("%s has not begun: it is now %s", sensor.Month.Name(date), sensor.Month.Name(today))
 	}
 	records := report.Records{Plant: s.Plant, Settings: s.Sensor, Now: now, History: p.admin.Published(), Results: map[string][]sensor.Result{}}
+	records.AlarmChance = cmp.Or(s.Alarms.Probability, alarm.Defaults.Probability)
+	records.Outlooks = func(after, until time.Time, visit func(sensor.Outlook)) error {
+		return p.admin.Outlooks.Scan(ctx, after, until, visit)
+	}
 	for _, t := range s.Sensor.Targets {
 		if records.Results[t.Name], err = p.admin.Results(t.Name); err != nil {
 			return nil, err

@@ -26,6 +26,16 @@ func (w *Warnings) set(at time.Time, active bool) {
 	}
 }
 
+// StoodAt reports whether one stood at that time.
+func (w Warnings) StoodAt(t time.Time) bool {
+	i := w.firstAfter(t)
+	return i < len(w) && !w[i].From.After(t)
+}
+
+func (w Warnings) firstAfter(t time.Time) int {
+	return sort.Search(len(w), func(i int) bool { return w[i].To.After(t) })
+}
+
 // AlarmWarnings returns the times during which any of the named alarms of a target stood. The changes are in time order.
 func AlarmWarnings(changes []sensor.Alarm, target string, names ...sensor.AlarmName) (w Warnings) {
 	active := make([]bool, len(names))
@@ -100,7 +110,7 @@ func PeriodOccasions(limit sensor.Limit, periods []Period) (occasions []Occasion
 // Lead reports whether a warning stood while the occasion was sampled and before it was known,
 // and if so how long before it was known the first such warning began, at the earliest with the previous occasion.
 func (w Warnings) Lead(o Occasion) (lead time.Duration, warned bool) {
-	i := sort.Search(len(w), func(i int) bool { return w[i].To.After(o.From) })
+	i := w.firstAfter(o.From)
 	if i == len(w) || w[i].From.After(o.To) || !w[i].From.Before(o.Known) {
 		return 0, false
 	}

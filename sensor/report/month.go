@@ -31,6 +31,9 @@ type Records struct {
 	// Alarms holds every change of one, oldest first, and Changes the audit trail, newest first.
 	Alarms  []sensor.Alarm
 	Changes []status.Change
+	// Outlooks visits those published in (after, until], oldest first. AlarmChance is the chance that puts a period at risk.
+	Outlooks    func(after, until time.Time, visit func(sensor.Outlook)) error
+	AlarmChance float64
 }
 
 // Month is one month's report. No figure in it mixes labs with estimates.
@@ -48,6 +51,8 @@ type Month struct {
 type monthTarget struct {
 	sensor.Target
 	Limits []limitRow
+	// FormerLimits were watched in the month, and are no longer in the config.
+	FormerLimits []string
 	// Exceedances lists the first, and Unlisted counts the others.
 	Exceedances []exceedance
 	Unlisted    int
@@ -68,8 +73,12 @@ func MonthOf(r Records, date time.Time) (*Month, error) {
 	// The 15th is inside the month whatever the zone and the start of the day.
 	from, to := permit.Bounds(r.Settings, sensor.Month, time.Date(date.Year(), date.Month(), 15, 0, 0, 0, 0, time.UTC))
 	m := &Month{Name: sensor.Month.Name(date), From: from, To: to, Until: sensor.Earlier(to, r.Now), records: r}
+	watches, err := m.watches()
+	if err != nil {
+		return nil, err
+	}
 	for _, target := range r.Settings.Targets {
-		t, err := m.target(target)
+		t, err := m.target(target, watches[target.Name])
 		if err != nil {
 			return nil, fmt.Errorf("the report on %s: %w", target.Name, err)
 		}
@@ -79,9 +88,9 @@ func MonthOf(r Records, date time.Time) (*Month, error) {
 	return m, nil
 }
 
-func (m *Month) target(target sensor.Target) (t monthTarget, err error) {
+func (m *Month) target(target sensor.Target, w *watch) (t monthTarget, err error) {
 	r := m.records
-	t = monthTarget{Target: target, Load: loadOf(r.Settings, target)}
+	t = monthTarget{Target: target, FormerLimits: w.former, Load: loadOf(r.Settings, target)}
 	thinned := status.NewDownsampler(r.Settings.Step, reportSlices)
 	results, err := m.fillDays(&t, func(e sensor.Estimate) {
 		if thinned.Add(e); e.Model != "" && !slices.Contains(t.Models, e.Model) {
@@ -91,7 +100,7 @@ func (m *Month) target(target sensor.Target) (t monthTarget, err error) {
 	if err != nil {
 		return t, err
 	}
-	if t.Limits, t.Exceedances, err = m.judge(target, results); err != nil {
+	if t.Limits, t.Exceedances, err = m.judge(target, results, w); err != nil {
 		return t, err
 	}
 	t.Unlisted = max(len(t.Exceedances)-listedExceedances, 0)
@@ -117,14 +126,31 @@ func sampledIn(results []sensor.Result, from, to time.Time) []sensor.Result {
 	return results[first(from):first(to)]
 }
 
+type targetLimit struct{ target, limit string }
+
+type limitList []targetLimit
+
+// String spells one or two limits out. Of more it names the targets, since the table has the rest.
+func (list limitList) String() string {
+	var names []string
+	for _, l := range list {
+		if len(list) > 2 {
+			names = append(names, l.target)
+		} else {
+			names = append(names, l.target+" ("+l.limit+")")
+		}
+	}
+	return strings.Join(slices.Compact(names), ", ")
+}
+
 // Verdict says in a sentence how the labs stand against the permit.
 func (m *Month) Verdict() status.Label {
-	var broken, open, unjudged []string
+	var broken, open, unjudged limitList
 	limits := 0
 	for _, t := range m.Targets {
 		for _, l := range t.Limits {
 			limits++
-			switch name := t.Name + " (" + l.Name + ")"; {
+			switch name := (targetLimit{t.Name, l.Name}); {
 			case l.Occasions == 0:
 				unjudged = append(unjudged, name)
 			case l.Broken > 0:
@@ -135,9 +161,9 @@ func (m *Month) Verdict() status.Label {
 		}
 	}
 	var label status.Label
-	add := func(tone status.Tone, lead string, names []string) {
+	add := func(tone status.Tone, lead string, names limitList) {
 		if len(names) > 0 {
-			label.Text, label.Tone = label.Text+lead+strings.Join(names, ", ")+". ", cmp.Or(label.Tone, tone)
+			label.Text, label.Tone = label.Text+lead+names.String()+". ", cmp.Or(label.Tone, tone)
 		}
 	}
 	add(status.Alarming, fmt.Sprintf("The lab results broke %d of %d limits: ", len(broken), limits), broken)
@@ -164,6 +190,9 @@ func (m *Month) Download() (template.URL, error) {
 func (m *Month) FileName() string {
 	return m.records.Plant + "-" + local(m.records.Settings, m.From).Format("2006-01")
 }
+
+// Made is when the report was made.
+func (m *Month) Made() time.Time { return m.records.Now }
 
 // Settings are the plant's.
 func (m *Month) Settings() sensor.Settings { return m.records.Settings }

@@ -58,6 +58,7 @@ func october(t testing.TB, step time.Duration) (Records, time.Time) {
 			{Value: 60, Over: sensor.Month, Unit: "mg/L"}, {Value: 2000, Over: sensor.Day, Load: "flow", LoadFactor: 0.024, Unit: "kg/day"},
 		}}},
 	}}
+	r.Outlooks, r.AlarmChance = func(_, _ time.Time, _ func(sensor.Outlook)) error { return nil }, 0.4
 	add := func(at time.Time, bound sensor.Bound, value float64, state sensor.LabStatus) {
 		l := sensor.Lab{Target: "cod", ID: fmt.Sprint(browser.Markup, at.Unix()), SampledAt: at, ReportedAt: at.Add(day), Value: value, Bound: bound}
 		r.Results["cod"] = append(r.Results["cod"], sensor.Result{Lab: l, FirstReported: l.ReportedAt, Status: state})
@@ -128,6 +129,50 @@ func TestAMonthIsNotJudgedWithoutLabsOrBeforeItEnds(t *testing.T) {
 	must(t, m.Write(&page, ""))
 	if text := page.String(); !strings.Contains(text, "No lab result to judge by") || strings.Contains(text, "NaN<") {
 		t.Errorf("a month with nothing in it has the verdict %q, or NaN", m.Verdict().Text)
+	}
+}
+
+func TestAPeriodIsWarnedOfOnlyByAnAlarmAboutItsOwnLimit(t *testing.T) {
+	r, first := october(t, time.Hour)
+	monthly, daily := r.Settings.Targets[0].Limits[0], r.Settings.Targets[0].Limits[1]
+	tenth := first.AddDate(0, 0, 9)
+	r.Alarms = []sensor.Alarm{{Name: sensor.PeriodAtRisk, Target: "cod", Active: true, Since: first}}
+	for want, c := range map[string]struct {
+		limit  sensor.Limit
+		chance float64
+	}{
+		"30\u00a0h before the result":            {daily, 0.5},
+		`<b class="warning">No warning</b>`:      {daily, 0.3},
+		"was not watching this limit":            {monthly, 0.9},
+		"<b>cod</b> daily mean at most 120 mg/L": {sensor.Limit{Value: 120, Over: sensor.Day, Unit: "mg/L"}, 0.9},
+	} {
+		r.Settings.Targets[0].Limit = nil
+		r.Outlooks = func(_, _ time.Time, visit func(sensor.Outlook)) error {
+			visit(sensor.Outlook{Time: tenth, Target: "cod", Limit: monthly, From: first, To: first.AddDate(0, 1, 0), Exceedance: 0.9})
+			visit(sensor.Outlook{Time: tenth.Add(6 * time.Hour), Target: "cod", Limit: c.limit, From: tenth, To: tenth.Add(day), Exceedance: c.chance})
+			return nil
+		}
+		m, err := MonthOf(r, first)
+		must(t, err)
+		var page bytes.Buffer
+		must(t, m.Write(&page, ""))
+		if !strings.Contains(page.String(), want) {
+			t.Errorf("with a chance of %v for the %s, the report lacks %q: %+v", c.chance, c.limit, want, m.Targets[0].Exceedances)
+		}
+	}
+}
+
+func TestAnUnfinishedWeekIsNotCountedAndManyBrokenLimitsAreSummedUp(t *testing.T) {
+	r, first := october(t, time.Hour)
+	r.Settings.Targets[0].Limits[0] = sensor.Limit{Value: 55, Over: sensor.Week}
+	m, err := MonthOf(r, first)
+	must(t, err)
+	var page bytes.Buffer
+	must(t, m.Write(&page, ""))
+	for _, want := range []string{"Broken in 2 of 4 weeks", "broke 3 of 3 limits: cod.", "the limits in the config on 9 Nov 2026"} {
+		if !strings.Contains(page.String(), want) {
+			t.Errorf("the report lacks %q", want)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -17,8 +18,9 @@ type limitRow struct {
 	// Figure is the worst of the Occasions, which are samples or periods. Margin is its
 	// distance from the limit, negative on the wrong side, and Share that as a part of the limit.
 	Figure, Margin, Share float64
-	Occasions, Broken     int
-	Counted               string
+	// Of the Occasions, only those that have Ended can be Broken.
+	Occasions, Ended, Broken int
+	Counted                  string
 	// Open marks a period that has not ended, and Pending one that is past the limit so far.
 	Open, Pending bool
 	Held          bool
@@ -31,12 +33,15 @@ type exceedance struct {
 	// Lead is how long before the result came a warning stood, and Ahead how long before the sample.
 	Warned      bool
 	Lead, Ahead time.Duration
+	// Watched is false if nothing was published that could have warned of it.
+	Watched bool
 }
 
 // judge sets a target's labs against each of its limits. results are those of the month's days.
-func (m *Month) judge(t sensor.Target, results []sensor.Result) (rows []limitRow, exceedances []exceedance, err error) {
+func (m *Month) judge(t sensor.Target, results []sensor.Result, w *watch) (rows []limitRow, exceedances []exceedance, err error) {
 	r := m.records
-	add := func(limit sensor.Limit, name, counted string, occasions []permit.Occasion, warnings permit.Warnings) {
+	forSamples := permit.AlarmWarnings(r.Alarms, t.Name, sensor.LikelyExceedance, sensor.ExceedanceAhead)
+	add := func(limit sensor.Limit, name, counted string, occasions []permit.Occasion) {
 		row := limitRow{Name: name, Unit: limit.Unit, Figure: math.NaN(), Margin: math.NaN(), Share: math.NaN(), Occasions: len(occasions), Counted: counted}
 		for _, o := range occasions {
 			margin := limit.Value - o.Figure
@@ -48,36 +53,44 @@ func (m *Month) judge(t sensor.Target, results []sensor.Result) (rows []limitRow
 			if !(margin >= row.Margin) && (o.Broken || margin >= 0) {
 				row.Figure, row.Margin, row.Share, row.Open, row.Held = o.Figure, margin, math.Abs(margin/limit.Value), open, o.Held
 			}
+			if !open {
+				row.Ended++
+			}
 			if row.Pending = row.Pending || o.Broken && open; !o.Broken || open {
 				continue
 			}
 			row.Broken++
 			e := exceedance{Occasion: o, When: plantTime(r.Settings, o.To), Limit: name, Unit: limit.Unit}
-			if e.Lead, e.Warned = warnings.Lead(o); limit.Over == "" {
+			if limit.Over == "" {
+				e.Lead, e.Warned = forSamples.Lead(o)
 				e.Ahead = e.Lead - o.Known.Sub(o.To)
+				watched, readErr := m.estimated(t.Name, o)
+				e.Watched, err = watched, cmp.Or(err, readErr)
 			} else {
+				warnings, watched := w.atRisk[limitPeriod{limit.Name(), o.From.Unix()}]
+				e.Lead, e.Warned = warnings.Lead(o)
+				e.Watched = watched
 				e.When = limit.Over.Name(local(r.Settings, o.From))
 			}
 			exceedances = append(exceedances, e)
 		}
 		rows = append(rows, row)
 	}
-	forSamples := permit.AlarmWarnings(r.Alarms, t.Name, sensor.LikelyExceedance, sensor.ExceedanceAhead)
 	if t.Limit != nil {
-		add(sensor.Limit{Value: *t.Limit, Unit: t.Unit}, sampleLimit("most", *t.Limit, t.Unit), "samples", permit.SampleOccasions(sensor.Target{Limit: t.Limit}, results), forSamples)
+		add(sensor.Limit{Value: *t.Limit, Unit: t.Unit}, sampleLimit("most", *t.Limit, t.Unit), "samples", permit.SampleOccasions(sensor.Target{Limit: t.Limit}, results))
 	}
 	if t.Floor != nil {
-		add(sensor.Limit{Value: *t.Floor, Unit: t.Unit, Floor: true}, sampleLimit("least", *t.Floor, t.Unit), "samples", permit.SampleOccasions(sensor.Target{Floor: t.Floor}, results), forSamples)
+		add(sensor.Limit{Value: *t.Floor, Unit: t.Unit, Floor: true}, sampleLimit("least", *t.Floor, t.Unit), "samples", permit.SampleOccasions(sensor.Target{Floor: t.Floor}, results))
 	}
 	for _, limit := range t.Limits {
 		periods, err := m.periods(t, limit)
 		if err != nil {
 			return nil, nil, err
 		}
-		add(limit, limit.String(), string(limit.Over)+"s", permit.PeriodOccasions(limit, periods), permit.AlarmWarnings(r.Alarms, t.Name, sensor.PeriodAtRisk))
+		add(limit, limit.String(), string(limit.Over)+"s", permit.PeriodOccasions(limit, periods))
 	}
 	slices.SortStableFunc(exceedances, func(a, b exceedance) int { return a.To.Compare(b.To) })
-	return rows, exceedances, nil
+	return rows, exceedances, err
 }
 
 func sampleLimit(side string, value float64, unit string) string {

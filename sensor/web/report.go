@@ -19,7 +19,7 @@ func (v pastView) monthReport(asCSV bool) http.HandlerFunc {
 			return
 		}
 		defer v.scans.Release(1)
-		month, err := v.admin.Past.Month(r.FormValue("month"))
+		month, err := v.admin.Past.Month(r.Context(), r.FormValue("month"))
 		snapshot, _ := v.backend.Status(ctx) // only for the version
 		var file bytes.Buffer
 		switch {
