@@ -201,7 +201,7 @@ func printScores(out io.Writer, b *replay.Backtest) error {
 			fmt.Fprintf(w, "  Left out as likely typos: %d, the first %s sampled at %s.\n", len(held), figure(held[0].Value), utc(held[0].SampledAt))
 		}
 		fmt.Fprintf(w, "  %s\n  %s\n", qualityShares(t.Estimates), status.ScoreOf(s).Summary)
-		printWarnings(w, t)
+		printWarnings(w, t, b.Settings.Location)
 		printForecastScores(w, t.ForecastScores)
 	}
 	return w.Flush()

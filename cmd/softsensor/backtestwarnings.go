@@ -11,11 +11,15 @@ import (
 )
 
 // printWarnings follows a target's verdict with what qualifies it, and with how each limit was warned of.
-func printWarnings(w io.Writer, t replay.Target) {
+func printWarnings(w io.Writer, t replay.Target, zone *time.Location) {
 	if p := t.RestsOn; p != nil {
 		fmt.Fprintf(w, "  This rests on one period only, from %s to %s: without it, there is no clear difference.\n", utc(p.From), utc(p.To))
 	}
 	for _, j := range t.Judgements {
+		if len(j.Occasions) == 0 {
+			fmt.Fprintf(w, "\n  Warnings for %s\n  %s\n", j.Limit, j.Verdict(zone))
+			continue
+		}
 		broken, held := j.Exceedances(), 0
 		for _, o := range broken {
 			if o.Held {
@@ -30,7 +34,7 @@ func printWarnings(w io.Writer, t replay.Target) {
 		row := func(name string, r permit.Record) {
 			lead := "-"
 			if r.Caught > 0 {
-				lead = notation.FormatDuration(r.Lead.Round(time.Minute))
+				lead = notation.Roughly(r.Lead)
 			}
 			fmt.Fprintf(w, "  %s\t%d\t%d\t%d\t%s\n", name, r.Caught, r.Missed, r.False, lead)
 		}
@@ -42,6 +46,6 @@ func printWarnings(w io.Writer, t replay.Target) {
 			row(name, trial.Record)
 		}
 		row("the last lab was over", j.LastLab)
-		fmt.Fprintf(w, "  %s\n", j.Verdict())
+		fmt.Fprintf(w, "  %s\n", j.Verdict(zone))
 	}
 }

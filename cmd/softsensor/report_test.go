@@ -9,6 +9,7 @@ func TestTheMonthsReportComesFromTheStore(t *testing.T) {
 	t.Parallel()
 	s := importedSite(t)
 	s.run("lab add cod 95.5 --sampled-at 2024-03-25T10:00:00Z -c plant.yaml")
+	contains(t, s.run("status -c plant.yaml"), "95.5, sampled at 25 Mar 2024 11:00")
 	contains(t, s.run("report --month 2024-03 --out march.html -c plant.yaml"), "March 2024: The lab results broke", "march-daily.csv")
 	contains(t, readFile(t, s.dir+"/march.html"), "25 Mar 2024 11:00", "95.5", "No warning")
 	table := readFile(t, s.dir+"/march-daily.csv")

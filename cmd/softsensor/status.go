@@ -15,6 +15,7 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/admin"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/notation"
 	"softsensor/sensor/status"
 	"softsensor/sensor/table"
@@ -38,7 +39,7 @@ and shows the state in which the store was left.`,
 			return err
 		}
 		if snapshot = snapshot.Summarised(cfg.Sensor); !asJSON {
-			return printStatus(cmd.OutOrStdout(), snapshot, cfg.Sensor.Location)
+			return printStatus(cmd.OutOrStdout(), snapshot, cmp.Or(cfg.Sensor.Location, time.UTC))
 		}
 		encoder := json.NewEncoder(cmd.OutOrStdout())
 		encoder.SetIndent("", "  ")
@@ -54,14 +55,14 @@ func printStatus(out io.Writer, s status.Snapshot, zone *time.Location) error {
 	if s.Stalled {
 		state = "running, but stalled"
 	} else if s.Running {
-		state = "running since " + utc(s.Started)
+		state = "running since " + lab.Clock(s.Started, zone)
 	}
-	fmt.Fprintf(w, "Plant %s: %s. Its time is %s\n", s.Plant, state, s.Time.In(cmp.Or(zone, time.UTC)).Format("15:04 MST"))
+	fmt.Fprintf(w, "Plant %s: %s. Plant time is %s\n", s.Plant, state, s.Time.In(zone).Format("2 Jan 2006 15:04 MST"))
 	for _, notice := range s.Notices {
 		printNotice(w, notice)
 	}
 	for _, t := range s.Targets {
-		printTarget(w, t)
+		printTarget(w, t, zone)
 	}
 	fmt.Fprintln(w, "\nINPUT\tVALUE\tSTATE\tLAST READING")
 	for _, in := range s.Inputs {
@@ -93,11 +94,11 @@ func printNotice(w io.Writer, n status.Notice) {
 	}
 }
 
-func printTarget(w io.Writer, t status.Target) {
+func printTarget(w io.Writer, t status.Target, zone *time.Location) {
 	fmt.Fprintf(w, "\n%s\n", strings.TrimSuffix(t.Name+": "+t.Glance.Standing.Text, ": "))
 	e := t.Estimate
-	if e != nil {
-		fmt.Fprintf(w, "  Estimate\t%s at %s, %s\n", status.WithInterval(e.Value, e.Lower, e.Upper, t.Unit), utc(e.Time), ago(&e.AgeSeconds))
+	if e != nil && e.Value != nil {
+		fmt.Fprintf(w, "  Estimate\t%s at %s, %s\n", status.WithInterval(e.Value, e.Lower, e.Upper, t.Unit), lab.Clock(e.Time, zone), ago(&e.AgeSeconds))
 	}
 	fmt.Fprintf(w, "  Quality\t%s\n", strings.TrimSuffix(strings.ToLower(t.Glance.Quality.Text)+": "+t.Glance.Why, ": "))
 	var limits []string
@@ -128,7 +129,7 @@ func printTarget(w io.Writer, t status.Target) {
 	fmt.Fprintf(w, "  Model\t%s\n", model)
 	labs := fmt.Sprintf("%d usable", t.Labs)
 	if l := t.LastLab; l != nil {
-		labs += fmt.Sprintf("; the last was %s%s, sampled at %s", l.Bound, amount(&l.Value, t.Unit), utc(l.SampledAt))
+		labs += fmt.Sprintf("; the last was %s%s, sampled at %s", l.Bound, amount(&l.Value, t.Unit), lab.Clock(l.SampledAt, zone))
 	}
 	if len(t.Held) > 0 {
 		labs += fmt.Sprintf("; %d held for review, see 'softsensor lab list --held'", len(t.Held))

@@ -2,6 +2,7 @@ package notation
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 )
@@ -29,4 +30,18 @@ func FormatHorizon(d time.Duration) string {
 		return fmt.Sprintf("%dm", d/time.Minute)
 	}
 	return fmt.Sprintf("%gs", d.Seconds())
+}
+
+// Roughly writes d for reading, in one unit: 45 min, 31.5 h or 16.9 days.
+func Roughly(d time.Duration) string {
+	size, unit := d.Seconds(), "s"
+	switch {
+	case d >= 48*time.Hour:
+		size, unit = d.Hours()/24, "days"
+	case d >= time.Hour:
+		size, unit = d.Hours(), "h"
+	case d >= time.Minute:
+		size, unit = d.Minutes(), "min"
+	}
+	return fmt.Sprintf("%g %s", math.Round(10*size)/10, unit)
 }

@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -29,8 +30,11 @@ func (j Judgement) Exceedances() []Occasion {
 }
 
 // Verdict says in a sentence or two whether the alarm did better than the last lab, and on how little that rests.
-func (j Judgement) Verdict() string {
+func (j Judgement) Verdict(zone *time.Location) string {
 	ours, theirs, broken := j.Trials[0].Record, j.LastLab, j.Exceedances()
+	if len(j.Occasions) == 0 {
+		return fmt.Sprintf("The history has no whole %s to judge by.", j.Each)
+	}
 	if len(broken) == 0 {
 		return fmt.Sprintf("No %s broke this limit, so the history cannot show whether one would be warned of.", j.Each)
 	}
@@ -47,13 +51,13 @@ func (j Judgement) Verdict() string {
 	default:
 		verdict = "caught fewer than watching the last lab, so do not rely on it alone"
 	}
-	verdict = fmt.Sprintf("The alarm %s: it caught %d of %d against %d, and its false alarms were %d against %d.",
+	verdict = fmt.Sprintf("The alarm %s. Caught: %d of %d, against %d. False alarms: %d, against %d.",
 		verdict, ours.Caught, len(broken), theirs.Caught, ours.False, theirs.False)
 	// Exceedances that lie within a twentieth of the history, or follow each other, are one upset.
 	first, last := broken[0], broken[len(broken)-1]
 	whole := j.Occasions[len(j.Occasions)-1].To.Sub(j.Occasions[0].From)
 	if inRow := slices.Index(j.Occasions, last)-slices.Index(j.Occasions, first) < len(broken); inRow || last.To.Sub(first.From) < whole/20 {
-		verdict += fmt.Sprintf(" This rests on one period only, which began at %s.", first.From.UTC().Format(time.RFC3339))
+		verdict += fmt.Sprintf(" This rests on one period only, which began on %s.", first.From.In(cmp.Or(zone, time.UTC)).Format("2 Jan 2006"))
 	}
 	return verdict
 }

@@ -27,11 +27,15 @@ func TestWarningsAreJudgedAtTheSampleTime(t *testing.T) {
 	if want := (Record{Caught: 1, Missed: 2, False: 2, Lead: 24 * time.Hour}); j.LastLab != want {
 		t.Errorf("the last lab has %+v", j.LastLab)
 	}
-	if got := j.Verdict(); got != "The alarm did better than watching the last lab: it caught 2 of 3 against 1, and its false alarms were 1 against 2." {
+	if got := j.Verdict(nil); got != "The alarm did better than watching the last lab. Caught: 2 of 3, against 1. False alarms: 1, against 2." {
 		t.Error(got)
 	}
 	j.Occasions, j.LastLab.Caught = occasions[:5], 3
-	if got := j.Verdict(); !strings.Contains(got, "caught fewer") || !strings.Contains(got, "rests on one period only, which began at 2026-01-02") {
+	if got := j.Verdict(time.FixedZone("", -3600)); !strings.Contains(got, "caught fewer") || !strings.Contains(got, "rests on one period only, which began on 1 Jan 2026") {
+		t.Error(got)
+	}
+	j.Each, j.Occasions = "year", nil
+	if got := j.Verdict(nil); got != "The history has no whole year to judge by." {
 		t.Error(got)
 	}
 }

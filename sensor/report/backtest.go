@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"softsensor/sensor/replay"
 	"softsensor/sensor/status"
@@ -25,6 +26,7 @@ type Backtest struct {
 
 type backtestView struct {
 	Period   string
+	Zone     *time.Location
 	Coverage float64
 	Window   int
 	Targets  []targetView
@@ -34,7 +36,7 @@ type backtestView struct {
 // WriteBacktest writes the report as one HTML file.
 func WriteBacktest(w io.Writer, r Backtest) error {
 	plant := r.Result.Settings
-	view := backtestView{Period: period(r.Result), Coverage: plant.Model.Coverage, Window: errorWindow, Problems: dataProblems(r)}
+	view := backtestView{Period: period(r.Result), Zone: plant.Location, Coverage: plant.Model.Coverage, Window: errorWindow, Problems: dataProblems(r)}
 	var targets []targetCharts
 	for _, t := range r.Result.Targets {
 		target, thinned := plant.Targets[plant.TargetIndex(t.Name)], status.NewDownsampler(plant.Step, reportSlices)

@@ -76,7 +76,7 @@ func TestReportInABrowser(t *testing.T) {
 	b.See(".verdict", "cod The estimates beat holding the last lab", figure(&score.Model.RMSE), fmt.Sprintf("On %d labs", score.Labs))
 	b.See("#target-0", "No estimate", "Held lab", "The whole history", "cod_in")
 	judged := report.Result.Targets[0].Judgements[0]
-	b.See(".panel", fmt.Sprintf("%d of %d samples broke", len(judged.Exceedances()), len(judged.Occasions)), judged.Verdict())
+	b.See(".panel", fmt.Sprintf("%d of %d samples broke", len(judged.Exceedances()), len(judged.Occasions)), judged.Verdict(report.Result.Settings.Location))
 	b.See("#target-0", fmt.Sprint("as configured ", judged.Trials[0].Caught, judged.Trials[0].Missed, judged.Trials[0].False))
 	b.Miss("#target-0", "(sel)", "Members")
 	b.See("#appendix", "(sel)", "(pca-lssvm)", "Holding the last lab", "Members of the ensemble for cod")

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
+	"softsensor/sensor/notation"
 )
 
 // optional extends a format to absent numbers.
@@ -43,21 +46,10 @@ func percent(share float64) string {
 
 func count(n int) string { return humanize.Comma(int64(n)) }
 
-func span(d time.Duration) string {
-	size, unit := d.Seconds(), "s"
-	switch {
-	case d >= 48*time.Hour:
-		size, unit = d.Hours()/24, "days"
-	case d >= time.Hour:
-		size, unit = d.Hours(), "h"
-	case d >= time.Minute:
-		size, unit = d.Minutes(), "min"
-	}
-	return fmt.Sprintf("%g\u00a0%s", math.Round(10*size)/10, unit)
-}
+func span(d time.Duration) string { return strings.ReplaceAll(notation.Roughly(d), " ", "\u00a0") }
 
 func plantTime(plant sensor.Settings, t time.Time) string {
-	return local(plant, t).Format("2 Jan 2006 15:04")
+	return lab.Clock(t, plant.Location)
 }
 
 func local(plant sensor.Settings, t time.Time) time.Time {
