@@ -11,7 +11,6 @@ import (
 
 	"softsensor/sensor/notation"
 	"softsensor/sensor/payload/document"
-	"softsensor/sensor/table"
 )
 
 // judge applies the rule that files have too. What it learns of the source's codes is stored with the names.
@@ -29,7 +28,7 @@ func judgeAlone(code string) notation.Quality { return new(notation.QualityCodes
 
 // disowns judges a key that has no other meaning here.
 func disowns(key string, value gjson.Result) bool {
-	return value.Type != gjson.JSON && table.Disowns(document.Clip(key), document.Clip(value.String()))
+	return value.Type != gjson.JSON && notation.Disowns(document.Clip(key), document.Clip(value.String()))
 }
 
 // uaGood judges an OPC UA status, whose top two bits give its severity.
