@@ -33,6 +33,9 @@ const (
 	// An upset is staged just after the start, so that even a short demo shows
 	// one being forecast. Like ones come before it, for the sensor to learn from.
 	upsetAfter, upsetEvery = 3 * time.Hour, 103 * time.Hour
+	// startsAt is the time of day, in UTC, at which every demo starts. How early the upset is
+	// forecast depends on where it falls between the labs, and at some hours it is not in time.
+	startsAt = 10 * time.Hour
 	// speed is the plant's time that passes in a second.
 	speed = time.Hour
 )
@@ -81,7 +84,7 @@ func (d Demo) Run(ctx context.Context) (err error) {
 func (d Demo) show(ctx context.Context, settings daemon.Settings) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	now := settings.Sensor.FrameEnd(time.Now())
+	now := startFor(time.Now())
 	mill := stagedMill(now)
 	if err := importSimulated(ctx, settings, mill.Run(imported)); err != nil {
 		return err
@@ -124,6 +127,11 @@ func (d Demo) show(ctx context.Context, settings daemon.Settings) error {
 	return group.Wait()
 }
 
+// startFor returns the last time that it was startsAt.
+func startFor(now time.Time) time.Time {
+	return now.Add(-startsAt).Truncate(24 * time.Hour).Add(startsAt)
+}
+
 // stagedMill returns the plant as it was when the history of a demo that starts at now began.
 func stagedMill(now time.Time) *simulate.Plant {
 	mill := simulate.New(seed, now.Add(-imported-warmUp))
@@ -151,6 +159,9 @@ func importSimulated(ctx context.Context, settings daemon.Settings, history simu
 	if err != nil {
 		return err
 	}
-	_, err = a.Edits.Import(ctx, admin.History{Series: history.Series, Labs: lab.Offers(history.Labs...), Source: "simulated history"}, admin.Request{Origin: "demo"})
+	edit, err := a.Edits.Import(ctx, admin.History{Series: history.Series, Labs: lab.Offers(history.Labs...), Source: "simulated history"}, admin.Request{Origin: "demo"})
+	if err == nil {
+		_, err = a.Edits.Replay(ctx, edit, nil)
+	}
 	return errors.Join(err, a.Close())
 }

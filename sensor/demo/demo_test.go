@@ -15,7 +15,7 @@ func TestTheStagedUpsetIsForecastBeforeItArrivesWheneverTheDemoStarts(t *testing
 	settings := simulatedPlant("").Sensor
 	settings.Targets = settings.Targets[:1]
 	for month := 0; month < 12; month += 5 {
-		start := time.Date(2027, time.Month(1+month), 5, 2*month, 15*month, 0, 0, time.UTC)
+		start := startFor(time.Date(2027, time.Month(1+month), 4, 15+2*month, 15, 0, 0, time.UTC))
 		h := stagedMill(start).Run(imported + warmUp + 24*time.Hour)
 		b, err := replay.Run(t.Context(), settings, h.Series, h.Labs, replay.Options{})
 		if err != nil {
@@ -33,7 +33,7 @@ func TestTheStagedUpsetIsForecastBeforeItArrivesWheneverTheDemoStarts(t *testing
 		}
 		a := b.Alarms[warning]
 		lead := time.Unix(0, truth.Times[at+over]).Sub(a.Since)
-		if lead < time.Hour || !strings.Contains(a.Message, "cod_in") {
+		if lead < 3*time.Hour || !strings.Contains(a.Message, "cod_in") {
 			t.Errorf("from %v: %v before the limit is broken, %q", start, lead, a.Message)
 		}
 	}
