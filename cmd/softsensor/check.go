@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -135,6 +136,17 @@ func describeModels(out io.Writer, cfg *config.Config) error {
 	if len(coverage.Without) > 0 && len(coverage.Unclaimed) > 0 {
 		fmt.Fprintf(out, "The store has history under names that the config lacks: %s. If you renamed one, keep its history with \"was: %s\".\n",
 			strings.Join(coverage.Unclaimed, ", "), coverage.Unclaimed[0])
+	}
+	renamed := func(name, was string) {
+		if was != "" && !slices.Contains(coverage.Without, name) {
+			fmt.Fprintf(out, "%s keeps the history of its former name, %s.\n", name, was)
+		}
+	}
+	for _, in := range cfg.Sensor.Inputs {
+		renamed(in.Name, in.Was)
+	}
+	for _, t := range cfg.Sensor.Targets {
+		renamed(t.Name, t.Was)
 	}
 	for _, s := range serving {
 		fmt.Fprintf(out, "%s: %s.\n", s.Target, modelsFate(s))

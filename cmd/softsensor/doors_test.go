@@ -174,6 +174,7 @@ func TestAWrongFileIsRefusedAndCanBeUndone(t *testing.T) {
 	s.write("plant.yaml", "step: 1h\nstate_dir: state\ninputs: [{name: flow}]\ntargets: [{name: cod_out}]\n")
 	contains(t, s.run("check -c plant.yaml"), "cod_out has no history", `"was: cod"`)
 	s.write("plant.yaml", "step: 1h\nstate_dir: state\ninputs: [{name: flow}]\ntargets: [{name: cod_out, was: cod}]\n")
+	contains(t, s.run("check -c plant.yaml"), "cod_out keeps the history of its former name, cod")
 	if got := stored(); got != strings.ReplaceAll(right, ",cod,", ",cod_out,") {
 		t.Errorf("under its new name:\n%s", got)
 	}

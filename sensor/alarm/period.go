@@ -58,7 +58,7 @@ func describePeriods(r rules, outlooks []sensor.Outlook, now time.Time) string {
 	}
 	text := describeOutlook(r, outlooks[0], now)
 	if others != nil {
-		text += ". Also at risk: " + strings.Join(others, ", ")
+		text += ". Also: " + strings.Join(others, ", ")
 	}
 	return text
 }

@@ -65,11 +65,11 @@ func TestOfSeveralPeriodsAtRiskOnlyTheNewestIsToldInFull(t *testing.T) {
 		month, load, day float64
 		want             string
 	}{
-		{0.6, 0.3, 0.1, "the monthly mean of cod for December 2026 is 61.0 mg/L by the labs, against a limit of 60 mg/L. Also at risk: the monthly mean for January 2027 (chance 60%)"},
+		{0.6, 0.3, 0.1, "the monthly mean of cod for December 2026 is 61.0 mg/L by the labs, against a limit of 60 mg/L. Also: the monthly mean for January 2027 (chance 60%)"},
 		{0.6, 0.3, 0.5, "the daily mean of cod for 1 January 2027 is heading for 62.0 against a limit of 60; the chance of ending above it is 50%. " +
-			"Also at risk: the monthly mean for December 2026 (61.0 mg/L by the labs), the monthly mean for January 2027 (chance 60%)"},
+			"Also: the monthly mean for December 2026 (61.0 mg/L by the labs), the monthly mean for January 2027 (chance 60%)"},
 		{0.9, 0.3, 0.5, "the daily mean of cod for 1 January 2027 is heading for 62.0 against a limit of 60; the chance of ending above it is 50%. " +
-			"Also at risk: the monthly mean for December 2026 (61.0 mg/L by the labs), the monthly mean for January 2027 (chance 90%)"},
+			"Also: the monthly mean for December 2026 (61.0 mg/L by the labs), the monthly mean for January 2027 (chance 90%)"},
 	} {
 		p.CheckPeriods([]sensor.Outlook{outlook(monthly, c.month), outlook(load, c.load), outlook(day, c.day)}, []sensor.Outlook{december})
 		if got := p.all[p.index(sensor.PeriodAtRisk, "cod")].Message; got != c.want {

@@ -142,7 +142,7 @@ func ahead(t Target) Label {
 		label.Text += ", " + notation.Chance(*worst.Exceedance) + " chance of breaking the limit"
 	}
 	if unskilled(worst) {
-		label.Text += "; no skill this far ahead"
+		label.Text += "; no skill at this horizon"
 	}
 	return label
 }

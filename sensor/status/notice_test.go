@@ -82,8 +82,8 @@ func TestNoticesAreGroupedByCauseAndPermitAlarmsComeFirst(t *testing.T) {
 func TestTheCardShowsTheForecastThatMostNeedsALook(t *testing.T) {
 	for want, chances := range map[string][3]float64{
 		"In 3h: 61.0": {0.01, 0.02, 0.1},
-		"In 1h: 60.0, 60% chance of breaking the limit":                           {0.6, 0.3, 0.1},
-		"In 24h: 62.0, 40% chance of breaking the limit; no skill this far ahead": {0.01, 0.3, 0.4},
+		"In 1h: 60.0, 60% chance of breaking the limit":                            {0.6, 0.3, 0.1},
+		"In 24h: 62.0, 40% chance of breaking the limit; no skill at this horizon": {0.01, 0.3, 0.4},
 	} {
 		target := Target{Forecasts: []Forecast{{Horizon: "1h", Skill: sensor.Skilled}, {Horizon: "3h", Skill: sensor.Skilled}, {Horizon: "24h", Skill: sensor.NoSkill}}}
 		for i := range target.Forecasts {

@@ -7,7 +7,7 @@ const MAX_PERIOD = 50 * 365 * DAY;
 function fanOf({ estimate, forecasts, glance }) {
   if (estimate?.value == null || glance.stale) return [];
   return [estimate, ...(forecasts ?? [])].filter(({ value }) => value != null)
-    .map((point) => ({ ...point, kind: "forecast", time: instantOf(point.time), doubt: ["no skill", "losing"].includes(point.skill) && "no skill this far ahead" }));
+    .map((point) => ({ ...point, kind: "forecast", time: instantOf(point.time), doubt: ["no skill", "losing"].includes(point.skill) && "no skill at this horizon" }));
 }
 
 class HistoryPanel {
