@@ -155,7 +155,7 @@ func (w wording) outlook(o Outlook) string {
 	if o.SoFar != nil {
 		parts[0] = notation.Rounded(*o.SoFar, width(o.Lower, o.Upper)) + " so far"
 	}
-	if o.Value != nil {
+	if settled := o.SoFar != nil && o.Lower != nil && width(o.Lower, o.Upper) == 0; o.Value != nil && !settled {
 		parts = append(parts, "heading for "+WithInterval(o.Value, o.Lower, o.Upper, ""))
 	}
 	side := "limit"

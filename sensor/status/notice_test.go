@@ -106,3 +106,11 @@ func TestHeadroomIsShownOnlyWhereItSaysMoreThanTheLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestASettledPeriodIsHeadingNowhere(t *testing.T) {
+	figure := new(64.0)
+	got := wording{}.outlook(Outlook{Over: sensor.Day, From: time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC), Limit: 70, SoFar: figure, Value: figure, Lower: figure, Upper: figure})
+	if got != "4 Jan: 64.0 so far, limit 70" {
+		t.Error(got)
+	}
+}
