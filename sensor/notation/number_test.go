@@ -1,6 +1,7 @@
 package notation
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -45,6 +46,22 @@ func FuzzParseNumber(f *testing.F) {
 		}
 		if want, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(want) < sensor.MaxValue && !strings.ContainsAny(text, "xX_") && (!ok || n.Point != want) {
 			t.Fatalf("%q gives %v; strconv says %g", text, n, want)
+		}
+	})
+}
+
+func FuzzPlainNumber(f *testing.F) {
+	for _, text := range []string{"1,234", "-0.1", "0.30000000000000004", "999999999999999", "1.", "012.345"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if text == "" {
+			return
+		}
+		if fast, ok := plainNumber(text); ok {
+			if slow, ok := anyNumber(text); !ok || fmt.Sprint(fast) != fmt.Sprint(slow) {
+				t.Fatalf("%q is %v, but the long way gives %v", text, fast, slow)
+			}
 		}
 	})
 }

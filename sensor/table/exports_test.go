@@ -48,7 +48,7 @@ func TestPlantExports(t *testing.T) {
 				t.Fatal(err)
 			}
 			got := summary.Files[0].Columns[0]
-			first, last := summary.Span()
+			first, last := summary.Files[0].span()
 			if got.Values != c.values || !(math.Abs(got.Sum/float64(got.Values)/c.mean-1) <= 1e-5) || !strings.Contains(summary.String(), c.says) ||
 				!strings.HasPrefix(first.Format(time.DateTime), c.first) || !strings.HasPrefix(last.Format(time.DateTime), c.last) {
 				t.Errorf("want %+v, got\n%s", c, summary)

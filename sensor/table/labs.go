@@ -12,7 +12,6 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/lab"
 	"softsensor/sensor/notation"
-	"softsensor/sensor/notation/timestamp"
 )
 
 // ErrTooManyLabs means that the files hold more than Settings.MostLabs.
@@ -26,10 +25,10 @@ func (r Reader) Offers(ctx context.Context, files ...File) ([]lab.Offer, Summary
 		targets[i] = wanted{t.Name, cmp.Or(r.Settings.TargetColumns[t.Name], r.Settings.InputColumns[t.Name]), t.Unit, i >= len(r.Plant.Targets)}
 	}
 	var all []lab.Offer
-	summary, err := r.run(ctx, &job{names: newDirectory(targets), labs: true, finish: func(sh *sheet, _ *scanner, s *series) (ColumnSummary, error) {
-		offers, sum, err := finishLabs(sh, s, analytes[s.want])
+	summary, err := r.run(ctx, &job{names: newDirectory(targets), labs: true, finish: func(s *series) error {
+		offers, err := finishLabs(s, analytes[s.want])
 		all = append(all, offers...)
-		return sum, err
+		return err
 	}}, files)
 	if err != nil {
 		return nil, summary, err
@@ -49,54 +48,52 @@ type sample struct {
 	then                    sensor.LabAction
 }
 
-// sampleReader reads what a table's rows say of their samples.
-type sampleReader struct {
-	stamps         *timestamp.Column
+// sampleColumns is where a table's rows tell of their samples.
+type sampleColumns struct {
 	reported, from *clock
 	id, review     *column
-	long           bool
-	room           *int
 }
 
-func (sr *sampleReader) add(r *row, sampled int64, to route, changes int) (err error) {
-	row := sample{line: r.line, sampled: sampled, id: strings.Clone(notation.UnguardCell(sr.id.in(r)))}
-	if row.reported, err = sr.optionalTime(r, sr.reported); err != nil {
+func (sc *scanner) addSamples(r *row, to route) (err error) {
+	row := sample{line: r.line, sampled: sc.lastToken, id: strings.Clone(notation.UnguardCell(sc.samples.id.in(r)))}
+	if row.reported, err = sc.optionalTime(r, sc.samples.reported); err != nil {
 		return err
 	}
-	if row.from, err = sr.optionalTime(r, sr.from); err != nil {
+	if row.from, err = sc.optionalTime(r, sc.samples.from); err != nil {
 		return err
 	}
-	if fold(sr.review.in(r)) == "accepted" {
+	if fold(sc.samples.review.in(r)) == "accepted" {
 		row.then = sensor.Accept
 	}
 	for _, s := range to.series {
-		if s.value.in(r) != "" || sr.long { // a long row may withdraw a result without repeating it
-			if *sr.room--; *sr.room < 0 {
+		if s.value.in(r) != "" || sc.long() { // a long row may withdraw a result without repeating it
+			if sc.sheet.job.room--; sc.sheet.job.room < 0 {
 				return ErrTooManyLabs
 			}
-			row.bound = s.add(r, changes, to.unit, true)
+			row.bound = s.add(r, sc.changes, to.unit, true)
 			s.samples = append(s.samples, row)
 		}
 	}
 	return nil
 }
 
-func (sr *sampleReader) optionalTime(r *row, c *clock) (int64, error) {
+func (sc *scanner) optionalTime(r *row, c *clock) (int64, error) {
 	if text := c.text(r); hasDigit(text) {
-		return sr.stamps.Add(text, r.line)
+		return sc.sheet.stamps.Add(text, r.line)
 	}
 	return noToken, nil
 }
 
 // finishLabs turns a series into offers and sums it up.
-func finishLabs(sh *sheet, s *series, target sensor.Target) (offers []lab.Offer, sum ColumnSummary, err error) {
+func finishLabs(s *series, target sensor.Target) (offers []lab.Offer, err error) {
+	sh, sum := s.scanner.sheet, &s.sum
 	s.applyLabels(func(m meaning, from, to int) {
 		for i := from; i < to; i++ {
 			switch row := &s.samples[i]; {
 			case m == faulty:
 				row.then = sensor.Void
-			case math.IsNaN(s.numbers.values[i]):
-				s.numbers.skipped.add("marked as a bound, with no number", row.line)
+			case math.IsNaN(s.values[i]):
+				s.skipped.add("marked as a bound, with no number", row.line)
 			case row.bound == sensor.Exact:
 				row.bound = map[meaning]sensor.Bound{below: sensor.Below, above: sensor.Above}[m]
 			}
@@ -108,13 +105,13 @@ func finishLabs(sh *sheet, s *series, target sensor.Target) (offers []lab.Offer,
 	}
 	latest, clashes, timed := map[identity]int{}, []int(nil), false
 	for i, row := range s.samples {
-		value := s.numbers.values[i]
+		value := s.values[i]
 		if math.IsNaN(value) && row.then != sensor.Void {
 			continue
 		}
 		offer, err := row.offer(sh, target.Name, value)
 		if err != nil {
-			return nil, sum, fmt.Errorf("line %d: %w", row.line, err)
+			return nil, fmt.Errorf("line %d: %w", row.line, err)
 		}
 		offers, timed = append(offers, offer), timed || !sh.stamps.Bare(row.sampled)
 		if row.reported == noToken {
@@ -128,7 +125,7 @@ func finishLabs(sh *sheet, s *series, target sensor.Target) (offers []lab.Offer,
 		if row.bound != sensor.Exact {
 			sum.Bounds++
 		}
-		if earlier, known := latest[identity{row.id, row.sampled}]; known && s.numbers.values[earlier] != value {
+		if earlier, known := latest[identity{row.id, row.sampled}]; known && s.values[earlier] != value {
 			if sum.Corrections++; s.samples[earlier].reported == row.reported {
 				clashes = append(clashes, row.line)
 			}
@@ -136,11 +133,11 @@ func finishLabs(sh *sheet, s *series, target sensor.Target) (offers []lab.Offer,
 		latest[identity{row.id, row.sampled}] = i
 	}
 	if len(clashes) > max(2, sum.Values/10) && !sh.job.survey {
-		return nil, sum, fmt.Errorf("line %d: %d results of %s have the sample time of an earlier row, which is too many to be corrections: "+
+		return nil, fmt.Errorf("line %d: %d results of %s have the sample time of an earlier row, which is too many to be corrections: "+
 			"keep the rows of one sampling point, or give each sample its time of day or an id", clashes[0], len(clashes), s.title)
 	}
 	sum.DaysOnly = !timed && sum.Values > 0
-	return offers, sum, nil
+	return offers, nil
 }
 
 func (row sample) offer(sh *sheet, target string, value float64) (lab.Offer, error) {

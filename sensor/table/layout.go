@@ -150,13 +150,17 @@ func (t *table) checkSure(title string) error {
 
 // qualifiersOf lists the columns that may say something of the values in one.
 func (t *table) qualifiersOf(value *column) columns {
-	qualifiers := t.columns.where(func(c *column) bool { return c.qualifies() || c.doubted && c != value })
-	if t.long() {
-		// Of several units, as with one for the detection limit, the value's is the next.
-		unit := cmp.Or(t.columns.first(func(c *column) bool { return c.role == RoleUnit && c.at > value.at }), t.the(RoleUnit))
-		return qualifiers.where(func(c *column) bool { return c.role != RoleUnit || c == unit })
-	}
-	return qualifiers.where(func(c *column) bool { return c.subject == nil || c.subject == value })
+	return t.columns.where(func(c *column) bool {
+		if t.long() && c.role == RoleUnit {
+			return c == t.valueUnit()
+		}
+		return (c.qualifies() || c.doubted && c != value) && (c.subject == nil || c.subject == value)
+	})
+}
+
+// valueUnit returns a long table's column of units. Of several, as with one for the detection limit, the value's is the next.
+func (t *table) valueUnit() *column {
+	return cmp.Or(t.columns.first(func(c *column) bool { return c.role == RoleUnit && c.at > t.value.at }), t.the(RoleUnit))
 }
 
 // qualifies reports whether the column's cells have to be looked at beside each value.

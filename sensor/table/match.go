@@ -90,16 +90,23 @@ func (o origin) title(byPlace, byUnit bool) string {
 
 // tagRouter finds the series that a long table's rows belong to.
 type tagRouter struct {
-	name, place, unit, value *column
-	names                    *directory
-	// adopts makes every name with a number wanted. byPlace is set if places tell the rows of a name apart.
-	adopts, byPlace bool
-	newSeries       func(want int, title string, how closeness) *series
+	scanner     *scanner
+	place, unit *column
+	names       *directory
+	// byPlace is set if places tell the rows of a name apart.
+	byPlace bool
 
 	routes map[origin]route
 	byWant map[[2]int]*series
 	// others lists the names that are not wanted.
 	others []string
+}
+
+func newTagRouter(sc *scanner) *tagRouter {
+	return &tagRouter{
+		scanner: sc, place: sc.the(RolePlace), unit: sc.valueUnit(), names: sc.sheet.job.names,
+		byPlace: sc.places(sc.sheet.head) != nil, routes: map[origin]route{}, byWant: map[[2]int]*series{},
+	}
 }
 
 // route is where an origin's rows go, and the unit in its name.
@@ -111,16 +118,18 @@ type route struct {
 // maxRoutes bounds the memory of which rows are not wanted.
 const maxRoutes = 100_000
 
+// routeOf finds a row's series. A survey adopts every name that has a number.
 func (t *tagRouter) routeOf(r *row) route {
-	o := origin{t.name.in(r), t.place.in(r), t.unit.in(r)}
+	sc, survey := t.scanner, t.scanner.sheet.job.survey
+	o := origin{sc.name.in(r), t.place.in(r), t.unit.in(r)}
 	to, known := t.routes[o]
-	adopt := t.adopts && to.series == nil && o.name != "" && len(t.names.wanted) < MaxColumns && isNumber(t.value.in(r))
+	adopt := survey && to.series == nil && o.name != "" && len(t.names.wanted) < MaxColumns && isNumber(sc.value.in(r))
 	if known && !adopt {
 		return to
 	}
 	o = origin{strings.Clone(o.name), strings.Clone(o.place), strings.Clone(o.unit)}
 	title, found, how := t.lookUp(o)
-	if t.adopts && how < butForPunctuation {
+	if survey && how < butForPunctuation {
 		if found = nil; adopt {
 			title, how = o.title(t.byPlace, notation.LikeUnit(o.unit)), identical
 			found = []int{t.names.add(wanted{name: title})}
@@ -131,7 +140,7 @@ func (t *tagRouter) routeOf(r *row) route {
 		// Letter case and punctuation make no other name, but a unit may.
 		key := [2]int{want, int(min(how, butForPunctuation))}
 		if t.byWant[key] == nil {
-			t.byWant[key] = t.newSeries(want, title, closeness(key[1]))
+			t.byWant[key] = sc.addSeries(&series{want: want, value: sc.value, title: title, how: closeness(key[1])})
 		}
 		to.series = append(to.series, t.byWant[key])
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"softsensor/sensor/notation"
 )
 
 // patterns tells how a column's cells go with the rest of their rows, which is evidence in any language.
@@ -116,9 +114,7 @@ func (p patterns) separates(c *column) bool {
 
 // numberIn reads a cell with whichever decimal mark fits, or gives NaN.
 func numberIn(text string) float64 {
-	_, text = notation.CutBound(text)
-	text, _ = notation.CutValueUnit(text)
-	switch n, ok := parseNumber(text); {
+	switch n, ok := numberOf(text); {
 	case !ok:
 		return math.NaN()
 	case n.FitsPoint():

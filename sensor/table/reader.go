@@ -33,7 +33,7 @@ type job struct {
 	// survey makes every column or tag wanted.
 	survey bool
 	// finish takes a settled series, and sums it up.
-	finish func(*sheet, *scanner, *series) (ColumnSummary, error)
+	finish func(*series) error
 
 	isTime  func(string) bool
 	units   map[int]*unitSource
@@ -107,11 +107,7 @@ func (j *job) openSheets(f File, input *bufio.Reader, size int64) (sheets []*she
 // same columns for influent and effluent. Only a survey takes the first, and names the others.
 func (j *job) chooseSheets(all []xlsx.Sheet, name string, open func(xlsx.Sheet) *sheet) (chosen []xlsx.Sheet, others []string, err error) {
 	listed := j.settings.Sheets
-	switch name {
-	case "":
-	case AllSheets:
-		listed = []string{AllSheets}
-	default:
+	if name != "" {
 		listed = []string{name}
 	}
 	every := slices.Contains(listed, AllSheets)
@@ -180,36 +176,33 @@ func (j *job) readSheet(ctx context.Context, s *sheet) error {
 	if err := s.settle(); err != nil {
 		return err
 	}
-	for _, sc := range s.scanners {
-		for _, one := range sc.series {
-			if err := j.finishSeries(s, sc, one); err != nil {
-				return err
-			}
+	for _, one := range s.series {
+		if err := j.finishSeries(s, one); err != nil {
+			return err
 		}
 	}
-	slices.SortFunc(s.summary.Columns, func(a, b ColumnSummary) int { return a.want - b.want })
-	s.summary.Skipped = s.skipped.list()
 	j.summary.Files = append(j.summary.Files, s.summary)
 	return nil
 }
 
-func (j *job) finishSeries(s *sheet, sc *scanner, one *series) (err error) {
+func (j *job) finishSeries(s *sheet, one *series) (err error) {
 	w := j.names.wanted[one.want]
 	if j.units[one.want] == nil {
 		j.units[one.want] = &unitSource{unit: w.unit, fixed: notation.StatesUnit(w.unit)}
 	}
-	if err := cmp.Or(one.labels.checkExplained(one.name(), one.counted), one.numbers.settle(one.title)); err != nil {
+	one.sum = ColumnSummary{Name: w.name, Column: one.title, Unit: w.unit}
+	one.settleSwitches()
+	if err := cmp.Or(one.labels.checkExplained(one.name(), one.counted), s.settleMark(one)); err != nil {
 		return err
 	}
 	if !j.survey { // its series may never be used, and have no unit to agree with
-		if one.convertedFrom, err = convert(one.counted, one.name(), s.summary.title(), j.units[one.want]); err != nil {
+		if one.sum.ConvertedFrom, err = convert(one.counted, one.name(), s.summary.title(), j.units[one.want]); err != nil {
 			return err
 		}
 	}
-	sum, err := j.finish(s, sc, one)
-	sum.want, sum.Name, sum.Column, sum.Skipped = one.want, w.name, one.title, one.numbers.skipped.list()
-	sum.Unit, sum.ConvertedFrom = w.unit, one.convertedFrom
-	s.summary.Columns = append(s.summary.Columns, sum)
+	err = j.finish(one)
+	one.sum.skipped = one.skipped
+	s.summary.Columns = append(s.summary.Columns, one.sum)
 	return err
 }
 

@@ -20,11 +20,11 @@ func (r Reader) Readings(ctx context.Context, files ...File) ([]sensor.Series, S
 		inputs[i] = wanted{in.Name, r.Settings.InputColumns[in.Name], in.Unit, in.Formula != nil || in.LabDelay > 0}
 	}
 	parts := make([][]sensor.Series, len(inputs))
-	summary, err := r.run(ctx, &job{names: newDirectory(inputs), finish: func(sh *sheet, sc *scanner, s *series) (ColumnSummary, error) {
+	summary, err := r.run(ctx, &job{names: newDirectory(inputs), finish: func(s *series) error {
 		in := r.Plant.Inputs[s.want]
-		sum, err := finishReadings(sh, sc, s, in, r.Settings.Sentinels[in.Name])
-		parts[s.want] = append(parts[s.want], sensor.Series{Times: s.times, Values: s.numbers.values})
-		return sum, err
+		err := finishReadings(s, in, r.Settings.Sentinels[in.Name])
+		parts[s.want] = append(parts[s.want], sensor.Series{Times: s.times, Values: s.values})
+		return err
 	}}, files)
 	if err != nil {
 		return nil, summary, err
@@ -37,9 +37,10 @@ func (r Reader) Readings(ctx context.Context, files ...File) ([]sensor.Series, S
 }
 
 // finishReadings marks a series' faults, puts it in time order and sums it up.
-func finishReadings(sh *sheet, sc *scanner, s *series, in sensor.Input, sentinels []float64) (sum ColumnSummary, err error) {
-	for i := 0; i < len(s.numbers.values) && sentinels != nil; i++ {
-		if slices.Contains(sentinels, s.numbers.values[i]) {
+func finishReadings(s *series, in sensor.Input, sentinels []float64) error {
+	sc, sh := s.scanner, s.scanner.sheet
+	for i := 0; i < len(s.values) && sentinels != nil; i++ {
+		if slices.Contains(sentinels, s.values[i]) {
 			s.leaveOut(i, i+1, fault, "equal to a sentinel")
 		}
 	}
@@ -58,23 +59,23 @@ func finishReadings(sh *sheet, sc *scanner, s *series, in sensor.Input, sentinel
 		}
 		sc.daysOnly = !slices.ContainsFunc(times, func(token int64) bool { return !sh.stamps.Bare(token) })
 		if err := sh.stamps.Resolve(times); err != nil {
-			return sum, err
+			return err
 		}
 		if sc.order = sortTimes(times); !slices.Equal(times, sc.sorted) {
 			sc.sorted = times
 		}
 	}
-	s.times, s.numbers.values = sc.sorted, reorder(s.numbers.values, sc.order)
-	sum, clashes, distant := dropUnusable(s, in, sc.order)
-	switch few := max(2, sum.Values/10); {
+	s.times, s.values = sc.sorted, reorder(s.values, sc.order)
+	clashes, distant := dropUnusable(s, in, sc.order)
+	switch few := max(2, s.sum.Values/10); {
 	case sh.job.survey:
 	case distant > few:
-		return sum, fmt.Errorf("%d values of %s are for a period that the file has already covered with other values, as when one place follows another: "+
+		return fmt.Errorf("%d values of %s are for a period that the file has already covered with other values, as when one place follows another: "+
 			"keep the rows of one with --keep (files.keep in the config)", distant, s.name())
 	case sc.daysOnly && clashes > few:
-		return sum, fmt.Errorf("%d values of %s have the date of another, and no time of day was found: give its column the role time with %s", clashes, s.name(), roleSetting)
+		return fmt.Errorf("%d values of %s have the date of another, and no time of day was found: give its column the role time with %s", clashes, s.name(), roleSetting)
 	}
-	return sum, nil
+	return nil
 }
 
 // earliest leaves out the stamps of a clock that was never set.
@@ -82,9 +83,9 @@ var earliest = time.Date(1971, time.January, 1, 0, 0, 0, 0, time.UTC).UnixNano()
 
 // dropUnusable blanks the values that cannot be used, and describes the rest. Clashes are other
 // values for one time, and distant those of them that stood far from it before they were put in order.
-func dropUnusable(s *series, in sensor.Input, order []int32) (sum ColumnSummary, clashes, distant int) {
+func dropUnusable(s *series, in sensor.Input, order []int32) (clashes, distant int) {
 	const nearRows = headerRows / 2
-	last, values := absent, s.numbers.values
+	last, values := absent, s.values
 	for i, value := range values {
 		switch {
 		case math.IsNaN(value):
@@ -94,9 +95,9 @@ func dropUnusable(s *series, in sensor.Input, order []int32) (sum ColumnSummary,
 			if last = i; value == fault {
 				continue
 			}
-			sum.count(s.times[i], value)
+			s.sum.count(s.times[i], value)
 			if in.Min != nil && value < *in.Min || in.Max != nil && value > *in.Max {
-				sum.OutOfRange++ // passed on, so that the Aligner marks the probe as it does live
+				s.sum.OutOfRange++ // passed on, so that the Aligner marks the probe as it does live
 			}
 		case value == values[last]:
 			s.leaveOut(i, i+1, math.NaN(), "repeated")
@@ -107,7 +108,7 @@ func dropUnusable(s *series, in sensor.Input, order []int32) (sum ColumnSummary,
 			s.leaveOut(i, i+1, math.NaN(), "at a time that already has another value")
 		}
 	}
-	return sum, clashes, distant
+	return clashes, distant
 }
 
 // sortTimes sorts times, keeping the order of equal ones. It returns where each

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"softsensor/sensor"
-	"softsensor/sensor/notation"
 	"softsensor/sensor/notation/timestamp"
 )
 
@@ -276,22 +275,6 @@ func BenchmarkReadings(b *testing.B) {
 			}
 		})
 	}
-}
-
-func FuzzPlainNumber(f *testing.F) {
-	for _, text := range []string{"1,234", "-0.1", "0.30000000000000004", "999999999999999", "1.", "012.345"} {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if text == "" {
-			return
-		}
-		if fast, ok := plainNumber(text); ok {
-			if slow, ok := notation.ParseNumber(text); !ok || fmt.Sprint(fast) != fmt.Sprint(slow) {
-				t.Fatalf("%q is %v, but ParseNumber says %v", text, fast, slow)
-			}
-		}
-	})
 }
 
 func FuzzRead(f *testing.F) {

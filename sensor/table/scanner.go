@@ -5,18 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"softsensor/sensor/notation/timestamp"
 )
 
 // scanner takes what one table's rows have for the wanted series.
 type scanner struct {
 	*table
-	head   *head
-	stamps *timestamp.Column
-	clock  *clock
+	sheet *sheet
+	clock *clock
 	// samples is nil for readings, and router for a wide table.
-	samples *sampleReader
+	samples *sampleColumns
 	router  *tagRouter
 	series  []*series
 	// times is shared by the series of wide readings.
@@ -39,8 +36,6 @@ type scanner struct {
 	dateAbove string
 	// caption is the last row that had no time and no value.
 	caption string
-	summary *FileSummary
-	skipped *tally
 }
 
 // filter keeps rows by one column's value.
@@ -59,11 +54,9 @@ func (f *filter) keeps(r *row) bool {
 }
 
 // addSeries starts a series in a column of values.
-func (sc *scanner) addSeries(s *series, marks *decimals) *series {
-	s.numbers.file, s.labels.byKey, s.unit = marks, map[string]*label{}, cmp.Or(s.unit, sc.head.unitOf(s.value.at))
-	if sc.samples == nil {
-		s.numbers.words = map[string]float64{}
-	}
+func (sc *scanner) addSeries(s *series) *series {
+	s.scanner, s.words, s.labels.byKey = sc, map[string]float64{}, map[string]*label{}
+	s.unit = cmp.Or(sc.sheet.head.unitOf(s.value.at), s.unit)
 	for _, c := range sc.qualifiersOf(s.value) {
 		at, known := slices.BinarySearchFunc(sc.qualifiers, c.at, func(q *qualifier, at int) int { return q.at - at })
 		if !known {
@@ -88,7 +81,7 @@ func (sc *scanner) scan(r *row) (timed bool, err error) {
 		to = sc.router.routeOf(r)
 	}
 	if text := sc.clock.text(r); text != sc.lastTime || text == "" {
-		token, err := sc.stamps.Add(text, r.line)
+		token, err := sc.sheet.stamps.Add(text, r.line)
 		if err != nil {
 			return false, sc.timeless(r, to.series, text, err)
 		}
@@ -101,10 +94,10 @@ func (sc *scanner) scan(r *row) (timed bool, err error) {
 	}
 	switch {
 	case !kept:
-		sc.summary.NotKept++
+		sc.sheet.summary.NotKept++
 		return true, nil
 	case to.series == nil:
-		sc.summary.OtherRows++
+		sc.sheet.summary.OtherRows++
 		return true, nil
 	}
 	for _, q := range sc.qualifiers {
@@ -117,7 +110,7 @@ func (sc *scanner) scan(r *row) (timed bool, err error) {
 	}
 	sc.reach = len(r.cells)
 	if sc.samples != nil {
-		return true, sc.samples.add(r, sc.lastToken, to, sc.changes)
+		return true, sc.addSamples(r, to)
 	}
 	if sc.router == nil {
 		sc.times = append(sc.times, sc.lastToken)
@@ -139,7 +132,7 @@ func (sc *scanner) fillDate(r *row) {
 		return
 	}
 	r.cells[at] = sc.dateAbove
-	token, err := sc.stamps.Add(sc.clock.text(r), r.line)
+	token, err := sc.sheet.stamps.Add(sc.clock.text(r), r.line)
 	if err != nil || token < sc.lastToken || token == sc.lastToken && !sc.long() {
 		r.cells[at], sc.dateAbove = "", ""
 	}
@@ -151,18 +144,18 @@ func (sc *scanner) timeless(r *row, wanted []*series, text string, cause error) 
 	case !slices.ContainsFunc(wanted, func(s *series) bool { return isNumber(s.value.in(r)) }):
 		return sc.checkBreak(r)
 	case text == "":
-		sc.skipped.add("without a time", r.line)
+		sc.sheet.summary.skipped.add("without a time", r.line)
 	case text[0] >= '0' && text[0] <= '9':
 		return cause
 	default:
-		sc.skipped.addCell(text, r.line)
+		sc.sheet.summary.skipped.addCell(text, r.line)
 	}
 	return nil
 }
 
 // checkBreak refuses tables that were joined although their columns or captions differ.
 func (sc *scanner) checkBreak(r *row) error {
-	if date := sc.sampled.date.in(r); sc.summary.Rows == 0 || date == "" || fold(date) != fold(sc.sampled.date.header) {
+	if date := sc.sampled.date.in(r); sc.sheet.summary.Rows == 0 || date == "" || fold(date) != fold(sc.sampled.date.header) {
 		var cells []string
 		for i := 0; i < len(sc.columns) && sc.columns[i].at < len(r.cells); i++ {
 			cells = append(cells, sc.columns[i].in(r))
@@ -175,17 +168,17 @@ func (sc *scanner) checkBreak(r *row) error {
 			return fmt.Errorf("a second header starts here, with %q in place of %q: save each table as its own file", s.value.in(r), s.value.header)
 		}
 	}
-	return sc.checkCaption(isPlace(sc.caption) || sc.head.headerAt > 0 && !namesPeriod(sc.caption, sc.stamps.Recognises))
+	return sc.checkCaption(isPlace(sc.caption) || sc.sheet.head.headerAt > 0 && !namesPeriod(sc.caption, sc.sheet.stamps.Recognises))
 }
 
 // checkCaption is done with the caption. It refuses one that names other rows, unless that is also above the first.
 func (sc *scanner) checkCaption(namesRows bool) error {
 	caption := sc.caption
 	sc.caption = ""
-	if !namesRows || sc.summary.Rows == 0 {
+	if !namesRows || sc.sheet.summary.Rows == 0 {
 		return nil
 	}
-	repeats := slices.ContainsFunc(sc.head.above, func(above row) bool { return strings.Contains(fold(strings.Join(above.cells, " ")), fold(caption)) })
+	repeats := slices.ContainsFunc(sc.sheet.head.above, func(above row) bool { return strings.Contains(fold(strings.Join(above.cells, " ")), fold(caption)) })
 	if !repeats {
 		return fmt.Errorf("a second table, of %.60q, starts here: save each table as its own file", caption)
 	}
@@ -211,11 +204,11 @@ func (sc *scanner) settle() error {
 		closest[s.want] = max(closest[s.want], s.how)
 	}
 	if sc.router != nil {
-		sc.summary.OtherTags = append(sc.summary.OtherTags, sc.router.others...)
+		sc.sheet.summary.OtherTags = append(sc.sheet.summary.OtherTags, sc.router.others...)
 	}
 	sc.series = slices.DeleteFunc(sc.series, func(s *series) bool {
 		if s.how < closest[s.want] {
-			sc.summary.OtherRows, sc.summary.OtherTags = sc.summary.OtherRows+len(s.numbers.values), append(sc.summary.OtherTags, s.title)
+			sc.sheet.summary.OtherRows, sc.sheet.summary.OtherTags = sc.sheet.summary.OtherRows+len(s.values), append(sc.sheet.summary.OtherTags, s.title)
 			return true
 		}
 		s.labels.share()

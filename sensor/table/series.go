@@ -11,7 +11,8 @@ import (
 
 // series gathers what one table has for one input or target.
 type series struct {
-	want int
+	scanner *scanner
+	want    int
 	// value is its column, and title what the file calls it.
 	value *column
 	title string
@@ -19,38 +20,42 @@ type series struct {
 	// unit is the one that its header states. place, if set, is the Slug of the place whose rows it takes from a wide table.
 	unit, place string
 
-	numbers numbers
-	labels  labels
+	numbers
+	labels labels
 	// times holds a reading's token for each value, and samples what goes with each lab.
 	times   []int64
 	samples []sample
 
-	// counted lists the labels whose numbers count, and convertedFrom their units that are not the config's.
-	counted       []*label
-	convertedFrom []string
+	// counted lists the labels whose numbers count.
+	counted []*label
+	sum     ColumnSummary
 }
 
 // add appends the row's cell, and returns the bound written before a lab's number. unit is that in the row's name.
 func (s *series) add(r *row, changes int, unit string, labs bool) (bound sensor.Bound) {
 	text, value := r.cell(s.value.at), math.NaN()
-	n, ok := parseNumber(text)
+	n, ok := notation.ParseNumber(text)
 	if !ok && text != "" {
 		number, ownUnit := notation.CutValueUnit(text)
 		if unit = cmp.Or(ownUnit, unit); labs {
 			bound, number = notation.CutBound(number)
 		}
-		if n, ok = parseNumber(strings.TrimSpace(number)); !ok {
-			value = s.numbers.word(text, r.line)
-		}
+		n, ok = notation.ParseNumber(strings.TrimSpace(number))
 	}
-	if ok {
-		value = s.numbers.choose(n, text, r.isStored(s.value.at), r.line)
+	switch {
+	case ok:
+		value = s.marks.read(n, len(s.values), example{text, r.line}, r.isStored(s.value.at))
+	case text == "":
+	case labs:
+		s.skipped.addCell(text, r.line)
+	default:
+		value = s.word(text, r.line)
 	}
 	l := s.labels.current
 	if l == nil || changes != s.labels.changes || unit != l.unit {
-		l = s.labels.note(len(s.numbers.values), changes, unit)
+		l = s.labels.note(len(s.values), changes, unit)
 	}
-	if s.numbers.values = append(s.numbers.values, value); isMeasured(value) {
+	if s.values = append(s.values, value); isMeasured(value) {
 		if l.numbers++; l.numbers == 1 {
 			l.line = r.line
 		}
@@ -77,20 +82,10 @@ func (s *series) statedUnit() string {
 	return s.unit
 }
 
-// leaveOut replaces the numbers among some values, and counts them unless why is empty.
-func (s *series) leaveOut(from, to int, with float64, why string) {
-	for i := from; i < to; i++ {
-		if isMeasured(s.numbers.values[i]) && why != "" {
-			s.numbers.skipped.add(why, 0)
-		}
-		s.numbers.values[i] = with
-	}
-}
-
 // applyLabels leaves out the rows of other places and of quality control, and converts the rest.
 // It gives doubted the runs that are faulty or only a bound.
 func (s *series) applyLabels(doubted func(m meaning, from, to int)) {
-	s.labels.each(len(s.numbers.values), func(l *label, from, to int) {
+	s.labels.each(len(s.values), func(l *label, from, to int) {
 		switch {
 		case l.elsewhere:
 			s.leaveOut(from, to, math.NaN(), "")
@@ -100,7 +95,7 @@ func (s *series) applyLabels(doubted func(m meaning, from, to int)) {
 			doubted(l.meaning, from, to)
 		}
 		for i := from; i < to && l.conversion != (notation.Conversion{}); i++ {
-			s.numbers.values[i] = l.conversion.Apply(s.numbers.values[i])
+			s.values[i] = l.conversion.Apply(s.values[i])
 		}
 	})
 }

@@ -23,9 +23,10 @@ type sheet struct {
 	stamps     *timestamp.Column
 	zone       *time.Location
 	order      timestamp.Order
-	marks      decimals
 	summary    FileSummary
-	skipped    tally
+	// series holds those of all scanners once they are settled, in the config's order, and marks what they show.
+	series []*series
+	marks  marks
 }
 
 // layOut reads the head, and finds its tables and their roles.
@@ -63,7 +64,6 @@ func (s *sheet) start(tables []*table) (err error) {
 	if s.stamps, err = j.newStamps(s.zone); err != nil {
 		return err
 	}
-	s.marks = decimals{setting: j.settings.Decimal, pointUsual: s.source.separator == ',' || s.source.separator == 0}
 	tableOf, scannerOf := make([]*table, len(s.head.columns)), map[*table]*scanner{}
 	for _, t := range tables {
 		if zone := t.sampled.statedZone(s.head); zone != nil && zone.String() != s.zone.String() {
@@ -91,9 +91,9 @@ func (s *sheet) start(tables []*table) (err error) {
 			return err
 		}
 		_, unit := notation.CutUnit(m.title)
-		added := scannerOf[tableOf[m.at]].addSeries(&series{want: want, value: s.head.columns[m.at], title: m.title, unit: cmp.Or(s.head.unitOf(m.at), unit), place: m.place}, &s.marks)
+		added := scannerOf[tableOf[m.at]].addSeries(&series{want: want, value: s.head.columns[m.at], title: m.title, unit: unit, place: m.place})
 		if !j.labs {
-			added.numbers.values = make([]float64, 0, rows)
+			added.values = make([]float64, 0, rows)
 		}
 	}
 	if s.scanners = slices.DeleteFunc(s.scanners, func(sc *scanner) bool { return sc.router == nil && sc.series == nil }); len(s.scanners) == 0 {
@@ -105,21 +105,15 @@ func (s *sheet) start(tables []*table) (err error) {
 func (s *sheet) newScanner(t *table) *scanner {
 	j := s.job
 	clockOf := func(time timeColumns) *clock { return newClock(time, s.source, s.zone, j.labs) }
-	sc := &scanner{table: t, head: s.head, stamps: s.stamps, clock: clockOf(t.sampled), summary: &s.summary, skipped: &s.skipped}
+	sc := &scanner{table: t, sheet: s, clock: clockOf(t.sampled)}
 	for _, c := range t.columns.where(func(c *column) bool { return c.keep != nil }) {
 		sc.filters = append(sc.filters, &filter{column: c, passes: slices.Contains(c.keep, "")})
 	}
 	if j.labs {
-		sc.samples = &sampleReader{room: &j.room, stamps: s.stamps, reported: clockOf(t.reported), from: clockOf(t.from), id: t.the(RoleID), review: t.the(roleReview), long: t.long()}
+		sc.samples = &sampleColumns{reported: clockOf(t.reported), from: clockOf(t.from), id: t.the(RoleID), review: t.the(roleReview)}
 	}
 	if t.long() {
-		sc.router = &tagRouter{
-			name: t.name, value: t.value, place: t.the(RolePlace), unit: t.qualifiersOf(t.value).first(func(c *column) bool { return c.role == RoleUnit }),
-			names: j.names, adopts: j.survey, byPlace: t.places(s.head) != nil, routes: map[origin]route{}, byWant: map[[2]int]*series{},
-			newSeries: func(want int, title string, how closeness) *series {
-				return sc.addSeries(&series{want: want, value: t.value, title: title, how: how}, &s.marks)
-			},
-		}
+		sc.router = newTagRouter(sc)
 	}
 	return sc
 }
@@ -151,7 +145,7 @@ func (s *sheet) scan(r *row) error {
 		return nil
 	}
 	if r.unended && s.cutShort(r) {
-		s.skipped.add("cut short", r.line)
+		s.summary.skipped.add("cut short", r.line)
 		return nil
 	}
 	timed := false
@@ -189,29 +183,28 @@ func (s *sheet) checkWidth(r *row) error {
 
 // settle decides what only the whole file shows: the date order, the decimal mark, and what the labels mean.
 func (s *sheet) settle() (err error) {
-	taken := map[int]*series{}
 	for _, sc := range s.scanners {
 		if err := sc.settle(); err != nil {
 			return err
 		}
-		for _, one := range sc.series {
-			if other := taken[one.want]; other != nil {
-				return fmt.Errorf("columns %d and %d both hold %s: save each table as its own file", other.value.at+1, one.value.at+1, one.name())
-			}
-			taken[one.want] = one
+		s.series = append(s.series, sc.series...)
+	}
+	slices.SortStableFunc(s.series, func(a, b *series) int { return a.want - b.want })
+	for i := 1; i < len(s.series); i++ {
+		if other, one := s.series[i-1], s.series[i]; other.want == one.want {
+			return fmt.Errorf("columns %d and %d both hold %s: save each table as its own file", other.value.at+1, one.value.at+1, one.name())
 		}
 	}
-	switch first := s.scanners[0]; {
-	case s.summary.Rows == 0 && s.summary.OtherTags == nil:
+	switch first, tags := s.scanners[0], s.summary.OtherTags; {
+	case s.summary.Rows == 0 && (tags == nil || s.series != nil):
 		return noTimes(s.head, s.job.settings)
-	case len(taken) == 0 && first.long() && s.summary.OtherTags == nil:
-		return fmt.Errorf("%s is empty: fill in the name of each row's %s", first.name, kindOf(s.job.labs))
-	case len(taken) == 0 && first.long():
-		return s.job.nothingWanted("tags", s.summary.OtherTags)
-	case len(taken) == 0:
+	case s.series != nil:
+	case !first.long():
 		return s.job.nothingWanted("columns", s.head.headers())
-	case s.summary.Rows == 0:
-		return noTimes(s.head, s.job.settings)
+	case tags == nil:
+		return fmt.Errorf("%s is empty: fill in the name of each row's %s", first.name, kindOf(s.job.labs))
+	default:
+		return s.job.nothingWanted("tags", tags)
 	}
 	if s.summary.Order, err = s.stamps.Settle(s.order); err != nil {
 		return askOrder(err)
@@ -219,7 +212,7 @@ func (s *sheet) settle() (err error) {
 	if s.stamps.Local() {
 		s.summary.Zone = s.zone
 	}
-	s.marks.askHead(s.head)
+	s.marks = s.fileMarks()
 	s.summary.describeColumns(s.head, s.scanners)
 	return nil
 }

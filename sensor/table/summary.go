@@ -29,16 +29,16 @@ type FileSummary struct {
 	Name, Sheet string
 	// OtherSheets names the workbook's sheets that were not read.
 	OtherSheets []string
-	TimeColumn  string
-	Roles       []ColumnRole
+	// times says where the times came from, and roles what each column was taken for.
+	times, roles string
 	// Turned is set if the dates ran across the header, so that its lines are the file's columns.
 	Turned bool
 	// Order is empty if no date needed one, and Zone nil if every time had an offset.
 	Order timestamp.Order
 	Zone  *time.Location
-	// Rows counts those with a time, and Skipped the others that had numbers.
+	// Rows counts those with a time, and skipped the others that had numbers.
 	Rows    int
-	Skipped []Skip
+	skipped tally
 	Columns []ColumnSummary
 	// OtherRows counts the rows of tags that were not wanted, which OtherTags lists.
 	OtherRows int
@@ -47,21 +47,15 @@ type FileSummary struct {
 	NotKept int
 }
 
-// ColumnRole is what one column was taken for. Role is empty if it was not understood, and did not vary in any series.
-type ColumnRole struct {
-	Column string
-	Role   Role
-}
-
 // ColumnSummary is the account of one input or target in one file.
 type ColumnSummary struct {
 	// Name is the config's, and Column the file's.
 	Name, Column string
-	want, Values int
+	Values       int
 	// first and last are the times of the values, in Unix nanoseconds.
 	first, last   int64
 	Min, Max, Sum float64
-	Skipped       []Skip
+	skipped       tally
 	// OutOfRange counts the values outside the input's min and max.
 	OutOfRange int
 	// Bounds, Voids and Corrections count the labs that are such. AssumedDelay is
@@ -73,12 +67,6 @@ type ColumnSummary struct {
 	ConvertedFrom []string
 	// DaysOnly is set if no sample has a time of day.
 	DaysOnly bool
-}
-
-// Skip counts the cells or rows left out for one reason. Line is the first, or zero.
-type Skip struct {
-	Why         string
-	Count, Line int
 }
 
 func (c *ColumnSummary) count(at int64, value float64) {
@@ -101,36 +89,29 @@ func (f *FileSummary) describeColumns(h *head, scanners []*scanner) {
 	for _, c := range scanners[0].sampled.parts() {
 		times = append(times, c.String())
 	}
-	if f.TimeColumn = english.WordSeries(times, "and"); len(scanners) > 1 {
-		f.TimeColumn = "the column beside each"
+	if f.times = english.WordSeries(times, "and"); len(scanners) > 1 {
+		f.times = "the column beside each"
 	}
-	for _, c := range h.columns {
-		if !c.isSpacer() && (c.role != unexplained || c.filled > 0) {
-			f.Roles = append(f.Roles, ColumnRole{c.String(), c.role})
-		}
-	}
-}
-
-// roleNote lists the columns by role.
-func (f FileSummary) roleNote() string {
 	const shown = 4
 	var parts []string
 	for _, role := range append(slices.Clone(Roles), roleReview, unexplained) {
-		var columns []string
-		for _, c := range f.Roles {
-			if c.Role == role {
-				columns = append(columns, c.Column)
+		var names []string
+		for _, c := range h.columns.with(role) {
+			if !c.isSpacer() && (role != unexplained || c.filled > 0) {
+				names = append(names, c.String())
 			}
 		}
-		if more := len(columns) - shown; more > 1 {
-			columns = append(columns[:shown], fmt.Sprintf("%d more", more))
+		if more := len(names) - shown; more > 1 {
+			names = append(names[:shown], fmt.Sprintf("%d more", more))
 		}
-		if name := map[Role]string{RoleIgnore: "no bearing", RoleKind: "sample kind", unexplained: "alike in what was read"}[role]; columns != nil {
-			parts = append(parts, cmp.Or(name, string(role))+" "+english.WordSeries(columns, "and"))
+		if names != nil {
+			parts = append(parts, cmp.Or(roleNames[role], string(role))+" "+english.WordSeries(names, "and"))
 		}
 	}
-	return strings.Join(parts, "; ")
+	f.roles = strings.Join(parts, "; ")
 }
+
+var roleNames = map[Role]string{RoleIgnore: "no bearing", RoleKind: "sample kind", unexplained: "alike in what was read"}
 
 func (f FileSummary) title() string {
 	if f.Sheet == "" {
@@ -158,31 +139,27 @@ func (s *Summary) conclude(all []wanted) error {
 	return nil
 }
 
-// Span returns the times of the first and the last value taken.
-func (s Summary) Span() (first, last time.Time) {
-	var all ColumnSummary
-	for _, f := range s.Files {
-		for _, c := range f.Columns {
-			if c.Values > 0 {
-				all.count(c.first, 0)
-				all.count(c.last, 0)
-			}
+// span returns the times of the first and the last value taken.
+func (f FileSummary) span() (first, last time.Time) {
+	for _, c := range f.Columns {
+		if c.Values > 0 && (first.IsZero() || c.first < first.UnixNano()) {
+			first = time.Unix(0, c.first).UTC()
+		}
+		if c.Values > 0 && (last.IsZero() || c.last > last.UnixNano()) {
+			last = time.Unix(0, c.last).UTC()
 		}
 	}
-	if all.Values == 0 {
-		return first, last
-	}
-	return time.Unix(0, all.first).UTC(), time.Unix(0, all.last).UTC()
+	return first, last
 }
 
 // Problems says, a sentence each, what was left out or not found.
 func (s Summary) Problems() (problems []string) {
 	for _, f := range s.Files {
-		if n, why := describeSkips(f.Skipped); n > 0 {
+		if n, why := f.skipped.describe(); n > 0 {
 			problems = append(problems, fmt.Sprintf("%s: rows skipped: %s.", f.title(), why))
 		}
 		for _, c := range f.Columns {
-			if c.Values == 0 || len(c.Skipped) > 0 {
+			if c.Values == 0 || len(c.skipped) > 0 {
 				problems = append(problems, fmt.Sprintf("%s: %s: %s.", f.title(), wanted{name: c.Name, column: c.Column}, c.skipNote()))
 			}
 		}
@@ -218,12 +195,12 @@ func (s Summary) missingNote() []string {
 }
 
 func (c ColumnSummary) skipNote() string {
-	switch n, why := describeSkips(c.Skipped); {
+	switch n, why := c.skipped.describe(); {
 	case c.Values == 0 && n == 0:
 		return "no values: every cell is empty"
 	case c.Values == 0:
 		return fmt.Sprintf("no values: all %d cells skipped: %s", n, why)
-	case len(c.Skipped) == 1:
+	case len(c.skipped) == 1:
 		return "skipped " + why
 	case n > 0:
 		return fmt.Sprintf("%d skipped: %s", n, why)
@@ -233,12 +210,12 @@ func (c ColumnSummary) skipNote() string {
 
 func (c ColumnSummary) notes() string {
 	notes := []string{c.skipNote()}
-	for _, kind := range [...]Skip{
-		{Why: "outside the config's min and max, and not used", Count: c.OutOfRange},
-		{Why: "given as < or >", Count: c.Bounds}, {Why: "void", Count: c.Voids}, {Why: "correcting an earlier row", Count: c.Corrections},
+	for _, kind := range [...]skip{
+		{why: "outside the config's min and max, and not used", count: c.OutOfRange},
+		{why: "given as < or >", count: c.Bounds}, {why: "void", count: c.Voids}, {why: "correcting an earlier row", count: c.Corrections},
 	} {
-		if kind.Count > 0 {
-			notes = append(notes, fmt.Sprintf("%d %s", kind.Count, kind.Why))
+		if kind.count > 0 {
+			notes = append(notes, fmt.Sprintf("%d %s", kind.count, kind.why))
 		}
 	}
 	if c.ConvertedFrom != nil {
@@ -259,7 +236,7 @@ var orderNames = map[timestamp.Order]string{timestamp.DMY: " as day/month/year",
 func (s Summary) String() string {
 	var text strings.Builder
 	for _, f := range s.Files {
-		first, last := Summary{Files: []FileSummary{f}}.Span()
+		first, last := f.span()
 		fmt.Fprintf(&text, "%s: %d %s", f.title(), f.Rows, english.PluralWord(f.Rows, "row", ""))
 		if !first.IsZero() {
 			fmt.Fprintf(&text, ", %s to %s", first.Format(time.RFC3339), last.Format(time.RFC3339))
@@ -271,11 +248,11 @@ func (s Summary) String() string {
 		if f.Turned {
 			text.WriteString("  dates run across the header, so line numbers count its columns\n")
 		}
-		fmt.Fprintf(&text, "  roles: %s\n", f.roleNote())
+		fmt.Fprintf(&text, "  roles: %s\n", f.roles)
 		if f.Zone != nil {
-			fmt.Fprintf(&text, "  times from %s,%s in the zone %s\n", f.TimeColumn, orderNames[f.Order], zoneName(f.Zone, first))
+			fmt.Fprintf(&text, "  times from %s,%s in the zone %s\n", f.times, orderNames[f.Order], zoneName(f.Zone, first))
 		}
-		if n, why := describeSkips(f.Skipped); n > 0 {
+		if n, why := f.skipped.describe(); n > 0 {
 			fmt.Fprintf(&text, "  rows skipped: %s\n", why)
 		}
 		if f.NotKept > 0 {

@@ -33,14 +33,14 @@ func (r Reader) SurveyLabs(ctx context.Context, files ...File) ([]Found, Summary
 func (r Reader) survey(ctx context.Context, files []File, labs bool) ([]Found, Summary, error) {
 	names := newDirectory(nil)
 	byWant := map[int]Found{}
-	summary, err := r.run(ctx, &job{names: names, labs: labs, survey: true, finish: func(sh *sheet, sc *scanner, s *series) (sum ColumnSummary, err error) {
+	summary, err := r.run(ctx, &job{names: names, labs: labs, survey: true, finish: func(s *series) (err error) {
 		if labs {
-			_, sum, err = finishLabs(sh, s, sensor.Target{Name: s.title})
+			_, err = finishLabs(s, sensor.Target{Name: s.title})
 		} else {
-			sum, err = finishReadings(sh, sc, s, sensor.Input{}, nil)
+			err = finishReadings(s, sensor.Input{}, nil)
 		}
-		byWant[s.want] = byWant[s.want].with(s, sum)
-		return sum, err
+		byWant[s.want] = byWant[s.want].with(s)
+		return err
 	}}, files)
 	var found []Found
 	for want := range names.wanted {
@@ -72,19 +72,19 @@ func wantEveryColumn(h *head, t *table, names *directory) {
 }
 
 // with adds one file's series to what earlier files had.
-func (f Found) with(s *series, sum ColumnSummary) Found {
+func (f Found) with(s *series) Found {
 	if f.Column == "" {
 		if f.Column, f.Name = s.title, Slug(s.name()); Slug(s.title) == fold(s.title) {
 			f.Name = Slug(s.title) // flow_m3_d is a name already
 		}
 	}
 	f.Unit = cmp.Or(f.Unit, s.statedUnit())
-	f.Values += sum.Values
-	f.Varies = f.Varies || sum.Min < sum.Max
+	f.Values += s.sum.Values
+	f.Varies = f.Varies || s.sum.Min < s.sum.Max
 	var gaps []int64
 	last := absent
 	for i := range s.times {
-		if !isMeasured(s.numbers.values[i]) {
+		if !isMeasured(s.values[i]) {
 			continue
 		}
 		if last != absent && len(gaps) < 10_000 {

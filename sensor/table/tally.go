@@ -6,47 +6,46 @@ import (
 	"strings"
 )
 
-// tally counts what was skipped, by reason or by the cell's own text.
-type tally struct {
-	skips []Skip
-	// texts holds, for each of skips, the cell's text or nothing.
-	texts []string
+// tally counts the cells or rows that were left out.
+type tally []skip
+
+// skip counts those of one reason. line is the first, or zero.
+type skip struct {
+	why string
+	// isCell is set if the reason is the cell's own text.
+	isCell      bool
+	count, line int
 }
 
-func (t *tally) add(why string, line int) {
-	at := slices.IndexFunc(t.skips, func(s Skip) bool { return s.Why == why })
-	if at < 0 {
-		at, t.skips, t.texts = len(t.skips), append(t.skips, Skip{Why: why, Line: line}), append(t.texts, "")
-	}
-	t.skips[at].Count++
-}
+func (t *tally) add(why string, line int) { t.count(skip{why: why, line: line}) }
 
-func (t *tally) addCell(text string, line int) {
+func (t *tally) addCell(text string, line int) { t.count(skip{why: text, isCell: true, line: line}) }
+
+func (t *tally) count(s skip) {
 	const maxTexts = 6
-	switch at := slices.Index(t.texts, text); {
+	switch at := slices.IndexFunc(*t, func(other skip) bool { return other.why == s.why }); {
 	case at >= 0:
-		t.skips[at].Count++
-	case len(t.skips) >= maxTexts:
-		t.add("with other text", line)
+		(*t)[at].count++
+	case s.isCell && len(*t) >= maxTexts:
+		t.add("with other text", s.line)
 	default:
-		t.skips, t.texts = append(t.skips, Skip{fmt.Sprintf("%.40q", text), 1, line}), append(t.texts, strings.Clone(text))
+		*t = append(*t, skip{strings.Clone(s.why), s.isCell, 1, s.line})
 	}
 }
 
-func (t *tally) list() []Skip {
-	return slices.SortedStableFunc(slices.Values(t.skips), func(a, b Skip) int { return b.Count - a.Count })
-}
-
-func describeSkips(skips []Skip) (total int, text string) {
+// describe lists the commonest first.
+func (t tally) describe() (total int, text string) {
 	var parts []string
-	for _, s := range skips {
-		part := fmt.Sprintf("%d %s", s.Count, s.Why)
-		if s.Count == 1 && s.Line > 0 {
-			part += fmt.Sprintf(" (line %d)", s.Line)
-		} else if s.Line > 0 {
-			part += fmt.Sprintf(" (from line %d)", s.Line)
+	for _, s := range slices.SortedStableFunc(slices.Values(t), func(a, b skip) int { return b.count - a.count }) {
+		if s.isCell {
+			s.why = fmt.Sprintf("%.40q", s.why)
 		}
-		total, parts = total+s.Count, append(parts, part)
+		if s.count == 1 && s.line > 0 {
+			s.why += fmt.Sprintf(" (line %d)", s.line)
+		} else if s.line > 0 {
+			s.why += fmt.Sprintf(" (from line %d)", s.line)
+		}
+		total, parts = total+s.count, append(parts, fmt.Sprintf("%d %s", s.count, s.why))
 	}
 	return total, strings.Join(parts, ", ")
 }

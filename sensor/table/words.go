@@ -110,14 +110,18 @@ func plainHeader(text string) string {
 
 func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
 
-// isNumber also takes a number with a bound before it or a unit behind it.
-func isNumber(text string) bool {
-	_, rest := notation.CutBound(text)
-	_, ok := parseNumber(rest)
-	if !ok && rest != "" && !isLetter(rest[0]) {
-		rest, _ = notation.CutValueUnit(rest)
-		_, ok = parseNumber(rest)
+// numberOf also takes a number with a bound before it or a unit behind it.
+func numberOf(text string) (notation.Number, bool) {
+	_, text = notation.CutBound(text)
+	if n, ok := notation.ParseNumber(text); ok || text == "" || isLetter(text[0]) {
+		return n, ok
 	}
+	text, _ = notation.CutValueUnit(text)
+	return notation.ParseNumber(text)
+}
+
+func isNumber(text string) bool {
+	_, ok := numberOf(text)
 	return ok
 }
 
