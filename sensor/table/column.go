@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -138,6 +139,22 @@ func (cs columns) at(position int) *column {
 
 func (cs columns) with(role Role) columns {
 	return cs.where(func(c *column) bool { return c.role == role })
+}
+
+// the returns the first column with a role, or nil.
+func (cs columns) the(role Role) *column {
+	return cs.first(func(c *column) bool { return c.role == role })
+}
+
+// next returns the first column with a role after another, or else the first at all.
+func (cs columns) next(role Role, after *column) *column {
+	return cmp.Or(cs.first(func(c *column) bool { return c.role == role && c.at > after.at }), cs.the(role))
+}
+
+func (cs columns) give(role Role) {
+	for _, c := range cs {
+		c.role = role
+	}
 }
 
 // headed returns the column without a role whose header comes first in a list, or nil.

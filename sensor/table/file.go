@@ -19,21 +19,16 @@ const (
 	MaxColumns       = 16384
 )
 
-// limits bound the work on one file.
-type limits struct {
-	unzipped int64
-	columns  int
-}
-
-// Those for uploads are lower, as the daemon reads them while it works.
-var fileLimits, uploadLimits = limits{MaxUnzippedBytes, MaxColumns}, limits{32 << 20, 1000}
+// Those for an upload are lower, as the daemon reads it while it works.
+const uploadUnzippedBytes, uploadColumns = 32 << 20, 1000
 
 // File is something to read.
 type File struct {
 	name string
 	// sheet, if set, overrides the settings'.
-	sheet  string
-	limits limits
+	sheet       string
+	maxUnzipped int64
+	maxColumns  int
 	// open also returns the size in bytes, or zero if it is not known.
 	open func() (io.ReadCloser, int64, error)
 }
@@ -51,7 +46,7 @@ func Path(path string) File {
 			path, sheet = parts[1], parts[2]
 		}
 	}
-	return File{path, sheet, fileLimits, func() (io.ReadCloser, int64, error) {
+	return File{path, sheet, MaxUnzippedBytes, MaxColumns, func() (io.ReadCloser, int64, error) {
 		f, err := os.Open(path)
 		if err != nil {
 			return nil, 0, errors.Unwrap(err) // the caller adds the path
@@ -83,7 +78,7 @@ func Paths(paths []string) (files []File) {
 
 // Upload is a file that arrives as a stream. The name is only for messages.
 func Upload(name string, r io.Reader) File {
-	return File{name, "", uploadLimits, func() (io.ReadCloser, int64, error) { return io.NopCloser(r), 0, nil }}
+	return File{name, "", uploadUnzippedBytes, uploadColumns, func() (io.ReadCloser, int64, error) { return io.NopCloser(r), 0, nil }}
 }
 
 // row is one line of a text file or a sheet.
@@ -134,10 +129,8 @@ type source struct {
 
 func openSheet(book *xlsx.Workbook, sheet xlsx.Sheet) source {
 	rows := book.Rows(sheet)
-	return source{since1904: book.Since1904, next: func(r *row) error {
-		filled := xlsx.Row{Cells: r.cells, Stored: r.stored}
-		err := rows.Next(&filled)
-		r.cells, r.stored, r.line = filled.Cells, filled.Stored, filled.Line
+	return source{since1904: book.Since1904, next: func(r *row) (err error) {
+		r.cells, r.stored, r.line, err = rows.Next(r.cells[:0], r.stored[:0])
 		return err
 	}}
 }

@@ -21,16 +21,11 @@ type table struct {
 
 func (t *table) long() bool { return t.name != nil }
 
-// the returns the first column with a role, or nil.
-func (t *table) the(role Role) *column {
-	return t.columns.first(func(c *column) bool { return c.role == role })
-}
-
 // findTables gives every column of the named file its table and its role.
-func findTables(f timeFinder, file string, names *directory) ([]*table, error) {
+func findTables(f timeFinder, file string) ([]*table, error) {
 	applySettings(f.head, f.settings, file)
 	dates := f.dates()
-	tables := splitTables(f, dates, names)
+	tables := splitTables(f, dates)
 	for i := 0; i < len(tables); i++ {
 		t := tables[i]
 		if err := f.assign(t, dates.where(func(c *column) bool { return t.columns.at(c.at) != nil })); err != nil {
@@ -39,7 +34,7 @@ func findTables(f timeFinder, file string, names *directory) ([]*table, error) {
 		if rest := t.cutAtNextClock(); rest != nil {
 			tables = slices.Insert(tables, i+1, rest)
 		}
-		if err := (roleFinder{patterns: patterns{t, f.head.data}, head: f.head, names: names, labs: f.labs}).assign(); err != nil {
+		if err := (roleFinder{patterns: patterns{t, f.head.data}, job: f.job, head: f.head}).assign(); err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +74,7 @@ func applySettings(h *head, s Settings, file string) {
 }
 
 // splitTables starts a table at each column of dates that has values of its own.
-func splitTables(f timeFinder, dates columns, names *directory) []*table {
+func splitTables(f timeFinder, dates columns) []*table {
 	all := f.head.columns
 	if len(dates) < 2 {
 		return []*table{{columns: all}}
@@ -92,7 +87,7 @@ func splitTables(f timeFinder, dates columns, names *directory) []*table {
 		}
 	}
 	long := all.first(func(c *column) bool {
-		return c.role == RoleName || c.numbers == 0 && (nameHeaders.has(c.slug) || nameHints.within(c.slug) || c.some(names.knows))
+		return c.role == RoleName || c.numbers == 0 && (nameHeaders.has(c.slug) || nameHints.within(c.slug) || c.some(f.names.knows))
 	}) != nil
 	first := dates[0]
 	// In some files each date follows its values.
@@ -152,15 +147,10 @@ func (t *table) checkSure(title string) error {
 func (t *table) qualifiersOf(value *column) columns {
 	return t.columns.where(func(c *column) bool {
 		if t.long() && c.role == RoleUnit {
-			return c == t.valueUnit()
+			return c == t.columns.next(RoleUnit, value) // another may be the detection limit's
 		}
 		return (c.qualifies() || c.doubted && c != value) && (c.subject == nil || c.subject == value)
 	})
-}
-
-// valueUnit returns a long table's column of units. Of several, as with one for the detection limit, the value's is the next.
-func (t *table) valueUnit() *column {
-	return cmp.Or(t.columns.first(func(c *column) bool { return c.role == RoleUnit && c.at > t.value.at }), t.the(RoleUnit))
 }
 
 // qualifies reports whether the column's cells have to be looked at beside each value.

@@ -104,7 +104,7 @@ type tagRouter struct {
 
 func newTagRouter(sc *scanner) *tagRouter {
 	return &tagRouter{
-		scanner: sc, place: sc.the(RolePlace), unit: sc.valueUnit(), names: sc.sheet.job.names,
+		scanner: sc, place: sc.columns.the(RolePlace), unit: sc.columns.next(RoleUnit, sc.value), names: sc.sheet.job.names,
 		byPlace: sc.places(sc.sheet.head) != nil, routes: map[origin]route{}, byWant: map[[2]int]*series{},
 	}
 }
@@ -167,7 +167,7 @@ func (t *tagRouter) lookUp(o origin) (title string, found []int, how closeness) 
 // places lists the head's sampling points, if any name or column comes from more than one.
 func (t *table) places(h *head) []string {
 	const maxPlaces = 20
-	place := t.the(RolePlace)
+	place := t.columns.the(RolePlace)
 	if place == nil || place.keep != nil {
 		return nil
 	}

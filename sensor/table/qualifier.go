@@ -16,8 +16,7 @@ type qualifier struct {
 	index map[string]int32
 	now   int32
 	last  string
-	// maybeSeries is set if it has no number in the head of a wide table, and isSeries once such
-	// a column, or a doubted one, has shown a measurement.
+	// maybeSeries is set if it has no number in the head of a wide table. Such a column, or a doubted one, isSeries once it shows a measurement.
 	maybeSeries, isSeries bool
 }
 

@@ -86,14 +86,14 @@ func (j *job) openSheets(f File, input *bufio.Reader, size int64) (sheets []*she
 			return nil, err
 		}
 		text, err := openText(input, size, j.isTime)
-		return []*sheet{{job: j, maxColumns: f.limits.columns, source: text, summary: FileSummary{Name: f.name}}}, err
+		return []*sheet{{job: j, maxColumns: f.maxColumns, source: text, summary: FileSummary{Name: f.name}}}, err
 	}
-	book, err := xlsx.Open(input, f.limits.unzipped)
+	book, err := xlsx.Open(input, f.maxUnzipped)
 	if err != nil {
 		return nil, err
 	}
 	open := func(entry xlsx.Sheet) *sheet {
-		return &sheet{job: j, maxColumns: f.limits.columns, source: openSheet(book, entry), summary: FileSummary{Name: f.name, Sheet: entry.Name}}
+		return &sheet{job: j, maxColumns: f.maxColumns, source: openSheet(book, entry), summary: FileSummary{Name: f.name, Sheet: entry.Name}}
 	}
 	chosen, others, err := j.chooseSheets(book.Sheets, cmp.Or(f.sheet, j.settings.Sheet), open)
 	for _, entry := range chosen {

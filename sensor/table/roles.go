@@ -18,9 +18,8 @@ const maxCodes = 12
 // cannot explain it leaves unexplained, which does harm only if that varies within a series.
 type roleFinder struct {
 	patterns
-	head  *head
-	names *directory
-	labs  bool
+	*job
+	head *head
 	// numeric counts the columns of numbers.
 	numeric     int
 	statesUnits bool
@@ -32,7 +31,7 @@ func (f roleFinder) assign() error {
 	}
 	f.numeric = len(f.columns.where(func(c *column) bool { return c.numbers > 0 && c.role != RoleTime }))
 	f.statesUnits = f.long() && f.columns.first(func(c *column) bool { return c.most(notation.IsPlainlyUnit) }) != nil
-	place := f.the(RolePlace)
+	place := f.columns.the(RolePlace)
 	for _, c := range f.columns.with(unexplained) {
 		if c.role = f.roleOf(c); c.role == RolePlace && place == nil {
 			place = c
@@ -49,7 +48,7 @@ func (f roleFinder) assign() error {
 
 // findNameAndValue recognises a long table, which has a row for each value.
 func (f roleFinder) findNameAndValue() error {
-	name, value := f.the(RoleName), cmp.Or(f.the(RoleValue), f.columns.headed(valueHeaders))
+	name, value := f.columns.the(RoleName), cmp.Or(f.columns.the(RoleValue), f.columns.headed(valueHeaders))
 	if value != nil && value.role != RoleValue && value.filled > 0 && value.numbers == 0 && !value.some(standsForValue) {
 		value = nil
 	}
@@ -265,9 +264,10 @@ func (f roleFinder) roleOfNumbers(c *column) Role {
 	if c.all(isCode) && 2*len(c.texts) <= c.filled && 4*f.differsWithin(c, f.instant) >= c.filled && (len(c.texts) <= maxCodes || f.long()) {
 		return unexplained
 	}
+	fewCodes := c.all(isCode) && len(c.texts) <= maxCodes
 	switch numbersRows := f.long() && f.namesRows(c) || len(c.texts) == c.filled && countsUp(c); {
-	case c.all(isCode) && len(c.texts) <= maxCodes && !numbersRows && (statusHeaders.has(c.slug) && c.slug != "q" || numberHints.within(c.slug) || c.all(isPadded)),
-		c.all(isCode) && len(c.texts) <= maxCodes && placeHints.within(c.slug):
+	case fewCodes && placeHints.within(c.slug),
+		fewCodes && !numbersRows && (statusHeaders.has(c.slug) && c.slug != "q" || numberHints.within(c.slug) || c.all(isPadded)):
 		return unexplained
 	case !f.long():
 		return RoleValue

@@ -54,7 +54,7 @@ func (s *sheet) layOut() (tables []*table, err error) {
 	if s.head, err = findHead(first, j.settings.Header, j.names, j.isTime); err != nil {
 		return nil, err
 	}
-	return findTables(timeFinder{s.head, j.settings, j.labs, j.isTime}, s.summary.Name, j.names)
+	return findTables(timeFinder{j, s.head}, s.summary.Name)
 }
 
 // start prepares a scanner for each table that has something wanted.
@@ -110,7 +110,7 @@ func (s *sheet) newScanner(t *table) *scanner {
 		sc.filters = append(sc.filters, &filter{column: c, passes: slices.Contains(c.keep, "")})
 	}
 	if j.labs {
-		sc.samples = &sampleColumns{reported: clockOf(t.reported), from: clockOf(t.from), id: t.the(RoleID), review: t.the(roleReview)}
+		sc.samples = &sampleColumns{reported: clockOf(t.reported), from: clockOf(t.from), id: t.columns.the(RoleID), review: t.columns.the(roleReview)}
 	}
 	if t.long() {
 		sc.router = newTagRouter(sc)

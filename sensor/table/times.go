@@ -32,10 +32,8 @@ var (
 
 // timeFinder finds the columns of times.
 type timeFinder struct {
-	head     *head
-	settings Settings
-	labs     bool
-	isTime   func(string) bool
+	*job
+	head *head
 }
 
 func (f timeFinder) isWritten(text string) bool {
@@ -46,7 +44,7 @@ func (f timeFinder) isWritten(text string) bool {
 // a fitting header or in the first column, for a flow can be 45000 too.
 func (f timeFinder) dates() (dates columns) {
 	var numeric columns
-	first := true
+	first := f.head.columns.first(func(c *column) bool { return c.filled > 0 })
 	for _, c := range f.head.columns {
 		written, timed := 0, c.some(f.isTime)
 		if timed {
@@ -63,10 +61,9 @@ func (f timeFinder) dates() (dates columns) {
 			timed && c.numbers > 0 && (instantHeaders.has(c.slug) || listOf("date time sampled reported collected").within(c.slug) && !durationHints.within(c.slug)),
 			c.header == "" && c.numbers > 0 && c.all(f.isTime) && slices.IsSorted(c.texts):
 			dates = append(dates, c)
-		case first && timed && c.most(f.isTime):
+		case c == first && timed && c.most(f.isTime):
 			numeric = append(numeric, c)
 		}
-		first = first && c.filled == 0
 	}
 	if len(dates) == 0 {
 		return numeric
@@ -97,14 +94,13 @@ func (f timeFinder) risesWithin(c, date *column) bool {
 	rises := false
 	for i := 1; i < len(f.head.data); i++ {
 		if last, r := &f.head.data[i-1], &f.head.data[i]; date.in(last) == date.in(r) {
-			before, _ := xlsx.Serial(c.in(last))
-			now, _ := xlsx.Serial(c.in(r))
+			before, now := numberIn(c.in(last)), numberIn(c.in(r))
 			if rises = rises || now > before; now < before {
 				return false
 			}
 		}
 	}
-	return rises && !c.wanted
+	return rises
 }
 
 func (f timeFinder) hasClock(text string) bool {
@@ -132,13 +128,15 @@ func (f timeFinder) assign(t *table, dates columns) error {
 			return fmt.Errorf("no column is called %q: name one of %s with %s", name, quoteList(f.head.headers()), timeSetting)
 		}
 	}
-	if f.labs && reported == nil && (len(dates) > 1 || sampled != nil || slices.Contains(f.head.header.cells, "reported_at")) {
+	// A lab file's other times are taken only while a date is left for the sample.
+	spare := func() bool { return f.labs && (len(dates) > 1 || sampled != nil) }
+	if reported == nil && (spare() || f.labs && slices.Contains(f.head.header.cells, "reported_at")) {
 		reported = take(hinted(reportedHints))
 	}
-	for f.labs && (len(dates) > 1 || sampled != nil) && take(hinted(handlingHints)) != nil {
+	for spare() && take(hinted(handlingHints)) != nil {
 		continue
 	}
-	if f.labs && from == nil && (len(dates) > 1 || sampled != nil) {
+	if from == nil && spare() {
 		from = take(hinted(fromHints))
 	}
 	if sampled == nil {
@@ -156,10 +154,11 @@ func (f timeFinder) assign(t *table, dates columns) error {
 			return noTimes(f.head, f.settings)
 		}
 	}
-	for _, c := range all {
-		c.role = RoleIgnore
-	}
-	f.complete(t)
+	all.give(RoleIgnore)
+	t.sampled.parts().give(RoleTime)
+	t.reported.parts().give(RoleReported)
+	t.from.parts().give(RoleFrom)
+	f.complete(slices.DeleteFunc([]*timeColumns{&t.sampled, &t.reported, &t.from}, func(t *timeColumns) bool { return t.date == nil }), t.columns)
 	return nil
 }
 
@@ -188,49 +187,25 @@ func splitDate(cs columns) (t timeColumns) {
 }
 
 // complete gives each date the nearest free column of times of day, and what follows that.
-func (f timeFinder) complete(t *table) {
-	times := [...]*timeColumns{&t.sampled, &t.reported, &t.from}
-	claim := func() {
-		for i, role := range [...]Role{RoleTime, RoleReported, RoleFrom} {
-			for _, c := range times[i].parts() {
-				if c.role != RoleZone {
-					c.role = role
-				}
-			}
-		}
-	}
-	claim()
-	taken := map[*column]bool{}
+func (f timeFinder) complete(times []*timeColumns, cs columns) {
 	for distance := 1; distance < 10; distance++ {
 		for _, side := range [...]int{distance, -distance} {
-			for _, time := range times {
-				if time.date == nil || time.clock != nil {
-					continue
-				}
-				c := t.columns.at(time.date.at + side)
-				if c != nil && !taken[c] && !slices.Contains(time.parts(), c) && f.isClock(c, time.date.role) && !time.date.some(f.hasClock) {
-					time.clock, taken[c] = c, true
+			for _, t := range times {
+				c := cs.at(t.date.at + side)
+				if c != nil && t.clock == nil && !slices.Contains(t.parts(), c) && f.isClock(c, t.date.role) && !t.date.some(f.hasClock) {
+					t.clock, c.role = c, t.date.role
 				}
 			}
 		}
 	}
-	for _, c := range t.columns.with(unexplained).where(f.isZone) {
-		c.role = RoleZone
+	cs.with(unexplained).where(f.isZone).give(RoleZone)
+	for _, t := range times {
+		next := cs.at(max(t.date.at, cmp.Or(t.clock, t.date).at) + 1)
+		if next != nil && (next.some(isHalfOfDay) || t.clock != nil && minuteHeaders.has(next.slug) && next.all(isCode) && t.clock.all(isCode)) {
+			t.rest, next.role = next, t.date.role
+		}
+		t.zone = cs.next(RoleZone, t.date)
 	}
-	zones := t.columns.with(RoleZone)
-	for _, time := range times {
-		if time.date == nil {
-			continue
-		}
-		next := t.columns.at(max(time.date.at, cmp.Or(time.clock, time.date).at) + 1)
-		if next != nil && (next.some(isHalfOfDay) || time.clock != nil && minuteHeaders.has(next.slug) && next.all(isCode) && time.clock.all(isCode)) {
-			time.rest = next
-		}
-		if time.zone = zones.first(func(c *column) bool { return c.at > time.date.at }); time.zone == nil && len(zones) > 0 {
-			time.zone = zones[0]
-		}
-	}
-	claim()
 }
 
 // isClock reports whether a column holds times of day that may go with a date in the given role.

@@ -16,7 +16,6 @@ const UnsavedFormula = "formula with no saved result"
 
 // Rows reads one sheet's stored values, whatever format displays them, unless that makes one a date or a bound.
 type Rows struct {
-	book *Workbook
 	part *part
 	// width is that of the widest row so far.
 	line, width int
@@ -25,44 +24,35 @@ type Rows struct {
 // What an empty cell and a column cost of a workbook's budget: as much work as so many bytes.
 const gapCost, columnCost = 2, 1024
 
-// Row is a sheet's row up to its last cell that is not empty.
-type Row struct {
-	Cells []string
-	// Stored marks the cells that are stored as numbers, which have a decimal point in every locale.
-	Stored []bool
-	Line   int
-}
-
 // Rows starts at a sheet's first row.
-func (w *Workbook) Rows(sheet Sheet) *Rows { return &Rows{book: w, part: w.openPart(sheet.part)} }
+func (w *Workbook) Rows(sheet Sheet) *Rows { return &Rows{part: w.openPart(sheet.part)} }
 
-// Next fills r, whose memory it uses again, or returns io.EOF.
-func (s *Rows) Next(r *Row) error {
+// Next appends a row's cells up to the last that is not empty, or returns io.EOF. stored marks those that are stored as numbers.
+func (s *Rows) Next(cells []string, stored []bool) (_ []string, _ []bool, line int, err error) {
 	p := s.part
 	for !p.opens("row") {
 		if !p.advance() {
-			return p.err
+			return nil, nil, 0, p.err
 		}
 	}
-	line, _ := strconv.Atoi(p.attribute("r"))
+	line, _ = strconv.Atoi(p.attribute("r"))
 	s.line = cmp.Or(line, s.line+1)
-	r.Line, r.Cells, r.Stored = s.line, r.Cells[:0], r.Stored[:0]
 	for at, depth := -1, len(p.open); p.advance() && len(p.open) >= depth; {
 		if !p.opens("c") {
 			continue
 		}
 		at = cmp.Or(columnNumber(p.attribute("r")), at+2) - 1
-		text, stored, ok := s.cell()
-		if !ok || text != "" && (at < len(r.Cells) || at >= maxColumns) {
-			return fmt.Errorf("line %d is damaged: save the workbook again", s.line)
+		text, isNumber, ok := s.cell()
+		if !ok || text != "" && (at < len(cells) || at >= maxColumns) {
+			return nil, nil, 0, fmt.Errorf("line %d is damaged: save the workbook again", s.line)
 		}
-		if gap := at - len(r.Cells); text != "" {
-			r.Cells, r.Stored = append(append(r.Cells, make([]string, gap)...), text), append(append(r.Stored, make([]bool, gap)...), stored)
-			s.book.budget -= int64(gapCost*gap + columnCost*max(0, at-s.width))
+		if gap := at - len(cells); text != "" {
+			cells, stored = append(append(cells, make([]string, gap)...), text), append(append(stored, make([]bool, gap)...), isNumber)
+			s.part.book.budget -= int64(gapCost*gap + columnCost*max(0, at-s.width))
 			s.width = max(s.width, at)
 		}
 	}
-	return p.err
+	return cells, stored, s.line, p.err
 }
 
 // columnNumber gives 28 for AB7, and zero for no name.
@@ -78,15 +68,15 @@ func columnNumber(cell string) (number int) {
 func (s *Rows) cell() (text string, stored, ok bool) {
 	kind := s.part.attribute("t")
 	var format cellFormat
-	if at, err := strconv.Atoi(cmp.Or(s.part.attribute("s"), "0")); err == nil && at >= 0 && at < len(s.book.formats) {
-		format = s.book.formats[at]
+	if at, err := strconv.Atoi(cmp.Or(s.part.attribute("s"), "0")); err == nil && at >= 0 && at < len(s.part.book.formats) {
+		format = s.part.book.formats[at]
 	}
 	text, formula, saved := s.part.content()
 	switch {
 	case formula && text == "" && (!saved || kind != "str"):
 		return UnsavedFormula, false, true
 	case kind == "s":
-		text, ok = s.book.sharedString(text)
+		text, ok = s.part.book.sharedString(text)
 		return strings.ReplaceAll(text, "_x000D_", ""), false, ok
 	case kind == "b":
 		return strconv.FormatBool(text == "1"), false, true
@@ -94,7 +84,7 @@ func (s *Rows) cell() (text string, stored, ok bool) {
 		return text, false, true
 	}
 	if days, isSerial := Serial(text); format.date && isSerial && days > firstSerialDate {
-		return SerialText(days, s.book.Since1904), false, true
+		return SerialText(days, s.part.book.Since1904), false, true
 	}
 	if format.bound != sensor.Exact {
 		text = string(format.bound) + text
