@@ -84,17 +84,6 @@ func (ls *labels) share() {
 	}
 }
 
-// each visits the runs of a series of so many values.
-func (ls *labels) each(values int, visit func(l *label, from, to int)) {
-	for i, run := range ls.runs {
-		to := values
-		if i+1 < len(ls.runs) {
-			to = ls.runs[i+1].from
-		}
-		visit(run.label, run.from, to)
-	}
-}
-
 // settle gives each label its meaning and its unit, and returns those whose numbers count.
 // If place is set, that is the Slug of the only one to take.
 func (ls *labels) settle(place, unit string) (counted []*label) {
@@ -162,8 +151,12 @@ func (q *qualifier) varies(name string, cells []example) error {
 	if q.header != "" {
 		label = "column " + label
 	}
+	sensor := ""
+	if q.doubted {
+		sensor = "; if it is one more sensor, give it the role value"
+	}
 	return fmt.Errorf("line %d: the rows of %s differ in %s, which has %s, and it is not clear what that means: keep the rows that you want with %s, "+
-		"or, if the column has no bearing, say so with --role %q (files: {roles: {%q: ignore}})", cells[1].line, name, label, quoteList(texts), keep, key+"=ignore", key)
+		"or, if the column has no bearing, say so with --role %q (files: {roles: {%q: ignore}})%s", cells[1].line, name, label, quoteList(texts), keep, key+"=ignore", key, sensor)
 }
 
 // unitSource is a unit, and where it was stated.

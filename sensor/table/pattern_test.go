@@ -76,6 +76,16 @@ func TestASurveyDoesNotTakePlacesForAnInput(t *testing.T) {
 	}
 }
 
+func TestADoubtedColumnMayBeSaidToBeASensor(t *testing.T) {
+	const header, flows, flags = "time;flow;Bypass", "7.9,7.8,7.7,7.9", "0,0,1,0"
+	_, _, err := Reader{}.SurveyReadings(t.Context(), daily(header, flows, flags))
+	wantError(t, err, "Bypass=ignore", "the role value")
+	found, _, err := Reader{Settings: Settings{Roles: map[string]Role{"Bypass": RoleValue}}}.SurveyReadings(t.Context(), daily(header, flows, flags))
+	if err != nil || len(found) != 2 {
+		t.Errorf("the survey finds %+v, %v", found, err)
+	}
+}
+
 func TestALoggerMayPollManyPlaces(t *testing.T) {
 	_, _, err := Reader{Plant: plant}.Readings(t.Context(), daily("time;Cell;flow", "1,2,3,4,5,6,1,2,3,4,5,6", "7,8,7,8,8,7,8,7,7,7,8,8"))
 	wantError(t, err, "Cell", "--keep")

@@ -32,7 +32,8 @@ func (f roleFinder) assign() error {
 	f.numeric = len(f.columns.where(func(c *column) bool { return c.numbers > 0 && c.role != RoleTime }))
 	f.statesUnits = f.long() && f.columns.first(func(c *column) bool { return c.most(notation.IsPlainlyUnit) }) != nil
 	place := f.columns.the(RolePlace)
-	for _, c := range f.columns.with(unexplained) {
+	guessed := f.columns.with(unexplained)
+	for _, c := range guessed {
 		if c.role = f.roleOf(c); c.role == RolePlace && place == nil {
 			place = c
 		} else if c.role == RolePlace {
@@ -40,7 +41,7 @@ func (f roleFinder) assign() error {
 		}
 	}
 	if !f.long() {
-		f.doubtCodes()
+		f.doubtCodes(guessed.with(RoleValue))
 		f.findSubjects()
 	}
 	return nil
@@ -175,14 +176,14 @@ func (f roleFinder) sortsValues(c *column) bool {
 
 // doubtCodes marks the columns of a wide table whose few whole numbers, or yes and no, may number places or flag
 // rows although the values do not show it. A table with many such is a list of a plant's switches and modes.
-func (f roleFinder) doubtCodes() {
+func (f roleFinder) doubtCodes(guessed columns) {
 	const mostLabels = 3
 	values := f.columns.with(RoleValue)
 	wanted := values.where(func(c *column) bool { return c.wanted })
 	measured := values.first(func(c *column) bool { return c.wanted || !c.all(isCode) })
 	var unsure columns
 	headers := map[string]bool{}
-	for _, c := range values {
+	for _, c := range guessed {
 		// What tells rows apart comes first. A laboratory's results are often a dozen whole numbers too.
 		leads, most := !isState(c) && measured != nil && c.at < measured.at, fewCells
 		if leads && !f.labs {

@@ -85,7 +85,11 @@ func (s *series) statedUnit() string {
 // applyLabels leaves out the rows of other places and of quality control, and converts the rest.
 // It gives doubted the runs that are faulty or only a bound.
 func (s *series) applyLabels(doubted func(m meaning, from, to int)) {
-	s.labels.each(len(s.values), func(l *label, from, to int) {
+	for at, run := range s.labels.runs {
+		l, from, to := run.label, run.from, len(s.values)
+		if at+1 < len(s.labels.runs) {
+			to = s.labels.runs[at+1].from
+		}
 		switch {
 		case l.elsewhere:
 			s.leaveOut(from, to, math.NaN(), "")
@@ -97,5 +101,5 @@ func (s *series) applyLabels(doubted func(m meaning, from, to int)) {
 		for i := from; i < to && l.conversion != (notation.Conversion{}); i++ {
 			s.values[i] = l.conversion.Apply(s.values[i])
 		}
-	})
+	}
 }
