@@ -210,7 +210,7 @@ func CutValueUnit(text string) (value, unit string) {
 	if parts := valueFirst.FindStringSubmatch(text); parts != nil {
 		unit = strings.Trim(parts[2], "[]()")
 		// Any other lone letter is more often a laboratory's flag.
-		plain := len(unit) > 1 || unit == "%" || strings.Contains("mCF", unit) && strings.HasSuffix(text, " "+unit)
+		plain := len(unit) > 1 || unit == "%" || strings.ContainsAny(unit, "mCF") && strings.HasSuffix(text, " "+unit)
 		known := plain && IsUnit(unit) && (StatesUnit(unit) || unit == "pH")
 		if known || oneOverOther.MatchString(unit) && StatesUnit(unit) {
 			return parts[1], unit
