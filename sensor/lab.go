@@ -109,6 +109,9 @@ const (
 	LabVoid     LabStatus = "void"
 )
 
+// Usable reports whether such a result may teach and score a model.
+func (s LabStatus) Usable() bool { return s == LabOK || s == LabCensored }
+
 // Result is a sample as its revisions leave it.
 type Result struct {
 	// Lab is the latest reported value; its Action is always Report.
@@ -125,7 +128,7 @@ type Result struct {
 }
 
 // Usable reports whether the result may teach and score a model.
-func (r Result) Usable() bool { return r.Status == LabOK || r.Status == LabCensored }
+func (r Result) Usable() bool { return r.Status.Usable() }
 
 // MaxComposite is the longest composite sample.
 const MaxComposite = 31 * 24 * time.Hour

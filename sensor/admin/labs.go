@@ -35,7 +35,7 @@ func pick(all []sensor.Target, name string) ([]sensor.Target, error) {
 	return nil, Refusef("there is no target %q: the config has %s", name, strings.Join(names, ", "))
 }
 
-// Results returns the results of the named analyte, or of all, by sample time. The caller must not change them.
+// Results returns the results of the named analyte, or of all, by sample time.
 func (a *Admin) Results(name string) ([]sensor.Result, error) {
 	analytes, err := a.settings.Analytes(name)
 	if err != nil {
@@ -87,5 +87,5 @@ func (k *knownLabs) results(db *store.Store, plant sensor.Settings, analyte stri
 		k.ledger.Add(news...)
 		k.position = position
 	}
-	return k.ledger.Results(analyte), nil
+	return k.ledger.Book(analyte).Results(), nil
 }

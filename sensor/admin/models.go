@@ -12,6 +12,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/alarm"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/plant"
 	"softsensor/sensor/store"
 )
@@ -31,7 +32,7 @@ func (a *Admin) loadPlant(from, to int) (_ *plant.Plant, now time.Time, err erro
 	_ = json.Unmarshal(state, &alarms) // none are stored before the first run
 	s := a.settings
 	p := plant.New(s.Sensor, alarm.NewPanel(s.Sensor, s.Alarms, alarms), a.History())
-	return p, now, p.Restore(p.Targets[from:to], last, labs, func(target string) (plant.Saved, error) { return a.Models.Saved(target, now) })
+	return p, now, p.Restore(p.Targets[from:to], last, lab.Shared(labs), func(target string) (plant.Saved, error) { return a.Models.Saved(target, now) })
 }
 
 // Fits makes, finds and pins models.
@@ -173,7 +174,7 @@ func (f Fits) Inspect(fit store.StoredFit) (inside Inspection, err error) {
 	}
 	_, inside.Change = m.Serves(f.admin.settings.Sensor)
 	e := estimator.New(f.admin.settings.Sensor, fit.Target, f.admin.History())
-	err = e.Restore(estimator.Recovery{LastFrame: last, Labs: labs, Model: m})
+	err = e.Restore(estimator.Recovery{LastFrame: last, Labs: lab.Shared(labs), Model: m})
 	inside.Members, inside.Influences = e.Members(), e.Influences()
 	return inside, err
 }

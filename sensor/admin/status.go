@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"softsensor/sensor"
@@ -152,7 +153,7 @@ func (a *Admin) storedStatus() (status.Snapshot, error) {
 		if err != nil {
 			return s, err
 		}
-		s.Targets[i].SetResults(results)
+		s.Targets[i].SetResults(slices.Values(results))
 	}
 	if a.settings.InfluxDB != "" {
 		s.InfluxDB = &status.InfluxDB{}

@@ -22,7 +22,7 @@ func beyondAny(t sensor.Target, l sensor.Lab) bool {
 
 // limitBroken words the limit that a result breaks, or is empty. For a daily one, the mean of its day's results must break it too.
 func limitBroken(r rules, t sensor.Target, e *lab.Entry, entries []*lab.Entry) string {
-	if t.BrokenBy(e.Lab) {
+	if t.BrokenBy(*e.Lab) {
 		limit, _ := nearerLimit(t, e.Value)
 		return limit
 	}
@@ -30,7 +30,7 @@ func limitBroken(r rules, t sensor.Target, e *lab.Entry, entries []*lab.Entry) s
 		if !daily(limit) || !limit.Breaks(e.Value) {
 			continue
 		}
-		today, start := resultsOfDay(r, permit.CountsAt(e.Lab), entries)
+		today, start := resultsOfDay(r, permit.CountsAt(*e.Lab), entries)
 		yesterday, start := resultsOfDay(r, start.Add(-1), entries)
 		if before, _ := resultsOfDay(r, start.Add(-1), entries); len(today) < min(len(yesterday), len(before)) {
 			break // more results are to come, so it is a matter for the outlook
@@ -48,11 +48,11 @@ func limitBroken(r rules, t sensor.Target, e *lab.Entry, entries []*lab.Entry) s
 func resultsOfDay(r rules, t time.Time, entries []*lab.Entry) (results []sensor.Result, start time.Time) {
 	from, to := permit.Bounds(r.plant, sensor.Day, t)
 	for _, other := range slices.Backward(entries) {
-		if other.FirstReported.Before(from) {
+		if other.FirstReported().Before(from) {
 			break
 		}
-		if at := permit.CountsAt(other.Lab); !at.Before(from) && at.Before(to) {
-			results = append(results, other.Result)
+		if at := permit.CountsAt(*other.Lab); !at.Before(from) && at.Before(to) {
+			results = append(results, other.Result())
 		}
 	}
 	return results, from

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 func TestLabExceeded(t *testing.T) {
@@ -43,16 +44,16 @@ func TestLabExceeded(t *testing.T) {
 			known = append(known, result(-1000+24*day, -999+24*day, float64(50+day%5)))
 		}
 		a, got := NewPanel(alarmPlant(24*time.Hour), Settings{}, nil), ""
-		a.RestoreLabs(known)
+		a.RestoreLabs(lab.Shared(known))
 		for _, l := range c.labs {
 			now := slices.MaxFunc([]time.Time{epoch, l.ReportedAt}, time.Time.Compare)
-			a.AddLab(l)
+			a.AddLab(&l)
 			a.CheckLabs(now)
 			got += map[bool]string{true: "#", false: "."}[alarmActive(a, sensor.LabExceeded)]
 
 			known = append(known, l)
 			restarted := NewPanel(a.plant, Settings{}, a.All())
-			if restarted.RestoreLabs(known); restarted.CheckLabs(now) != nil || restarted.CheckLabs(now.Add(-time.Hour)) != nil {
+			if restarted.RestoreLabs(lab.Shared(known)); restarted.CheckLabs(now) != nil || restarted.CheckLabs(now.Add(-time.Hour)) != nil {
 				t.Errorf("%s: a restart changes the alarm to %+v", c.name, restarted.All()[0])
 			}
 		}
@@ -76,7 +77,7 @@ func TestALabThatBreaksADailyLimitIsAlarmedAsItArrives(t *testing.T) {
 		{56, 50, ""}, {74, 50, ""}, {80, 50, ""}, {98, 90, ""}, {104, 80, "its day stands at 85"},
 	} {
 		sampled := epoch.Add(time.Duration(c.hour) * time.Hour)
-		a.AddLab(sensor.Lab{Target: "cod", SampledAt: sampled, ReportedAt: sampled.Add(time.Hour), Value: c.value})
+		a.AddLab(&sensor.Lab{Target: "cod", SampledAt: sampled, ReportedAt: sampled.Add(time.Hour), Value: c.value})
 		a.CheckLabs(sampled.Add(time.Hour))
 		if got := a.All()[0]; got.Name != sensor.LabExceeded || got.Active != (c.want != "") || !strings.Contains(got.Message, c.want) {
 			t.Errorf("after %g: got %+v, want %q", c.value, got, c.want)

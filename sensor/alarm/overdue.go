@@ -35,17 +35,17 @@ func rhythmOf(entries []*lab.Entry) labRhythm {
 	if len(entries) == 0 {
 		return labRhythm{}
 	}
-	last := entries[len(entries)-1].FirstReported
+	last := entries[len(entries)-1].FirstReported()
 	r := labRhythm{first: last, last: last}
 	var gaps []time.Duration
 	for i, e := range slices.Backward(entries) {
-		if n := len(entries) - i; n > mostReports || n > overdueReports && last.Sub(e.FirstReported) > overdueWindow {
+		if n := len(entries) - i; n > mostReports || n > overdueReports && last.Sub(e.FirstReported()) > overdueWindow {
 			break
 		}
-		if gap := r.first.Sub(e.FirstReported); gap >= oneDelivery {
+		if gap := r.first.Sub(e.FirstReported()); gap >= oneDelivery {
 			gaps = append(gaps, gap)
 		}
-		r.first = e.FirstReported
+		r.first = e.FirstReported()
 	}
 	if len(gaps) >= overdueMinGaps {
 		slices.Sort(gaps)

@@ -89,16 +89,16 @@ func (p *Panel) Reworded() (alarms []sensor.Alarm) {
 }
 
 // AddLab takes a revision for any target. It counts from its ReportedAt.
-func (p *Panel) AddLab(l sensor.Lab) {
+func (p *Panel) AddLab(l *sensor.Lab) {
 	if i := p.plant.TargetIndex(l.Target); i >= 0 {
-		p.labs[i].add(l)
+		p.labs[i].waiting.Add(l)
 	}
 }
 
 // RestoreLabs replaces every revision.
-func (p *Panel) RestoreLabs(labs []sensor.Lab) {
+func (p *Panel) RestoreLabs(labs []*sensor.Lab) {
 	for i, t := range p.plant.Targets {
-		p.labs[i] = labWatch{waiting: lab.Of(labs, t.Name), unsorted: true}
+		p.labs[i] = labWatch{waiting: lab.QueueOf(labs, t.Name)}
 	}
 }
 

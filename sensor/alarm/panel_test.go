@@ -121,7 +121,7 @@ func TestLabOverdue(t *testing.T) {
 			e := alarmEstimate(after, 50)
 			if lab {
 				last = e.Time
-				a.AddLab(sensor.Lab{Target: "cod", SampledAt: last, ReportedAt: last})
+				a.AddLab(&sensor.Lab{Target: "cod", SampledAt: last, ReportedAt: last})
 			}
 			a.CheckLabs(e.Time)
 			changes = append(changes, a.CheckTarget(e, sensor.Score{})...)

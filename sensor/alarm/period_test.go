@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 var monthly = sensor.Limit{Value: 60, Over: sensor.Month, Unit: "mg/L"}
@@ -80,15 +81,15 @@ func TestOfSeveralPeriodsAtRiskOnlyTheNewestIsToldInFull(t *testing.T) {
 
 func TestASampleIsAdvisedAtMostOnceBetweenLabs(t *testing.T) {
 	p, start := permitPanel(nil), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
-	lab := func(hour int) sensor.Lab {
+	result := func(hour int) sensor.Lab {
 		at := start.Add(time.Duration(hour) * time.Hour)
 		return sensor.Lab{Target: "cod", SampledAt: at.Add(-2 * time.Hour), ReportedAt: at.Add(-time.Minute), Value: 60}
 	}
-	labs := []sensor.Lab{lab(0), lab(6), lab(8)}
+	labs := []sensor.Lab{result(0), result(6), result(8)}
 	var got []string
 	for hour, upper := range []float64{95, 115, 115, 80, 115, 115, 115, 115, 80} {
 		p = permitPanel(p.All()) // a restart at every step changes nothing
-		p.RestoreLabs(labs)
+		p.RestoreLabs(lab.Shared(labs))
 		e := sensor.Estimate{Time: start.Add(time.Duration(hour) * time.Hour), Target: "cod", Value: 70, Lower: 60, Upper: upper, Quality: sensor.Good}
 		if hour == 8 {
 			e.Reasons = sensor.Reasons{{Cause: sensor.InputHigh, Input: "flow"}}

@@ -78,7 +78,7 @@ func newEngine(p *process, db *store.Store, k *keeper, end context.CancelCauseFu
 		e.fitter.inStep, e.fitter.mostDeaths, e.committer.linger = true, mostReplayDeaths, replayLinger
 	} else {
 		e.time = (&wallTime{clock: p.clock, plant: e.plant, journal: journal, log: p.Log}).resume(progress, aligner.Closed())
-		e.fitter.mostDeaths, exporting.FromMemory, e.plant.Results = mostDeaths, true, labs.Results
+		e.fitter.mostDeaths, exporting.FromMemory, e.plant.Book = mostDeaths, true, labs.Book
 		e.committer.linger, e.committer.urgentEstimates = p.clock.Until(p.clock.Now().Add(linger)), true
 		e.fullDisk = fullDisk{heard: make(chan payload.Message, tapQueue), listen: func(ctx context.Context, heard func(payload.Message)) error {
 			return mqtt.Listen(ctx, s.MQTT, e.committer.filters, heard)

@@ -168,7 +168,7 @@ func (e *engine) step(f sensor.Frame) {
 }
 
 // learn takes a lab that is news, by whichever door it came.
-func (e *engine) learn(l sensor.Lab) {
+func (e *engine) learn(l *sensor.Lab) {
 	e.counters.Labs++
 	e.plant.AddLab(l)
 	e.fitter.askBetweenFrames()
@@ -198,7 +198,7 @@ func (e *engine) checkClock() {
 		e.framer.rewind(e.time.now())
 		e.plant.Last = sensor.Frame{}
 	}
-	if change.undone && slices.ContainsFunc(e.loader.labs.All(), func(l sensor.Lab) bool { return l.ReportedAt.After(e.time.now()) }) {
+	if change.undone && slices.ContainsFunc(e.loader.labs.All(), func(l *sensor.Lab) bool { return l.ReportedAt.After(e.time.now()) }) {
 		e.end(errResume) // to read them again, with their new times
 	}
 	if change.believed {
@@ -236,7 +236,7 @@ func (e *engine) snapshot() status.Snapshot {
 	s := e.settings.Admin().Snapshot(e.plant, e.time.shown())
 	s.Running, s.Version, s.Simulated, s.Started, s.Counters = true, e.Version, e.Simulated, e.started.UTC(), e.counters
 	for i, t := range s.Targets {
-		s.Targets[i].SetResults(e.loader.labs.Results(t.Name))
+		s.Targets[i].SetResults(e.loader.labs.Book(t.Name).All())
 	}
 	for _, show := range []func(*status.Snapshot){e.publisher.show, e.committer.show, e.framer.show, e.keeper.show, e.fitter.show, e.intake.show} {
 		show(&s)

@@ -27,7 +27,7 @@ type intake struct {
 	// followLabs brings them up to date with the store.
 	followLabs func() error
 	// learn is given each lab that is news.
-	learn func(sensor.Lab)
+	learn func(*sensor.Lab)
 
 	// inbox holds the messages that wait their turn, and backlog is set if they have waited at the broker.
 	inbox   []mqtt.Message
@@ -104,7 +104,7 @@ func (in *intake) takeLabs(offers []lab.Offer, topic string, arrived arrival) {
 	_ = in.followLabs() // so that a message meets what was typed a moment ago; the loader reports a fault
 	plan := in.labs.Take(offers, lab.Terms{Door: sensor.ByMessage, Now: in.time.now(), Arrived: arrived.undated, Replay: arrived.replayed})
 	in.journal.AddLabs(plan, store.Author{Time: in.time.shown(), Origin: "message on " + topic})
-	for _, l := range plan.Revisions {
+	for _, l := range lab.Shared(plan.Revisions) {
 		in.learn(l)
 	}
 	for _, row := range plan.Rows {

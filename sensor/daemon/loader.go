@@ -35,7 +35,7 @@ type loader struct {
 	rejoined   time.Time
 	// The engine hears of any change to the store, of each new lab, and of each load.
 	changed, loaded func()
-	learn           func(sensor.Lab)
+	learn           func(*sensor.Lab)
 }
 
 // loadAll makes every target anew.
@@ -83,7 +83,7 @@ func (l *loader) load(targets []*plant.Target, revision store.Revision) error {
 }
 
 // readLabs returns the stored revisions that have not been seen.
-func (l *loader) readLabs() (news []sensor.Lab, err error) {
+func (l *loader) readLabs() (news []*sensor.Lab, err error) {
 	labs, position, err := l.db.Labs.After(l.seen.Labs)
 	if err != nil {
 		return nil, err
@@ -141,7 +141,8 @@ func (l *loader) follow() error {
 	}
 	var changed []*plant.Target
 	for _, t := range l.plant.Targets {
-		current := !sampledIn(t.Estimator.Results(), repairs, l.settings.Sensor.Step)
+		book, _ := t.Estimator.Labs()
+		current := !sampledIn(book.ByTime(), repairs, l.settings.Sensor.Step)
 		if current && commanded {
 			if current, err = l.isCurrent(t); err != nil {
 				return err
@@ -168,10 +169,10 @@ func (l *loader) mayLoad() bool {
 }
 
 // sampledIn reports whether any result's sample covers a frame that has changed.
-func sampledIn(results []sensor.Result, changes sensor.FrameChanges, step time.Duration) bool {
+func sampledIn(results []*lab.Entry, changes sensor.FrameChanges, step time.Duration) bool {
 	return slices.ContainsFunc(changes, func(c sensor.FrameChange) bool {
 		first := sort.Search(len(results), func(i int) bool { return results[i].SampledAt.After(c.From.Add(-step)) })
-		return slices.ContainsFunc(results[first:], func(r sensor.Result) bool { return !cmp.Or(r.SampledFrom, r.SampledAt).After(c.To) })
+		return slices.ContainsFunc(results[first:], func(r *lab.Entry) bool { return !cmp.Or(r.SampledFrom, r.SampledAt).After(c.To) })
 	})
 }
 

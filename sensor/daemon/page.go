@@ -46,7 +46,7 @@ func (p *page) start(ctx context.Context, workers *sync.WaitGroup) (url string) 
 	s, log := p.engine.settings, p.engine.Log
 	p.admin.Live = func(analyte string) ([]sensor.Result, bool) {
 		var results []sensor.Result
-		if !p.inLoop(ctx, loadTime, func() { results = p.engine.loader.labs.Results(analyte) }) {
+		if !p.inLoop(ctx, loadTime, func() { results = p.engine.loader.labs.Book(analyte).Results() }) {
 			return nil, false
 		}
 		return results, true

@@ -65,13 +65,13 @@ func order(inputs []sensor.Input) (formulas, cycle []int) {
 func (d *Inputs) UsesLabs() bool { return len(d.timelines) > 0 }
 
 // AddLabs takes revisions for any analyte, in order of arrival. Each counts from its ReportedAt.
-func (d *Inputs) AddLabs(labs ...sensor.Lab) {
+func (d *Inputs) AddLabs(labs ...*sensor.Lab) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	for _, t := range d.timelines {
 		for _, l := range labs {
 			if l.Target == t.input.Name {
-				t.add(l)
+				t.add(new(*l)) // a copy, or it would keep all that were read with it
 			}
 		}
 	}

@@ -85,11 +85,11 @@ func TestALabInputCountsFromItsReport(t *testing.T) {
 	s := withFormulas(t, "2 * svi")
 	ahead, live := derive.New(s), derive.New(s)
 	for _, l := range slices.Backward(labs) {
-		ahead.AddLabs(l)
+		ahead.AddLabs(&l)
 	}
 	for hour := range 400 {
 		for ; len(labs) > 0 && !labs[0].ReportedAt.After(at(hour)); labs = labs[1:] {
-			live.AddLabs(labs[0])
+			live.AddLabs(&labs[0])
 		}
 		got, backtest := complete(live, 4, hour, 1, sensor.Fresh), complete(ahead, 4, hour, 1, sensor.Fresh)
 		if w, ok := want[hour]; ok && cell(got, 2) != w || fmt.Sprint(got) != fmt.Sprint(backtest) || got.States[3] != got.States[2] {
@@ -107,7 +107,7 @@ func BenchmarkComplete(b *testing.B) {
 		b.Run(fmt.Sprint(n, " formulas"), func(b *testing.B) {
 			d := derive.New(withFormulas(b, slices.Repeat([]string{"(a + b) * svi / 1000"}, n)...))
 			for day := range 30 * n {
-				d.AddLabs(sensor.Lab{Target: "svi", SampledAt: at(24 * day), ReportedAt: at(24*day + 6), Value: 100})
+				d.AddLabs(&sensor.Lab{Target: "svi", SampledAt: at(24 * day), ReportedAt: at(24*day + 6), Value: 100})
 			}
 			for f := complete(d, 3+n, 500, 1, sensor.Fresh); b.Loop(); {
 				d.Complete(f)

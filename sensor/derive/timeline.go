@@ -25,7 +25,7 @@ type timeline struct {
 	step     time.Duration
 
 	// revisions is in order of report unless unsorted is set, and known has an entry for each of them that is in the book.
-	revisions []sensor.Lab
+	revisions []*sensor.Lab
 	unsorted  bool
 	book      lab.Book
 	known     []knowledge
@@ -38,7 +38,7 @@ type knowledge struct {
 	state       sensor.InputState
 }
 
-func (t *timeline) add(l sensor.Lab) {
+func (t *timeline) add(l *sensor.Lab) {
 	n := len(t.revisions)
 	t.unsorted = t.unsorted || n > 0 && t.revisions[n-1].ReportedAt.After(l.ReportedAt)
 	t.revisions = append(t.revisions, l)
@@ -47,7 +47,7 @@ func (t *timeline) add(l sensor.Lab) {
 // at returns the input's value and state in the frame that ends then.
 func (t *timeline) at(end time.Time) (float64, sensor.InputState) {
 	if t.unsorted {
-		slices.SortStableFunc(t.revisions, func(a, b sensor.Lab) int { return a.ReportedAt.Compare(b.ReportedAt) })
+		slices.SortStableFunc(t.revisions, func(a, b *sensor.Lab) int { return a.ReportedAt.Compare(b.ReportedAt) })
 		t.unsorted, t.book, t.known = false, lab.Book{}, nil
 	}
 	for _, l := range t.revisions[len(t.known):] {
@@ -69,7 +69,7 @@ func (t *timeline) newest(now time.Time) knowledge {
 	var newest *lab.Entry
 	entries := t.book.Entries()
 	for _, e := range slices.Backward(entries) {
-		if newest != nil && e.FirstReported.Before(newest.SampledAt) {
+		if newest != nil && e.FirstReported().Before(newest.SampledAt) {
 			break
 		}
 		if e.Status != sensor.LabVoid && (newest == nil || e.SampledAt.After(newest.SampledAt)) {
@@ -79,7 +79,7 @@ func (t *timeline) newest(now time.Time) knowledge {
 	if newest == nil {
 		return knowledge{from: now}
 	}
-	k := knowledge{from: now, until: newest.FirstReported.Add(t.standing(entries)), value: math.NaN()}
+	k := knowledge{from: now, until: newest.FirstReported().Add(t.standing(entries)), value: math.NaN()}
 	switch {
 	case !t.input.Allows(newest.Working()):
 		k.state = sensor.OutOfRange

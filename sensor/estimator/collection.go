@@ -37,13 +37,11 @@ type depth struct {
 	samples int
 }
 
-func counts(e *lab.Entry) bool { return e.Status != sensor.LabVoid && !e.Thinned }
-
 func appendMistake(times []feature.Window, e *lab.Entry, step time.Duration) []feature.Window {
-	if e.Revised.IsZero() {
+	if e.Revised().IsZero() {
 		return times
 	}
-	return append(times, feature.Window{From: e.FirstReported.UnixNano() - 1, To: e.Revised.Add(2 * step).UnixNano()})
+	return append(times, feature.Window{From: e.FirstReported().UnixNano() - 1, To: e.Revised().Add(2 * step).UnixNano()})
 }
 
 // startCollection passes over the labs beyond the depth, whose frames then need not be read.
@@ -51,7 +49,7 @@ func (ls *labSet) startCollection(need depth) (c collection, err error) {
 	entries := ls.book.Entries()
 	for c.entries = len(entries); c.entries > 0 && need.samples > 0; c.entries-- {
 		if e := entries[c.entries-1]; e.Teaches() && sampleOf(ls.settings, e).known <= need.before.UnixNano() {
-			join, err := ls.join(e.Lab)
+			join, err := ls.join(*e.Lab)
 			if err != nil {
 				return c, err
 			} else if join.Trainable {
@@ -60,7 +58,7 @@ func (ls *labSet) startCollection(need depth) (c collection, err error) {
 		}
 	}
 	for _, e := range entries[:c.entries] {
-		if counts(e) {
+		if e.Counts() {
 			c.older++
 		}
 	}
@@ -86,10 +84,10 @@ func (ls *labSet) collect(need depth) (changed bool, err error) {
 	}
 	for _, entry := range ls.book.Entries()[c.entries:] {
 		c.entries, c.mistaken = c.entries+1, appendMistake(c.mistaken, entry, ls.settings.Step)
-		if !counts(entry) {
+		if !entry.Counts() {
 			continue
 		}
-		join, err := ls.join(entry.Lab)
+		join, err := ls.join(*entry.Lab)
 		if err != nil {
 			return true, err
 		}

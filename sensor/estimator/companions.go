@@ -1,7 +1,6 @@
 package estimator
 
 import (
-	"math"
 	"slices"
 	"sort"
 	"sync"
@@ -26,7 +25,7 @@ type Companions struct {
 }
 
 type companion struct {
-	waiting labQueue
+	waiting lab.Queue
 	book    lab.Book
 }
 
@@ -55,26 +54,26 @@ func NewCompanions(s sensor.Settings) *Companions {
 }
 
 // Restore replaces the labs by these revisions, in order of arrival.
-func (c *Companions) Restore(labs []sensor.Lab) {
+func (c *Companions) Restore(labs []*sensor.Lab) {
 	if c == nil {
 		return
 	}
 	n := len(c.settings.Targets)
 	c.targets, c.reached, c.editions = make([]companion, n), 0, []*edition{{series: make([]series, n)}}
 	for i, t := range c.settings.Targets {
-		c.targets[i].waiting = labQueue{labs: lab.Of(labs, t.Name), unsorted: true}
+		c.targets[i].waiting = lab.QueueOf(labs, t.Name)
 	}
 }
 
 // AddLab takes a revision, which counts from its ReportedAt.
-func (c *Companions) AddLab(l sensor.Lab) {
+func (c *Companions) AddLab(l *sensor.Lab) {
 	if c == nil {
 		return
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if i := c.settings.TargetIndex(l.Target); i >= 0 {
-		c.targets[i].waiting.add(l)
+		c.targets[i].waiting.Add(l)
 	}
 }
 
@@ -82,7 +81,7 @@ func (c *Companions) AddLab(l sensor.Lab) {
 func (c *Companions) advance(now time.Time) {
 	for i := range c.targets {
 		t := &c.targets[i]
-		due := t.waiting.takeDue(c.settings, now, math.MaxInt64)
+		due := t.waiting.TakeDue(now, nil)
 		if len(due) == 0 {
 			continue
 		}

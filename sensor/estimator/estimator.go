@@ -47,7 +47,7 @@ func (e *Estimator) With(c *Companions) *Estimator {
 type Recovery struct {
 	LastFrame time.Time
 	// Labs holds every revision, in order of arrival. Those of other targets are passed over.
-	Labs []sensor.Lab
+	Labs []*sensor.Lab
 	// Model is the one to serve, or nil. While it is Pinned no other takes over.
 	Model  *Model
 	Pinned bool
@@ -60,7 +60,7 @@ type Recovery struct {
 func (e *Estimator) Restore(r Recovery) error {
 	*e = *New(e.settings, e.target.Name, e.history).With(e.labs.others.shared)
 	e.refits.last, e.refits.changes, e.stale = r.LastFit, r.Changes, true
-	e.labs.waiting = labQueue{labs: lab.Of(r.Labs, e.target.Name), unsorted: true}
+	e.labs.waiting = lab.QueueOf(r.Labs, e.target.Name)
 	now := r.LastFrame
 	if !now.IsZero() {
 		e.last = now.UnixNano()
@@ -80,9 +80,9 @@ func (e *Estimator) Restore(r Recovery) error {
 }
 
 // AddLab takes a revision for any target. It counts from its ReportedAt.
-func (e *Estimator) AddLab(l sensor.Lab) {
+func (e *Estimator) AddLab(l *sensor.Lab) {
 	if l.Target == e.target.Name {
-		e.labs.waiting.add(l)
+		e.labs.waiting.Add(l)
 	}
 }
 
@@ -196,13 +196,9 @@ func (e *Estimator) Model() *Model {
 	return e.serving.model
 }
 
-// Results returns the target's results that count by now, by sample time. The caller must not change them.
-func (e *Estimator) Results() []sensor.Result { return e.labs.byTime() }
-
-// Labs returns the same in order of first report. The revision rises whenever more than an append has happened.
-func (e *Estimator) Labs() (entries []*lab.Entry, revision int) {
-	return e.labs.book.Entries(), e.labs.revision
-}
+// Labs returns the book of those that count by now. The caller must add nothing to it.
+// The revision rises whenever more than an append has happened.
+func (e *Estimator) Labs() (book *lab.Book, revision int) { return &e.labs.book, e.labs.revision }
 
 // Score is the running scoreboard: the published estimates against the newest labs.
 func (e *Estimator) Score() sensor.Score { return e.labs.scoreboard() }

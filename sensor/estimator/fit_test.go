@@ -10,6 +10,7 @@ import (
 
 	"softsensor/model"
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 // waves is a history of one input that swings, and goes on for ever.
@@ -57,7 +58,7 @@ func TestFitsThatGoWrong(t *testing.T) {
 		return request.Run(t.Context())
 	}
 	e := New(s, "cod", waves{})
-	if err := e.Restore(Recovery{LastFrame: end, Labs: labs}); err != nil {
+	if err := e.Restore(Recovery{LastFrame: end, Labs: lab.Shared(labs)}); err != nil {
 		t.Fatal(err)
 	}
 	first := fit(e, labs[44].ReportedAt, sound, memberSpec{name: "buggy", learner: rogue(0), prior: 1})
@@ -89,7 +90,7 @@ func TestOneMembersNaNCostsNoEstimate(t *testing.T) {
 	e, now := New(s, "cod", waves{}), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for hour := range 400 {
 		if now = now.Add(time.Hour); hour%7 == 0 {
-			e.AddLab(sensor.Lab{Target: "cod", SampledAt: now, ReportedAt: now, Value: 50 + 10*wave(now)})
+			e.AddLab(&sensor.Lab{Target: "cod", SampledAt: now, ReportedAt: now, Value: 50 + 10*wave(now)})
 		}
 		got := e.Step(sensor.Frame{Time: now, Values: []float64{wave(now)}, States: []sensor.InputState{sensor.Fresh}})
 		if hour > 300 && !(math.Abs(got.Value-50-10*wave(now)) < 2 && got.Upper > got.Lower) {

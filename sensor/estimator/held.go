@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 // newestHeld returns the run of held results with which the samples end, oldest first. It may hold void ones too.
-func (ls *labSet) newestHeld() []sensor.Result {
-	results := ls.byTime()
+func (ls *labSet) newestHeld() []*lab.Entry {
+	results := ls.book.ByTime()
 	end := len(results)
 	for end > 0 && results[end-1].Status == sensor.LabVoid {
 		end--
@@ -23,13 +24,13 @@ func (ls *labSet) newestHeld() []sensor.Result {
 
 // doubting returns the newest of the held results that speaks against the estimate. One that lies
 // a little under it does not: it is far from the others only as a ratio, and being real would change nothing.
-func doubting(held []sensor.Result, e *sensor.Estimate, target sensor.Target) (sensor.Result, bool) {
+func doubting(held []*lab.Entry, e *sensor.Estimate, target sensor.Target) (*lab.Entry, bool) {
 	for _, r := range slices.Backward(held) {
 		if under := e.Value - r.Value; r.Status == sensor.LabHeld && (target.Breaks(r.Value) || !(under >= 0 && under <= harmlessSpreads*e.Spread)) {
 			return r, true
 		}
 	}
-	return sensor.Result{}, false
+	return nil, false
 }
 
 const harmlessSpreads = 2
@@ -38,7 +39,7 @@ const harmlessSpreads = 2
 const typoOdds = 2
 
 // allowFor widens the estimate's interval to hold the results, and raises its chance by that of their being real.
-func allowFor(held []sensor.Result, e *sensor.Estimate, target sensor.Target) {
+func allowFor(held []*lab.Entry, e *sensor.Estimate, target sensor.Target) {
 	var count, breaking float64
 	for _, r := range held {
 		if r.Status != sensor.LabHeld {

@@ -1,7 +1,6 @@
 package estimator
 
 import (
-	"slices"
 	"time"
 
 	"softsensor/sensor"
@@ -16,7 +15,7 @@ type labSet struct {
 	settings sensor.Settings
 	history  History
 
-	waiting labQueue
+	waiting lab.Queue
 	book    lab.Book
 	// revision rises whenever an entry of the book changes.
 	revision int
@@ -25,9 +24,8 @@ type labSet struct {
 	joins  map[feature.Window]*score.Join
 
 	collection
-	// results and score are made on demand.
-	results []sensor.Result
-	score   *sensor.Score
+	// score is made on demand.
+	score *sensor.Score
 }
 
 // admit lets the labs count that are known at now, and reports whether there were any.
@@ -37,35 +35,22 @@ func (ls *labSet) admit(now time.Time, lastFrame int64, need depth) (changed boo
 	}
 	// A lab waits until the frame of its sample is history.
 	horizon := min(lastFrame, now.Add(-ls.settings.Step).UnixNano())
-	if due := ls.waiting.takeDue(ls.settings, now, horizon); len(due) > 0 {
+	early := func(l *sensor.Lab) bool {
+		return !l.SampledAt.IsZero() && feature.WindowOf(ls.settings, *l).To > horizon
+	}
+	if due := ls.waiting.TakeDue(now, early); len(due) > 0 {
 		before := len(ls.book.Entries())
 		if before > 0 && ls.book.Entries()[before-1].Status == sensor.LabHeld {
 			ls.collection = collection{} // the next result bears on how far a held one is believed
 		}
 		if ls.score = nil; ls.book.Add(due...) < before {
-			ls.collection, ls.results, ls.revision = collection{}, nil, ls.revision+1
-		} else if ls.results != nil {
-			for _, entry := range ls.book.Entries()[before:] {
-				ls.results = insertResult(ls.results, entry.Result)
-			}
+			ls.collection, ls.revision = collection{}, ls.revision+1
 		}
 	}
 	if ls.entries == len(ls.book.Entries()) {
 		return false, nil
 	}
 	return ls.collect(need)
-}
-
-// insertResult leaves the slice as it was for those who hold it.
-func insertResult(results []sensor.Result, r sensor.Result) []sensor.Result {
-	at := len(results)
-	for at > 0 && results[at-1].SampledAt.After(r.SampledAt) {
-		at--
-	}
-	if at < len(results) {
-		results = slices.Clip(results)
-	}
-	return slices.Insert(results, at, r)
 }
 
 // join reads what history holds for a lab, once.
@@ -81,16 +66,9 @@ func (ls *labSet) join(l sensor.Lab) (*score.Join, error) {
 	return join, err
 }
 
-func (ls *labSet) byTime() []sensor.Result {
-	if ls.results == nil {
-		ls.results = ls.book.Results()
-	}
-	return ls.results
-}
-
 func (ls *labSet) scoreboard() sensor.Score {
 	if ls.score == nil {
-		board, err := score.Board(ls.byTime(), ls.join)
+		board, err := score.Board(ls.book.ByTime(), ls.join)
 		if err != nil {
 			return board // too few labs, until the history can be read again
 		}

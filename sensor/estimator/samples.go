@@ -22,8 +22,8 @@ type sample struct {
 }
 
 func sampleOf(s sensor.Settings, e *lab.Entry) sample {
-	w := feature.WindowOf(s, e.Lab)
-	return sample{w, max(e.FirstReported.UnixNano(), w.To+int64(s.Step)), e.Working()}
+	w := feature.WindowOf(s, *e.Lab)
+	return sample{w, max(e.FirstReported().UnixNano(), w.To+int64(s.Step)), e.Working()}
 }
 
 // knownBy counts the leading samples that a frame at t may use.

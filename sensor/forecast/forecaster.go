@@ -146,7 +146,7 @@ func (f *Forecaster) sampleOf(e *lab.Entry) sample {
 		s.first = min(f.grid.ceil(e.SampledFrom.Add(1)), s.last)
 	}
 	// A lab that took longer than the past is kept is learnt by reading the history again, as if it had not.
-	s.due = max(min(f.grid.ceil(e.FirstReported), s.last+f.grid.wait), f.grid.ceil(end.Add(f.settings.Step)))
+	s.due = max(min(f.grid.ceil(e.FirstReported()), s.last+f.grid.wait), f.grid.ceil(end.Add(f.settings.Step)))
 	return s
 }
 
@@ -156,17 +156,17 @@ func (f *Forecaster) replay(until int64, labs []*lab.Entry) error {
 	// An estimate made while a since corrected lab was in use must not teach.
 	var revised []*lab.Entry
 	for _, e := range labs {
-		if e.Revised.After(after) {
+		if e.Revised().After(after) {
 			revised = append(revised, e)
 		}
 	}
-	slices.SortStableFunc(revised, func(a, b *lab.Entry) int { return a.FirstReported.Compare(b.FirstReported) })
+	slices.SortStableFunc(revised, func(a, b *lab.Entry) int { return a.FirstReported().Compare(b.FirstReported()) })
 	var taintedUntil time.Time
 	published := map[int64]float64{}
 	err := f.history.Estimates(f.target.Name, after, end, func(e sensor.Estimate) {
-		for ; len(revised) > 0 && !revised[0].FirstReported.After(e.Time); revised = revised[1:] {
-			if revised[0].Revised.After(taintedUntil) {
-				taintedUntil = revised[0].Revised
+		for ; len(revised) > 0 && !revised[0].FirstReported().After(e.Time); revised = revised[1:] {
+			if revised[0].Revised().After(taintedUntil) {
+				taintedUntil = revised[0].Revised()
 			}
 		}
 		if tick, on := f.grid.floor(e.Time); on && !e.Time.Before(taintedUntil) {

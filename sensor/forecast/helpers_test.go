@@ -86,7 +86,7 @@ func (s *site) run(t testing.TB, restartEvery int) ([][]sensor.Forecast, *Foreca
 	all := make([][]sensor.Forecast, len(s.frames))
 	for i := s.published; i < len(s.frames); i++ {
 		for ; len(waiting) > 0 && !waiting[0].ReportedAt.After(s.frames[i].Time); waiting = waiting[1:] {
-			if before := len(book.Entries()); book.Add(waiting[0]) < before {
+			if before := len(book.Entries()); book.Add(&waiting[0]) < before {
 				labs.Revision++
 			}
 		}

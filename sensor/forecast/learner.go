@@ -16,7 +16,7 @@ const rowMemory = 4000
 
 // sample is a lab on the grid. It covers the ticks from first to last, and is learnt at due.
 type sample struct {
-	sensor.Lab
+	*sensor.Lab
 	first, last, due int64
 }
 
@@ -138,7 +138,7 @@ func (l *learner) learnLab(s sample) {
 	}
 	for k, lead := range l.leads {
 		if m, value, spread, ok := l.saidOver(k, s.first-lead, s.last-lead); ok {
-			l.horizons[k].observe(s.Lab, &m, value, spread, l.labs.negative)
+			l.horizons[k].observe(*s.Lab, &m, value, spread, l.labs.negative)
 		}
 	}
 	l.standIn.learn(row, s.Working(), &l.labs)

@@ -31,11 +31,11 @@ func stuck(entries []*Entry) bool {
 		return false
 	}
 	e, previous, before := entries[len(entries)-1], entries[len(entries)-2], entries[len(entries)-3]
-	return e.Bound == sensor.Exact && sameValue(e.Lab, previous.Lab) && (previous.stuck || !sameValue(previous.Lab, before.Lab))
+	return e.Bound == sensor.Exact && sameValue(*e.Lab, *previous.Lab) && (previous.stuck || !sameValue(*previous.Lab, *before.Lab))
 }
 
 // drop takes a result out of use as if it were voided, until someone accepts it.
-func (e *Entry) drop(why string) { e.Status, e.Note = sensor.LabVoid, why }
+func (e *Entry) drop(why string) { e.Status, e.note = sensor.LabVoid, why }
 
 // thin marks the last entry if it follows too closely on the last that a model learns from.
 func thin(entries []*Entry) {

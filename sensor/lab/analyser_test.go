@@ -54,7 +54,7 @@ func TestADecisionOnOneRepeatLeavesTheOthersDropped(t *testing.T) {
 		}
 		g := NewLedger(codPlant, labs...)
 		g.Take(Offers(sensor.Lab{Target: "cod", SampledAt: labs[350].SampledAt, Action: action}), termsOf(command(""), 0))
-		if r := g.Results("cod"); r[350].Status != want || r[351].Status != sensor.LabVoid || r[399].Status != sensor.LabVoid {
+		if r := g.Book("cod").Results(); r[350].Status != want || r[351].Status != sensor.LabVoid || r[399].Status != sensor.LabVoid {
 			t.Errorf("%s leaves %s", action, spell(r[349:353]))
 		}
 	}
@@ -64,11 +64,11 @@ func TestTheNewestThousandResultsThatTeachSpanMonths(t *testing.T) {
 	labs := analysed(300*288, 5*time.Minute)
 	labs[len(labs)-2].By, labs[len(labs)-1].By = sensor.ByPage, sensor.ByCommand
 	var whole, oneByOne Book
-	whole.Add(labs...)
+	whole.Add(Shared(labs)...)
 	var taught []time.Time
 	hours := map[int]bool{}
 	for i, e := range whole.Entries() {
-		if i < 3000 && (oneByOne.Add(labs[i]) != i || oneByOne.Entries()[i].Thinned != e.Thinned) {
+		if i < 3000 && (oneByOne.Add(&labs[i]) != i || oneByOne.Entries()[i].Thinned != e.Thinned) {
 			t.Fatalf("result %d depends on how the results came", i)
 		}
 		if e.Teaches() {

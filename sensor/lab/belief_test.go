@@ -15,7 +15,7 @@ func TestAHeldResultIsBelievedByTheEvidence(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 2))
 		var entries []*Entry
 		add := func(v float64, status sensor.LabStatus) {
-			entries = append(entries, &Entry{Result: sensor.Result{Lab: sensor.Lab{Value: v}, Status: status}})
+			entries = append(entries, &Entry{Lab: &sensor.Lab{Value: v}, Status: status})
 		}
 		for range 59 {
 			add(50*math.Exp(scatter*random.NormFloat64()), sensor.LabOK)

@@ -3,7 +3,9 @@ package lab
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"time"
 
 	"softsensor/sensor"
 )
@@ -12,7 +14,7 @@ import (
 // only on the set of revisions, so a restart or a correction leaves no trace.
 type Book struct {
 	// revisions is in order of arrival, and newest is the one reported last.
-	revisions []sensor.Lab
+	revisions []*sensor.Lab
 	newest    sensor.Lab
 	// undone holds the keys of the revisions that have been taken back.
 	undone map[int64]bool
@@ -23,35 +25,37 @@ type Book struct {
 	entries  []*Entry
 	unsorted bool
 	screened int
-	// results is by sample time, and reflects the first so many entries.
-	results []sensor.Result
+	order    timeOrder
 
 	bySample map[int64]*Entry
-	// These also list an entry under the IDs and times that it once had.
+	// These also list an entry under the IDs and times that it once had. Times are listed only once
+	// timed is set, which a book whose revisions all name their samples can do without.
+	timed         bool
 	byID          map[string][]*Entry
 	byTime, byDay map[int64][]*Entry
 	tags          labTags
 }
 
-func byReport(a, b sensor.Lab) int {
+func byReport(a, b *sensor.Lab) int {
 	return cmp.Or(a.ReportedAt.Compare(b.ReportedAt), a.SampledAt.Compare(b.SampledAt))
 }
 
 // Add takes revisions in order of arrival. It returns the position of the first entry that is new or has changed.
-func (b *Book) Add(labs ...sensor.Lab) (changed int) {
+func (b *Book) Add(labs ...*sensor.Lab) (changed int) {
 	b.put(labs...)
 	return b.screen()
 }
 
 // put is Add without the screening. A revision that names its sample, or is the newest, takes constant time.
-func (b *Book) put(labs ...sensor.Lab) {
+func (b *Book) put(labs ...*sensor.Lab) {
 	first, afresh := len(b.revisions), b.byID == nil
 	b.revisions = append(b.revisions, labs...)
 	for _, l := range labs {
-		late := byReport(l, b.newest) < 0
-		if afresh = afresh || l.Action == sensor.Undo || late && l.Sample == 0; !late {
-			b.newest = l
+		late := byReport(l, &b.newest) < 0
+		if afresh = afresh || l.Action == sensor.Undo || l.Sample == 0 && (late || !b.timed); !late {
+			b.newest = *l
 		}
+		b.timed = b.timed || l.Sample == 0
 	}
 	for i := first; i < len(b.revisions) && !afresh; i++ {
 		if l := b.revisions[i]; b.tags.note(l) && !b.untag(l) {
@@ -66,26 +70,27 @@ func (b *Book) put(labs ...sensor.Lab) {
 }
 
 // untag drops an ID that a revision has shown to be a tag. It reports false if any revision has found its sample by that ID.
-func (b *Book) untag(l sensor.Lab) bool {
+func (b *Book) untag(l *sensor.Lab) bool {
 	for _, e := range b.byID[l.ID] {
-		if e.ID = b.tags.plain(e.ID); slices.ContainsFunc(e.history, func(i int32) bool { return b.revisions[i].Sample == 0 }) {
+		if e.Lab = b.tags.without(e.Lab); slices.ContainsFunc(e.history, func(i int32) bool { return b.revisions[i].Sample == 0 }) {
 			return false
 		}
 	}
 	delete(b.byID, l.ID)
+	b.order.results = nil
 	return l.Sample != 0
 }
 
 func (b *Book) rebuild() {
 	*b = Book{
-		revisions: b.revisions, newest: b.newest, undone: map[int64]bool{}, retracted: map[int64][]sensor.Lab{}, tags: labTags{},
-		bySample: map[int64]*Entry{}, byID: map[string][]*Entry{}, byTime: map[int64][]*Entry{}, byDay: map[int64][]*Entry{},
+		revisions: b.revisions, newest: b.newest, timed: b.timed, undone: map[int64]bool{}, retracted: map[int64][]sensor.Lab{}, tags: labTags{},
+		bySample: make(map[int64]*Entry, len(b.revisions)), byID: map[string][]*Entry{}, byTime: map[int64][]*Entry{}, byDay: map[int64][]*Entry{},
 	}
 	var order []int32
 	for i, l := range slices.Backward(b.revisions) {
 		switch {
 		case b.undone[l.Key]:
-			b.retracted[l.SampledAt.UnixNano()] = append(b.retracted[l.SampledAt.UnixNano()], l)
+			b.retracted[l.SampledAt.UnixNano()] = append(b.retracted[l.SampledAt.UnixNano()], *l)
 		case l.Action == sensor.Undo:
 			b.undone[l.Undoes] = true
 		default:
@@ -109,7 +114,7 @@ func (b *Book) rebuild() {
 	}
 }
 
-func (b *Book) find(l sensor.Lab) *Entry {
+func (b *Book) find(l *sensor.Lab) *Entry {
 	if l.Sample != 0 {
 		return b.bySample[l.Sample]
 	}
@@ -117,7 +122,7 @@ func (b *Book) find(l sensor.Lab) *Entry {
 	format1 := func(i int32) bool { return b.revisions[i].By == sensor.ByUnknown }
 	for _, entries := range [...][]*Entry{b.byID[l.ID], b.byTime[l.SampledAt.UnixNano()]} {
 		for _, e := range slices.Backward(entries) {
-			if e.SameSample(l) && (l.By != sensor.ByUnknown || e.Sample == l.Key || slices.ContainsFunc(e.history, format1)) {
+			if e.SameSample(*l) && (l.By != sensor.ByUnknown || e.Sample == l.Key || slices.ContainsFunc(e.history, format1)) {
 				return e
 			}
 		}
@@ -140,25 +145,25 @@ func (b *Book) apply(position int32) {
 	e.history = slices.Insert(e.history, at, position)
 	switch {
 	case at < len(e.history)-1:
-		*e = Entry{Result: sensor.Result{Lab: sensor.Lab{Sample: e.Sample}}, history: e.history}
+		*e = Entry{Lab: &sensor.Lab{Sample: e.Sample}, history: e.history}
 		for _, i := range e.history {
-			earlier := b.revisions[i]
-			earlier.ID = b.tags.plain(earlier.ID)
-			e.revise(earlier)
+			e.revise(b.tags.without(b.revisions[i]))
 		}
 		b.screened, b.unsorted = 0, true
 	case e.revise(l):
-		b.screened, e.told = 0, standing{}
+		b.screened, e.told = 0, 0
 	default:
-		b.results = nil // only its Revision has changed
+		b.order.results = nil // only its Revision has changed
 	}
 	b.index(e, l)
 }
 
 // open begins a sample with its first result.
-func (b *Book) open(position int32, l sensor.Lab) {
-	e := &Entry{history: []int32{position}}
-	e.Sample = cmp.Or(l.Sample, l.Key)
+func (b *Book) open(position int32, l *sensor.Lab) {
+	e := &Entry{Lab: l, history: []int32{position}}
+	if l.Sample == 0 {
+		e.Lab = &sensor.Lab{Sample: l.Key}
+	}
 	e.revise(l)
 	if n := len(b.entries); n > 0 && b.byFirstReport(b.entries[n-1], e) > 0 {
 		b.screened, b.unsorted = 0, true
@@ -173,7 +178,7 @@ func (b *Book) byFirstReport(x, y *Entry) int {
 }
 
 // index lists an entry under what one of its revisions says, whether or not that is the one which counts.
-func (b *Book) index(e *Entry, l sensor.Lab) {
+func (b *Book) index(e *Entry, l *sensor.Lab) {
 	if l.Action != sensor.Report {
 		return
 	}
@@ -181,14 +186,16 @@ func (b *Book) index(e *Entry, l sensor.Lab) {
 	if l.ID != "" && (fresh || !slices.Contains(b.byID[l.ID], e)) {
 		b.byID[l.ID] = append(b.byID[l.ID], e)
 	}
-	if at, day := l.SampledAt.UnixNano(), dayOf(l.SampledAt); fresh || !slices.Contains(b.byTime[at], e) {
+	if at, day := l.SampledAt.UnixNano(), dayOf(l.SampledAt); b.timed && (fresh || !slices.Contains(b.byTime[at], e)) {
 		b.byTime[at], b.byDay[day] = append(b.byTime[at], e), append(b.byDay[day], e)
 	}
 }
 
 // screen brings every status up to date, and returns the position of the first entry that is new or has changed.
 func (b *Book) screen() (changed int) {
-	changed = len(b.entries)
+	if changed = len(b.entries); b.screened == changed {
+		return changed
+	}
 	if b.unsorted {
 		slices.SortFunc(b.entries, b.byFirstReport)
 		b.unsorted, changed = false, 0
@@ -200,14 +207,14 @@ func (b *Book) screen() (changed int) {
 	// Screening one result reaches back over those that it is judged by.
 	for i, judges := len(b.entries)-1, 0; i >= 0 && judges <= 2*typoWindow; i-- {
 		e := b.entries[i]
-		if now := (standing{e.Status, e.vague, e.Thinned}); now != e.told {
+		if now := e.standing(); now != e.told {
 			e.told, changed = now, min(changed, i)
 		} else if i < first && e.informs() {
 			judges++
 		}
 	}
-	if changed < len(b.results) {
-		b.results = nil
+	if changed < len(b.order.entries) {
+		b.order = timeOrder{}
 	}
 	return changed
 }
@@ -215,47 +222,36 @@ func (b *Book) screen() (changed int) {
 // Entries returns the samples in order of first report. The caller must not change them.
 func (b *Book) Entries() []*Entry { return b.entries }
 
-// Results returns the results by sample time. The caller must not change them, and the Book never does.
-func (b *Book) Results() []sensor.Result {
+// ByTime returns the samples by sample time. The caller must not change them, nor keep them past the next revision.
+func (b *Book) ByTime() []*Entry {
 	b.screen()
-	bySample := func(x, y sensor.Result) int { return x.SampledAt.Compare(y.SampledAt) }
-	known := len(b.results)
-	b.results = slices.Grow(b.results, len(b.entries)-known)
-	for _, e := range b.entries[known:] {
-		b.results = append(b.results, e.Result)
-	}
-	if !slices.IsSortedFunc(b.results[max(known-1, 0):], bySample) {
-		if known > 0 {
-			b.results = slices.Clone(b.results)
-		}
-		// Only the results from the earliest new sample on are out of order.
-		first := slices.MinFunc(b.results[known:], bySample)
-		from, _ := slices.BinarySearchFunc(b.results[:known], first, bySample)
-		slices.SortStableFunc(b.results[from:], bySample)
-	}
-	return slices.Clip(b.results)
+	return b.order.follow(b.entries)
 }
+
+// ResultsAfter returns the results sampled after a time, in order. It returns the same slice for as long as they
+// are the same, and never changes one that it has returned.
+func (b *Book) ResultsAfter(t time.Time) []sensor.Result {
+	b.ByTime()
+	return b.order.resultsAfter(t)
+}
+
+// All yields the results by sample time.
+func (b *Book) All() iter.Seq[sensor.Result] {
+	return func(yield func(sensor.Result) bool) {
+		for _, e := range b.ByTime() {
+			if !yield(e.Result()) {
+				return
+			}
+		}
+	}
+}
+
+// Results returns a copy of all results, by sample time.
+func (b *Book) Results() []sensor.Result { return appendResults(nil, b.ByTime()) }
 
 // Results resolves the target's revisions, given in order of arrival, and returns its results by sample time.
 func Results(labs []sensor.Lab, target string) []sensor.Result {
 	var b Book
-	b.put(Of(labs, target)...)
+	b.put(of(Shared(labs), target)...)
 	return b.Results()
-}
-
-// Of returns a copy of one target's revisions, with no room to spare.
-func Of(labs []sensor.Lab, target string) []sensor.Lab {
-	n := 0
-	for i := range labs {
-		if labs[i].Target == target {
-			n++
-		}
-	}
-	own := make([]sensor.Lab, 0, n)
-	for i := range labs {
-		if labs[i].Target == target {
-			own = append(own, labs[i])
-		}
-	}
-	return own
 }

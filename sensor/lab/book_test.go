@@ -53,7 +53,7 @@ func TestLabStatuses(t *testing.T) {
 		}
 		var oneByOne Book
 		for _, l := range c.labs {
-			oneByOne.Add(l)
+			oneByOne.Add(&l)
 		}
 		if !slices.Equal(oneByOne.Results(), Results(c.labs, "cod")) {
 			t.Errorf("%s: the results depend on how the revisions were batched", name)
@@ -111,7 +111,7 @@ func TestATagInTheIDLosesNoResult(t *testing.T) {
 			if l.ID = tags[l.SampledAt.Day()%len(tags)]; l.Action == sensor.Void {
 				l.SampledAt = time.Time{}
 			}
-			oneByOne.Add(*l)
+			oneByOne.Add(l)
 		}
 		want := Results(plain, "cod")
 		for _, got := range [][]sensor.Result{Results(tagged, "cod"), oneByOne.Results()} {

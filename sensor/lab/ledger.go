@@ -29,37 +29,37 @@ type account struct {
 	bare []int
 }
 
-// NewLedger returns a ledger that holds the stored revisions, given in order of arrival.
+// NewLedger returns a ledger that holds the stored revisions, given in order of arrival. They must not change from then on.
 func NewLedger(plant sensor.Settings, stored ...sensor.Lab) *Ledger {
 	g := &Ledger{Tags: Tags{}, plant: plant, keys: make(map[int64]bool, len(stored)), accounts: map[string]*account{}}
 	for _, t := range plant.Analytes() {
-		g.accounts[t.Name] = &account{target: t}
+		g.accounts[t.Name] = &account{Book: Book{timed: true}, target: t}
 	}
 	g.Add(stored...)
 	return g
 }
 
-// Add takes stored revisions in order of arrival, and returns those that it did not have.
-func (g *Ledger) Add(stored ...sensor.Lab) (news []sensor.Lab) {
-	news = make([]sensor.Lab, 0, len(stored))
-	touched := map[*account]bool{}
-	for _, l := range stored {
-		a := g.accounts[l.Target]
-		if l.Key = KeyOf(l); a == nil || g.keys[l.Key] {
-			continue
+// Add takes stored revisions as NewLedger does, and returns those that it did not have.
+func (g *Ledger) Add(stored ...sensor.Lab) (news []*sensor.Lab) {
+	byAccount := map[*account][]*sensor.Lab{}
+	for _, l := range Shared(stored) {
+		if l.Key == 0 {
+			l = new(*l)
+			l.Key = KeyOf(*l)
 		}
-		news, g.keys[l.Key] = append(news, l), true
-		touched[a] = true
+		if a := g.accounts[l.Target]; a != nil && !g.keys[l.Key] {
+			news, byAccount[a], g.keys[l.Key] = append(news, l), append(byAccount[a], l), true
+		}
 	}
-	for a := range touched {
-		g.put(a, Of(news, a.target.Name))
+	for a, labs := range byAccount {
+		a.enter(labs...)
 	}
 	return news
 }
 
-func (g *Ledger) put(a *account, labs []sensor.Lab) {
+func (a *account) enter(labs ...*sensor.Lab) {
 	for i, l := range labs {
-		if g.keys[l.Key] = true; l.SampledAs == sensor.OnArrival && l.Action == sensor.Report && l.By == sensor.ByMessage {
+		if l.SampledAs == sensor.OnArrival && l.Action == sensor.Report && l.By == sensor.ByMessage {
 			a.bare = append(a.bare, len(a.revisions)+i)
 		}
 	}
@@ -91,19 +91,19 @@ func (g *Ledger) keyed(l sensor.Lab) sensor.Lab {
 }
 
 // All returns the revisions, each target's in order of arrival.
-func (g *Ledger) All() (all []sensor.Lab) {
+func (g *Ledger) All() (all []*sensor.Lab) {
 	for _, t := range g.plant.Analytes() {
 		all = append(all, g.accounts[t.Name].revisions...)
 	}
 	return all
 }
 
-// Results returns a target's results by sample time. The caller must not change them.
-func (g *Ledger) Results(target string) []sensor.Result {
-	if a := g.accounts[target]; a != nil {
-		return a.Results()
+// Book returns an analyte's book, which is empty for an unknown name. The caller must add nothing to it.
+func (g *Ledger) Book(analyte string) *Book {
+	if a := g.accounts[analyte]; a != nil {
+		return &a.Book
 	}
-	return nil
+	return &Book{}
 }
 
 // Take decides what each offer does, enters the revisions for that, and returns the plan.
@@ -131,7 +131,7 @@ func (g *Ledger) Undo(revisions []sensor.Lab, door sensor.Door) Plan {
 	before, plan := g.review(), Plan{zone: g.plant.Location}
 	old := map[int64]sensor.Result{}
 	for _, t := range g.plant.Analytes() {
-		for _, r := range g.Results(t.Name) {
+		for _, r := range g.Book(t.Name).Results() {
 			old[r.Sample] = r
 		}
 	}
@@ -143,11 +143,11 @@ func (g *Ledger) Undo(revisions []sensor.Lab, door sensor.Door) Plan {
 	}
 	g.Add(plan.Revisions...)
 	for _, t := range g.plant.Analytes() {
-		for _, e := range g.accounts[t.Name].entries {
+		for _, e := range g.Book(t.Name).ByTime() {
 			if was, known := old[e.Sample]; !known {
-				plan.Rows = append(plan.Rows, Row{Outcome: New, Offered: e.Lab, New: &e.Result})
+				plan.Rows = append(plan.Rows, Row{Outcome: New, Offered: *e.Lab, New: new(e.Result())})
 			} else if was.Revision != e.Revision {
-				plan.Rows = append(plan.Rows, Row{Outcome: Replaced, Offered: e.Lab, Old: &was, New: &e.Result})
+				plan.Rows = append(plan.Rows, Row{Outcome: Replaced, Offered: *e.Lab, Old: &was, New: new(e.Result())})
 			}
 			delete(old, e.Sample)
 		}
@@ -173,7 +173,7 @@ func (a *account) repeatsBare(o Offer) bool {
 		if n < len(a.bare)-1 && (!o.Redelivered || o.SampledAt.Sub(known.SampledAt).Abs() >= redeliveryWindow) {
 			break
 		}
-		if sameValue(known, o.Lab) {
+		if sameValue(*known, o.Lab) {
 			return true
 		}
 	}

@@ -128,7 +128,7 @@ func TestPlans(t *testing.T) {
 				t.Errorf("%s, step %d: %s, want %s", name, n, got, s.want)
 			}
 		}
-		for _, results := range [][]sensor.Result{g.Results("cod"), Results(g.All(), "cod")} {
+		for _, results := range [][]sensor.Result{g.Book("cod").Results(), Results(stored(g), "cod")} {
 			if got := spell(results); got != c.want {
 				t.Errorf("%s: %s, want %s", name, got, c.want)
 			}
@@ -139,9 +139,9 @@ func TestPlans(t *testing.T) {
 func TestAFileBringsBackWhatAReusedIDCostInFormatOne(t *testing.T) {
 	rows := []Offer{offer(3, 8, 45, id("S3"), reported(4)), offer(13, 8, 50, id("S3"), reported(14))}
 	g := NewLedger(codPlant, rows[0].Lab, rows[1].Lab)
-	before := spell(g.Results("cod"))
+	before := spell(g.Book("cod").Results())
 	plan := g.Take(rows, termsOf(file(""), 0))
-	if after := spell(Results(g.All(), "cod")); before != "13/08h=50" || outcomes(plan) != "new:reused_id unchanged" || after != "3/08h=45, 13/08h=50" {
+	if after := spell(Results(stored(g), "cod")); before != "13/08h=50" || outcomes(plan) != "new:reused_id unchanged" || after != "3/08h=45, 13/08h=50" {
 		t.Errorf("%s, then %s, leaving %s", before, outcomes(plan), after)
 	}
 }
@@ -178,7 +178,7 @@ func TestATargetOfComposites(t *testing.T) {
 			t.Errorf("step %d: %s, want %s", n, got, s.want)
 		}
 	}
-	if got, want := spell(g.Results("cod")), "2/08h=45 of 24h, 2/08h=90, 3/08h=47 of 8h, 4/08h=48, 6/08h=50 of 24h"; got != want {
+	if got, want := spell(g.Book("cod").Results()), "2/08h=45 of 24h, 2/08h=90, 3/08h=47 of 8h, 4/08h=48, 6/08h=50 of 24h"; got != want {
 		t.Errorf("%s, want %s", got, want)
 	}
 }
@@ -227,7 +227,7 @@ func TestAnEditOfAStaleResultIsRefused(t *testing.T) {
 			o.Revises, o.Seen = at(1, 8), seen
 			return outcomes(g.Take([]Offer{o}, termsOf(page(""), n)))
 		}
-		if first, second := edit(colleague, 1), edit(offer(1, 8, 54), 2); first != "replaced" || second != "refused:changed" || len(g.Results("cod")) != 1 {
+		if first, second := edit(colleague, 1), edit(offer(1, 8, 54), 2); first != "replaced" || second != "refused:changed" || len(g.Book("cod").Results()) != 1 {
 			t.Errorf("%s: %s, then %s", name, first, second)
 		}
 	}
@@ -277,25 +277,25 @@ func TestLedgerProperties(t *testing.T) {
 				s.offers = append(s.offers, o)
 			}
 			ids := func() string { return g.accounts["cod"].tags.plain("A") + g.accounts["cod"].tags.plain("B") }
-			before, idsBefore := slices.Clone(g.Results("cod")), ids()
+			before, idsBefore := slices.Clone(g.Book("cod").Results()), ids()
 			plan := g.Take(s.offers, termsOf(s, n))
-			after := g.Results("cod")
-			if restarted := NewLedger(codPlant, g.All()...).Results("cod"); spell(restarted) != spell(after) {
+			after := g.Book("cod").Results()
+			if restarted := NewLedger(codPlant, stored(g)...).Book("cod").Results(); spell(restarted) != spell(after) {
 				t.Fatalf("seed %d, step %d: a restart makes\n%s of\n%s", seed, n, spell(restarted), spell(after))
 			}
 			// An ID that the batch shows to be a tag names other samples the second time.
 			if s.replace = false; !s.door.Typed() && ids() == idsBefore {
-				twice := NewLedger(codPlant, g.All()...)
-				if twice.Take(s.offers, termsOf(s, n+1)); spell(twice.Results("cod")) != spell(after) {
-					t.Fatalf("seed %d, step %d: a repeat makes\n%s of\n%s", seed, n, spell(twice.Results("cod")), spell(after))
+				twice := NewLedger(codPlant, stored(g)...)
+				if twice.Take(s.offers, termsOf(s, n+1)); spell(twice.Book("cod").Results()) != spell(after) {
+					t.Fatalf("seed %d, step %d: a repeat makes\n%s of\n%s", seed, n, spell(twice.Book("cod").Results()), spell(after))
 				}
 			}
-			undone := NewLedger(codPlant, g.All()...)
+			undone := NewLedger(codPlant, stored(g)...)
 			undo := undone.Undo(plan.Revisions, sensor.ByCommand)
-			if got := undone.Results("cod"); spell(got) != spell(before) {
+			if got := undone.Book("cod").Results(); spell(got) != spell(before) {
 				t.Fatalf("seed %d, step %d: an undo leaves\n%s, not\n%s", seed, n, spell(got), spell(before))
 			}
-			if undone.Undo(undo.Revisions, sensor.ByCommand); spell(undone.Results("cod")) != spell(after) {
+			if undone.Undo(undo.Revisions, sensor.ByCommand); spell(undone.Book("cod").Results()) != spell(after) {
 				t.Fatalf("seed %d, step %d: an undo cannot be undone", seed, n)
 			}
 		}
@@ -309,7 +309,7 @@ func BenchmarkANewLab(b *testing.B) {
 			next := func() {
 				n++
 				g.Take([]Offer{offer(1, n, float64(40+n%17))}, Terms{Door: sensor.ByMessage, Now: at(1, n)})
-				g.Results("cod")
+				g.Book("cod").Results()
 			}
 			for range stored {
 				next()
@@ -319,4 +319,12 @@ func BenchmarkANewLab(b *testing.B) {
 			}
 		})
 	}
+}
+
+// stored returns a ledger's revisions as a store would give them back.
+func stored(g *Ledger) (labs []sensor.Lab) {
+	for _, l := range g.All() {
+		labs = append(labs, *l)
+	}
+	return labs
 }

@@ -57,7 +57,7 @@ func (m *matcher) match(o Offer) match {
 	case e == nil && o.Action != sensor.Report:
 		return match{why: NoSuchSample, blocked: true}
 	// A new entry on the page must not replace a result unasked.
-	case e != nil && m.Door == sensor.ByPage && o.Action == sensor.Report && !e.voided && (found.moves || !sameValue(e.Lab, o.Lab)):
+	case e != nil && m.Door == sensor.ByPage && o.Action == sensor.Report && !e.voided && (found.moves || !sameValue(*e.Lab, o.Lab)):
 		return match{entry: e, why: Taken, blocked: true}
 	}
 	return found
@@ -132,7 +132,7 @@ func (m *matcher) atTime(o Offer) (best match) {
 			continue
 		}
 		likeness := 0
-		for _, like := range [...]bool{o.ID != "" && e.ID == o.ID, e.IsComposite() == o.IsComposite(), o.Action == sensor.Report && sameValue(e.Lab, o.Lab)} {
+		for _, like := range [...]bool{o.ID != "" && e.ID == o.ID, e.IsComposite() == o.IsComposite(), o.Action == sensor.Report && sameValue(*e.Lab, o.Lab)} {
 			if likeness *= 2; like {
 				likeness++
 			}
@@ -164,7 +164,7 @@ func (m *matcher) onDay(o Offer) match {
 	if o.SampledAs != sensor.DateOnly {
 		year, month, day := o.SampledAt.In(m.zone).Date()
 		for _, e := range m.byTime[time.Date(year, month, day, 0, 0, 0, 0, m.zone).UnixNano()] {
-			repeats := m.hasHad(e, o) && (!m.Door.Typed() || !e.voided && sameValue(e.Lab, o.Lab))
+			repeats := m.hasHad(e, o) && (!m.Door.Typed() || !e.voided && sameValue(*e.Lab, o.Lab))
 			if repeats && e.SampledAs == sensor.DateOnly && !o.Bare && m.claims[e.Sample] == nil && m.fits(e, o) {
 				return match{entry: e, sameDay: true}
 			}
@@ -195,7 +195,7 @@ func (m *matcher) onDay(o Offer) match {
 // hasHad reports whether a sample has ever had an offer's value.
 func (m *matcher) hasHad(e *Entry, o Offer) bool {
 	return slices.ContainsFunc(e.history, func(i int32) bool {
-		return o.Action == sensor.Report && m.revisions[i].Action == sensor.Report && sameValue(m.revisions[i], o.Lab)
+		return o.Action == sensor.Report && m.revisions[i].Action == sensor.Report && sameValue(*m.revisions[i], o.Lab)
 	})
 }
 
@@ -235,7 +235,7 @@ func (m *matcher) said(e *Entry, l sensor.Lab) bool {
 	if m.Door == sensor.ByMessage && slices.ContainsFunc(m.retracted[l.SampledAt.UnixNano()], repeats) {
 		return true
 	}
-	return e != nil && slices.ContainsFunc(e.history, func(i int32) bool { return repeats(m.revisions[i]) })
+	return e != nil && slices.ContainsFunc(e.history, func(i int32) bool { return repeats(*m.revisions[i]) })
 }
 
 // between returns the samples taken in [from, to), in order of first report.

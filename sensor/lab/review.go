@@ -39,11 +39,8 @@ func (g *Ledger) review() review {
 	return r
 }
 
-// finish screens the results again, and notes in the plan what it has put in review or taken out.
+// finish notes in the plan what it has put in review or taken out.
 func (r review) finish(g *Ledger, plan *Plan) {
-	for _, a := range g.accounts {
-		a.screen()
-	}
 	for i := range plan.Rows {
 		if row := &plan.Rows[i]; row.Changes() && row.New != nil {
 			if delete(r.held, row.New.Sample); row.New.Status == sensor.LabHeld {
@@ -57,9 +54,9 @@ func (r review) finish(g *Ledger, plan *Plan) {
 		for _, e := range g.accounts[t.Name].entries {
 			switch was, known := r.held[e.Sample]; {
 			case was && e.Usable():
-				plan.Released = append(plan.Released, e.Result)
+				plan.Released = append(plan.Released, e.Result())
 			case known && !was && e.Status == sensor.LabHeld:
-				plan.Detained = append(plan.Detained, e.Result)
+				plan.Detained = append(plan.Detained, e.Result())
 			}
 		}
 	}
@@ -67,7 +64,7 @@ func (r review) finish(g *Ledger, plan *Plan) {
 
 // suspects reports whether a result in use would have been held, had it come alone.
 func (r review) suspects(result sensor.Result) bool {
-	alone := Entry{Result: result}
+	alone := Entry{Lab: &result.Lab, Status: result.Status}
 	if u, enough := r.recent[result.Target]; enough && result.Status == sensor.LabOK {
 		u.judge(&alone)
 	}

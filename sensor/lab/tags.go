@@ -27,7 +27,7 @@ type idUse struct {
 
 // note takes the revisions in order, and reports whether this one shows a new tag.
 // It counts a sample wherever both the time and the value change.
-func (tags labTags) note(l sensor.Lab) (found bool) {
+func (tags labTags) note(l *sensor.Lab) (found bool) {
 	u := tags[l.ID]
 	switch {
 	case l.ID == "" || l.Action != sensor.Report || u != nil && u.samples == tagSamples:
@@ -43,17 +43,26 @@ func (tags labTags) note(l sensor.Lab) (found bool) {
 }
 
 // strip makes a tagged revision name its sample by time. It takes the revisions in order.
-func (tags labTags) strip(l sensor.Lab) sensor.Lab {
-	if tags.plain(l.ID) == l.ID {
+func (tags labTags) strip(tagged *sensor.Lab) *sensor.Lab {
+	l := tags.without(tagged)
+	if l == tagged {
 		return l
 	}
-	u := tags[l.ID]
+	u := tags[tagged.ID]
 	if l.SampledAt.IsZero() {
 		l.SampledAt = u.newest
 	} else if l.Action == sensor.Report && l.SampledAt.After(u.newest) {
 		u.newest = l.SampledAt
 	}
-	l.ID = ""
+	return l
+}
+
+// without returns the revision, or if its ID is a tag a copy without that.
+func (tags labTags) without(l *sensor.Lab) *sensor.Lab {
+	if tags.plain(l.ID) != l.ID {
+		l = new(*l)
+		l.ID = ""
+	}
 	return l
 }
 

@@ -62,8 +62,11 @@ func (g *Ledger) take(offers []Offer, terms Terms) Plan {
 		t.decide(c)
 	}
 	for _, c := range t.claims { // last, since entering a revision may rebuild the entries
+		if terms.Door != sensor.ByMessage {
+			c.screen()
+		}
 		if e := c.bySample[c.sample]; e != nil {
-			t.plan.Rows[c.row].New = &e.Result
+			t.plan.Rows[c.row].New = new(e.Result())
 		}
 	}
 	return t.plan
@@ -122,7 +125,7 @@ func (t *taking) place(o Offer) {
 		c = t.claim(m, o, found)
 	}
 	// Left to its ID, a second move with a new value shows the ID to be a tag, and then each result counts.
-	if !found.moves || sameValue(e.Lab, o.Lab) || t.Door.Typed() || m.find(o.Lab) != e || byReport(o.Lab, m.newest) < 0 {
+	if !found.moves || sameValue(*e.Lab, o.Lab) || t.Door.Typed() || m.find(&o.Lab) != e || byReport(&o.Lab, &m.newest) < 0 {
 		o.Sample = c.sample
 	}
 	if c.words = append(c.words, o.Lab); e == nil {
@@ -153,7 +156,7 @@ func inherit(o *Offer, found match) {
 func (t *taking) addRow(o Offer, outcome Outcome, why Why, e *Entry) {
 	row := Row{Outcome: outcome, Why: why, Offered: o.Lab, Unit: o.Unit, Place: o.Place}
 	if e != nil {
-		row.Old = new(e.Result)
+		row.Old = new(e.Result())
 		row.New = row.Old
 	}
 	t.plan.Rows = append(t.plan.Rows, row)
@@ -177,7 +180,8 @@ func (t *taking) claim(m *matcher, o Offer, found match) *claim {
 func (t *taking) enter(l sensor.Lab) sensor.Lab {
 	l = t.ledger.keyed(l)
 	t.plan.Revisions = append(t.plan.Revisions, l)
-	t.ledger.put(t.ledger.accounts[l.Target], t.plan.Revisions[len(t.plan.Revisions)-1:])
+	t.ledger.keys[l.Key] = true
+	t.ledger.accounts[l.Target].enter(&l)
 	return l
 }
 
@@ -200,10 +204,10 @@ func (t *taking) decide(c *claim) {
 	slices.SortStableFunc(c.words, func(a, b sensor.Lab) int { return a.ReportedAt.Compare(b.ReportedAt) })
 	wanted := *e
 	for _, w := range c.words {
-		wanted.revise(w)
+		wanted.revise(&w)
 	}
 	stands := func(e *Entry) bool {
-		return sameWord(e.Lab, wanted.Lab) && e.voided == wanted.voided && (e.accepted || e.voided || !wanted.accepted) && (e.ID == wanted.ID || !t.Door.Typed())
+		return sameWord(*e.Lab, *wanted.Lab) && e.voided == wanted.voided && (e.accepted || e.voided || !wanted.accepted) && (e.ID == wanted.ID || !t.Door.Typed())
 	}
 	if row.Outcome = Unchanged; stands(e) {
 		return
@@ -217,7 +221,7 @@ func (t *taking) decide(c *claim) {
 		if w.ReportedAt.Before(last) && (forced || w.ReportedAs == sensor.Assumed || w.ReportedAs == sensor.OnArrival) {
 			w.ReportedAt, w.ReportedAs = last, sensor.Assumed // so that it counts
 		}
-		if w.Action != sensor.Report && w.ReportedAt.Before(c.bySample[c.sample].FirstReported) {
+		if w.Action != sensor.Report && w.ReportedAt.Before(c.bySample[c.sample].FirstReported()) {
 			continue // there was nothing yet to void or accept
 		}
 		if w = t.enter(w); c.bySample[w.Key] != nil { // its ID has turned out to be a tag

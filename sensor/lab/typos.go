@@ -23,7 +23,8 @@ const (
 // screenLab sets the status of the last entry from those before it.
 func screenLab(entries []*Entry) {
 	e, analysed := entries[len(entries)-1], fromAnalyser(entries)
-	e.Status, e.Note, e.vague, e.Thinned, e.stuck = sensor.LabOK, "", false, false, stuck(entries)
+	e.Status, e.note, e.vague, e.Thinned, e.stuck = sensor.LabOK, "", false, false, stuck(entries)
+	e.calm = len(entries) > 1 && entries[len(entries)-2].calm && entries[len(entries)-2].Status != sensor.LabHeld
 	switch {
 	case e.voided:
 		e.Status = sensor.LabVoid
@@ -49,22 +50,25 @@ func screenTypo(entries []*Entry) {
 	var previous *Entry
 	var held []*Entry
 	low, high := math.Inf(1), math.Inf(-1)
-	usable := make([]*Entry, 0, typoWindow)
+	usable, noneHeld := make([]*Entry, 0, typoWindow), true
 	for _, earlier := range slices.Backward(entries[:len(entries)-1]) {
 		if previous == nil && earlier.Status != sensor.LabVoid {
 			previous = earlier
 		}
-		if earlier.Status == sensor.LabHeld && alike(earlier, e) {
+		if noneHeld = noneHeld && earlier.Status != sensor.LabHeld; earlier.Status == sensor.LabHeld && alike(earlier, e) {
 			held = append(held, earlier)
 		} else if earlier.informs() {
 			low, high = min(low, earlier.Working()), max(high, earlier.Working())
+			// Most results lie among the last few, and bear on none that is held.
+			if e.calm && e.Bound == sensor.Exact && low <= e.Value && e.Value <= high {
+				return
+			}
 			if usable = append(usable, earlier); len(usable) == typoWindow {
 				break
 			}
 		}
 	}
-	// Most results lie among the others, and bear on none that is held.
-	if len(usable) < typoEvidence || len(usable) == typoWindow && len(held) == 0 && low <= e.Working() && e.Working() <= high && e.Bound == sensor.Exact {
+	if e.calm = noneHeld && len(usable) == typoWindow; len(usable) < typoEvidence {
 		return
 	}
 	if len(usable) == typoEvidence {
@@ -100,7 +104,7 @@ func alike(a, b *Entry) bool {
 func release(entries ...*Entry) {
 	for _, e := range entries {
 		if e.Status == sensor.LabHeld {
-			e.Status, e.Note = sensor.LabOK, ""
+			e.Status, e.note = sensor.LabOK, ""
 		}
 	}
 }
@@ -144,6 +148,6 @@ func (u usualResults) judge(e *Entry) {
 		e.vague = e.Bound == sensor.Below && v > u.high || e.Bound == sensor.Above && v < u.low
 	case !e.accepted && u.side(e, u.ratio) != 0 && (v > u.high*typoMargin || v < u.low/typoMargin):
 		e.Status = sensor.LabHeld
-		e.Note = fmt.Sprintf("%g is far from the other results (%g to %g): correct it, or accept it if it is real", v, u.low, u.high)
+		e.note = fmt.Sprintf("%g is far from the other results (%g to %g): correct it, or accept it if it is real", v, u.low, u.high)
 	}
 }

@@ -66,9 +66,14 @@ func (w *Watcher) Step(frame sensor.Frame, latest sensor.Estimate, results []sen
 	return outlooks, nil
 }
 
-func (w *Watcher) learn(results []sensor.Result, today date, now time.Time) error {
+// Since returns the time up to which samples no longer bear on the outlooks.
+func (w *Watcher) Since(now time.Time) time.Time {
 	c := calendarOf(w.settings)
-	since := c.start(today/memoryStep*memoryStep - memoryDays)
+	return c.start(c.day(now)/memoryStep*memoryStep - memoryDays)
+}
+
+func (w *Watcher) learn(results []sensor.Result, today date, now time.Time) error {
+	c, since := calendarOf(w.settings), w.Since(now)
 	days := labDays(c, results[sort.Search(len(results), func(i int) bool { return results[i].SampledAt.After(since) }):])
 	w.routine, w.closed = learnRoutine(days), nil
 	for i := range w.limits {

@@ -53,8 +53,8 @@ func (t *Target) withForecaster(p *Plant, use func(forecast.Labs) error) {
 	if t.forecaster == nil {
 		t.forecaster = forecast.New(p.Settings, t.Target, p.history)
 	}
-	var labs forecast.Labs
-	labs.Entries, labs.Revision = t.Estimator.Labs()
+	book, revision := t.Estimator.Labs()
+	labs := forecast.Labs{Entries: book.Entries(), Revision: revision}
 	if t.ForecastError = Guarded(func() error { return use(labs) }); t.ForecastError != nil {
 		t.forecaster = nil
 	}
@@ -101,10 +101,11 @@ func (p *Plant) CatchUpOutlooks(now time.Time) (made [][]sensor.Outlook, changes
 
 // results returns those that an outlook counts at now.
 func (t *Target) results(p *Plant, now time.Time) []sensor.Result {
-	if p.Results == nil {
-		return t.Estimator.Results()
+	if p.Book == nil {
+		book, _ := t.Estimator.Labs()
+		return book.ResultsAfter(t.periods.Since(now))
 	}
-	results := p.Results(t.Name)
+	results := p.Book(t.Name).ResultsAfter(t.periods.Since(now))
 	if toCome := func(r sensor.Result) bool { return r.SampledAt.After(now) || r.FirstReported.After(now) }; slices.ContainsFunc(results, toCome) {
 		return slices.DeleteFunc(slices.Clone(results), toCome)
 	}

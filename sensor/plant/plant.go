@@ -14,6 +14,7 @@ import (
 	"softsensor/sensor/alarm"
 	"softsensor/sensor/derive"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/permit"
 )
 
@@ -27,8 +28,8 @@ type Plant struct {
 	Last sensor.Frame
 	// Annotate, unless nil, adds to an estimate what only the caller knows about its frame.
 	Annotate func(*sensor.Estimate, sensor.Frame)
-	// Results, unless nil, gives the outlooks a target's labs as they arrive. An estimator has one only a step after its sample's frame.
-	Results func(target string) []sensor.Result
+	// Book, unless nil, gives the outlooks a target's labs as they arrive. An estimator has one only a step after its sample's frame.
+	Book func(target string) *lab.Book
 
 	// atOnce is how many targets work side by side.
 	atOnce     int
@@ -69,8 +70,8 @@ func (p *Plant) Budget(bytes int) {
 	}
 }
 
-// AddLab gives every target a revision, which counts from its ReportedAt.
-func (p *Plant) AddLab(l sensor.Lab) {
+// AddLab gives every target a revision, which counts from its ReportedAt and must not change.
+func (p *Plant) AddLab(l *sensor.Lab) {
 	p.Alarms.AddLab(l)
 	p.companions.AddLab(l)
 	p.derived.AddLabs(l)

@@ -28,7 +28,7 @@ type Saved struct {
 // Restore makes some targets anew as of the last frame, or of the plant's own
 // if that is later. Labs holds every revision in order of arrival. The targets
 // load side by side, since no estimate is made meanwhile.
-func (p *Plant) Restore(targets []*Target, last time.Time, labs []sensor.Lab, saved func(target string) (Saved, error)) error {
+func (p *Plant) Restore(targets []*Target, last time.Time, labs []*sensor.Lab, saved func(target string) (Saved, error)) error {
 	if last.After(p.Last.Time) {
 		p.Last = sensor.Frame{Time: last}
 		if err := p.history.Frames(last.Add(-p.Settings.Step), last, func(f sensor.Frame) { p.Last = f.Clone() }); err != nil {
@@ -49,7 +49,7 @@ func (p *Plant) Restore(targets []*Target, last time.Time, labs []sensor.Lab, sa
 }
 
 // restore leaves out a model that cannot be used, so that another is fitted.
-func (p *Plant) restore(t *Target, labs []sensor.Lab, s Saved) error {
+func (p *Plant) restore(t *Target, labs []*sensor.Lab, s Saved) error {
 	e, last := estimator.New(p.Settings, t.Name, p.history).With(p.companions), p.Last.Time
 	load := func() error {
 		return e.Restore(estimator.Recovery{LastFrame: last, Labs: labs, Model: s.Model, Pinned: s.Pinned, LastFit: s.LastFit, Changes: s.Changes})

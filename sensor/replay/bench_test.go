@@ -81,7 +81,7 @@ func BenchmarkStoredLabs(b *testing.B) {
 				e.Step(i.live[0])
 				began := time.Now()
 				for _, f := range i.live[1:] {
-					e.AddLab(sensor.Lab{Target: "y", SampledAt: f.Time.Add(-time.Hour), ReportedAt: f.Time, Value: 50 + p.noise()})
+					e.AddLab(&sensor.Lab{Target: "y", SampledAt: f.Time.Add(-time.Hour), ReportedAt: f.Time, Value: 50 + p.noise()})
 					e.Step(f)
 				}
 				took += time.Since(began)

@@ -8,6 +8,7 @@ import (
 	"softsensor/model/is"
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/lab"
 )
 
 func TestTheFutureChangesNoEstimate(t *testing.T) {
@@ -86,12 +87,12 @@ func TestARestartChangesNoEstimate(t *testing.T) {
 	}
 
 	got := make([]sensor.Estimate, len(b.Frames))
-	h, stored := &history{frames: b.Frames, estimates: map[string][]sensor.Estimate{"y": got}, models: map[string][]*estimator.Model{}}, estimator.Recovery{Labs: p.labs}
+	h, stored := &history{frames: b.Frames, estimates: map[string][]sensor.Estimate{"y": got}, models: map[string][]*estimator.Model{}}, estimator.Recovery{Labs: lab.Shared(p.labs)}
 	var e *estimator.Estimator
 	for i, f := range b.Frames {
 		if i == 0 || p.random.IntN(20) == 0 {
 			companions := estimator.NewCompanions(p.settings)
-			companions.Restore(p.labs)
+			companions.Restore(lab.Shared(p.labs))
 			e = estimator.New(p.settings, "y", h).With(companions)
 			if err := e.Restore(stored); err != nil {
 				t.Fatal(err)

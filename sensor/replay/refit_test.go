@@ -13,6 +13,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/lab"
 )
 
 // imported is a plant's history as an import leaves it: frames and labs, and no estimates.
@@ -35,7 +36,7 @@ func (i imported) now() time.Time { return i.live[0].Time.Add(-time.Hour) }
 
 func (i imported) restore(t testing.TB, fit estimator.Fit, pinned bool) *estimator.Estimator {
 	t.Helper()
-	e, r := estimator.New(i.settings, "y", i.history), estimator.Recovery{LastFrame: i.now(), Labs: i.labs, Model: fit.Model, Pinned: pinned}
+	e, r := estimator.New(i.settings, "y", i.history), estimator.Recovery{LastFrame: i.now(), Labs: lab.Shared(i.labs), Model: fit.Model, Pinned: pinned}
 	if fit.Model != nil {
 		r.LastFit = &fit.Record
 	}
@@ -177,7 +178,7 @@ func TestUnreadableHistoryIsReportedAndTriedAgain(t *testing.T) {
 	i := importDays(newPlant(6, 60).sampleDaily(1), 50)
 	fit, h := i.fit(t), &flaky{history: i.history}
 	steady, e := i.restore(t, fit, false), estimator.New(i.settings, "y", h)
-	if err := e.Restore(estimator.Recovery{LastFrame: i.now(), Labs: i.labs, Model: fit.Model}); err != nil {
+	if err := e.Restore(estimator.Recovery{LastFrame: i.now(), Labs: lab.Shared(i.labs), Model: fit.Model}); err != nil {
 		t.Fatal(err)
 	}
 	for hour, f := range i.live[:30] {

@@ -100,7 +100,7 @@ func RunFrames(ctx context.Context, s sensor.Settings, frames []sensor.Frame, la
 			records: make([]record, 0, len(s.Horizons)*(len(frames)/int(max(time.Minute/s.Step, 1))+1))})
 	}
 	p := plant.New(s, alarm.NewPanel(s, o.Alarms, nil), h)
-	for _, l := range labs {
+	for _, l := range lab.Shared(labs) {
 		p.AddLab(l)
 	}
 	stepped := func(i int, out plant.TargetOutput) {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 const (
@@ -129,12 +130,12 @@ func Judge(labs int, rmse, heldRMSE, meanRMSE, level float64) sensor.Verdict {
 }
 
 // Board is the running scoreboard: the published estimates against the newest results.
-func Board(results []sensor.Result, join func(sensor.Lab) (*Join, error)) (sensor.Score, error) {
+func Board(byTime []*lab.Entry, join func(sensor.Lab) (*Join, error)) (sensor.Score, error) {
 	// Twice as many give the first scored lab a last lab and a mean to be compared with.
 	newest := make([]sensor.Result, 0, 2*BoardLabs)
-	for i := len(results) - 1; i >= 0 && len(newest) < cap(newest); i-- {
-		if r := &results[i]; !r.Thinned && r.Status != sensor.LabVoid {
-			newest = append(newest, *r)
+	for i := len(byTime) - 1; i >= 0 && len(newest) < cap(newest); i-- {
+		if e := byTime[i]; e.Counts() {
+			newest = append(newest, e.Result())
 		}
 	}
 	slices.Reverse(newest)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"softsensor/sensor"
+	"softsensor/sensor/lab"
 )
 
 func TestASpikeAloneDoesNotLose(t *testing.T) {
@@ -49,12 +50,12 @@ func TestACompositeIsScoredOnlyWithEstimatesForMostOfIt(t *testing.T) {
 func TestTheBoardStopsLosingOnceItsLaterHalfHasCaughtUp(t *testing.T) {
 	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for poorUntil, want := range map[int]sensor.Verdict{15: sensor.Skilled, 30: sensor.Losing} {
-		var results []sensor.Result
+		var book lab.Book
 		for day := range 41 {
 			at := start.AddDate(0, 0, day)
-			results = append(results, sensor.Result{Lab: sensor.Lab{SampledAt: at, Value: float64(50 + day%2)}, FirstReported: at.Add(time.Hour), Status: sensor.LabOK})
+			book.Add(&sensor.Lab{SampledAt: at, ReportedAt: at.Add(time.Hour), Value: float64(50 + day%2)})
 		}
-		board, err := Board(results, func(l sensor.Lab) (*Join, error) {
+		board, err := Board(book.ByTime(), func(l sensor.Lab) (*Join, error) {
 			if l.SampledAt.Before(start.AddDate(0, 0, poorUntil)) {
 				l.Value += 10
 			}

@@ -11,6 +11,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/lab"
 	"softsensor/sensor/simulate"
 )
 
@@ -40,7 +41,7 @@ func TestDriversOfAPlantWhoseDriversAreKnown(t *testing.T) {
 			history = append(history, f.Clone())
 		})
 		e, now := estimator.New(plant, "cod", &history), history[taught].Time
-		if err := e.Restore(estimator.Recovery{LastFrame: now, Labs: run.Labs}); err != nil {
+		if err := e.Restore(estimator.Recovery{LastFrame: now, Labs: lab.Shared(run.Labs)}); err != nil {
 			t.Fatal(err)
 		}
 		request, err := e.ForceFit(now)

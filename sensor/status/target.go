@@ -1,6 +1,7 @@
 package status
 
 import (
+	"iter"
 	"time"
 
 	"softsensor/sensor"
@@ -39,20 +40,20 @@ type Target struct {
 }
 
 // SetResults fills Labs, LastLab and Held from the results in order of sample time.
-func (t *Target) SetResults(results []sensor.Result) {
+func (t *Target) SetResults(results iter.Seq[sensor.Result]) {
 	t.Labs, t.LastLab, t.Held = 0, nil, nil
-	last := -1
-	for i, r := range results {
+	var last sensor.Result
+	for r := range results {
 		switch {
 		case r.Usable():
 			t.Labs++
-			last = i
+			last = r
 		case r.Status == sensor.LabHeld:
 			t.Held = append(t.Held, LabOf(r))
 		}
 	}
-	if last >= 0 {
-		t.LastLab = new(LabOf(results[last]))
+	if t.Labs > 0 {
+		t.LastLab = new(LabOf(last))
 	}
 }
 

@@ -3,6 +3,7 @@ package status
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,7 +40,7 @@ func TestLastLabIsTheLastUsableOne(t *testing.T) {
 		results = append(results, sensor.Result{Lab: sensor.Lab{Value: float64(i)}, Status: state})
 	}
 	var target Target
-	target.SetResults(results)
+	target.SetResults(slices.Values(results))
 	if target.Labs != 2 || target.LastLab.Value != 1 || len(target.Held) != 1 || target.Held[0].Value != 2 {
 		t.Errorf("got %+v", target)
 	}

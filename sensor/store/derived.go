@@ -6,6 +6,7 @@ import (
 
 	"softsensor/sensor"
 	"softsensor/sensor/derive"
+	"softsensor/sensor/lab"
 )
 
 // derived keeps what completes the stored frames in step with the stored labs.
@@ -26,7 +27,7 @@ func (d *derived) current(stored Labs) (*derive.Inputs, error) {
 	}
 	labs, position, err := stored.After(d.position)
 	if err == nil {
-		d.inputs.AddLabs(labs...)
+		d.inputs.AddLabs(lab.Shared(labs)...)
 		d.position = position
 	}
 	return d.inputs, err

@@ -87,7 +87,7 @@ func makeFixture(t *testing.T) {
 	for _, target := range plant.Targets {
 		estimators = append(estimators, estimator.New(plant, target.Name, j.History()))
 		for _, l := range h.Labs {
-			estimators[len(estimators)-1].AddLab(l)
+			estimators[len(estimators)-1].AddLab(&l)
 		}
 	}
 	for _, l := range h.Labs {
@@ -219,7 +219,7 @@ func checkFixture(t *testing.T, s Settings) {
 		m, pinned, err := db.Models.Serving(target.Name)
 		must(t, err)
 		e := estimator.New(plant, target.Name, db.History())
-		must(t, e.Restore(estimator.Recovery{LastFrame: frames[len(frames)-2].Time, Labs: labsOf(t, db), Model: m, Pinned: pinned}))
+		must(t, e.Restore(estimator.Recovery{LastFrame: frames[len(frames)-2].Time, Labs: lab.Shared(labsOf(t, db)), Model: m, Pinned: pinned}))
 		// A later release may blend a little differently; a misread model is far off.
 		if got := e.Step(frames[len(frames)-1]); pinned != (i == 0) || !(math.Abs(got.Value/want.Last[i]-1) < 0.1) {
 			t.Errorf("pinned %t, and the last estimate is %+v; it was %v", pinned, got, want.Last[i])
@@ -240,7 +240,7 @@ func TestAStoreOfFormatOneKnowsItsUnitsAndIsConvertedWhole(t *testing.T) {
 		for _, f := range framesOf(t, db.History()) {
 			sum[0], sum[1] = sum[0]+f.Values[0], sum[1]+f.Values[1]
 		}
-		for _, l := range lab.Of(labsOf(t, db), target) {
+		for _, l := range slices.DeleteFunc(labsOf(t, db), func(l sensor.Lab) bool { return l.Target != target }) {
 			sum[2] += l.Value
 		}
 		must(t, db.Readings.Open(func(r sensor.Reading) { sum[3] += r.Value }))

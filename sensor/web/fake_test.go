@@ -104,7 +104,7 @@ func (f *fake) Status(context.Context) (status.Snapshot, error) {
 	snapshot.Targets, snapshot.Inputs, snapshot.Alarms = slices.Clone(snapshot.Targets), slices.Clone(snapshot.Inputs), slices.Clone(snapshot.Alarms)
 	for i, target := range snapshot.Targets {
 		results, _ := f.admin.Results(target.Name)
-		snapshot.Targets[i].SetResults(results)
+		snapshot.Targets[i].SetResults(slices.Values(results))
 	}
 	return snapshot, f.failure
 }
