@@ -37,6 +37,7 @@ const (
 	LevelUnsupported Cause = "level_unsupported" // Input
 	PastUnsupported  Cause = "past_unsupported"  // Input
 	LabInReview      Cause = "lab_held"          // the newest result, of Value
+	LabMissed        Cause = "lab_missed"        // a recent result, of Value
 	ScoreLosing      Cause = "losing"            // over Count labs
 	HistoryGap       Cause = "history_gap"
 	LabsOverdue      Cause = "labs_overdue" // none since Time
@@ -95,6 +96,8 @@ func (r Reason) gist() string {
 		return r.Input + " has lately been at a level that too few labs support"
 	case LabInReview:
 		return "the newest lab result is held for review"
+	case LabMissed:
+		return "a recent lab result lay far outside its estimate's interval"
 	case ScoreLosing:
 		return "the estimates are losing to the last lab"
 	case HistoryGap:
@@ -127,6 +130,8 @@ func (r Reason) String() string {
 		text += " since " + r.Time.UTC().Format(time.DateOnly)
 	case LabInReview:
 		text += fmt.Sprintf(": %g is far from the others, and may be real", r.Value)
+	case LabMissed:
+		text += fmt.Sprintf(": %g", r.Value)
 	case ScoreLosing:
 		text += fmt.Sprintf(", over %d labs", r.Count)
 	case Learning:

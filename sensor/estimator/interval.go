@@ -12,6 +12,8 @@ const (
 	calibrationLabs = 300
 	// censoredLabs is how many labs a detection limit is remembered for.
 	censoredLabs = 10
+	// A lab is a gross miss beyond grossSpreads, if that is also grossShare of the estimate. It is forgotten after missedLabs usable ones.
+	grossSpreads, grossShare, missedLabs = 20, 0.25, 2
 )
 
 // calibration turns an estimate's spread into an interval and a chance.
@@ -19,6 +21,8 @@ type calibration struct {
 	shape conformal.Shape
 	// detection is the limit of a recent censored result, or NaN. Below it labs tell nothing apart.
 	detection float64
+	// missed is the newest of the last labs that was a gross miss, or nil.
+	missed *sensor.Lab
 }
 
 func (c calibration) apply(e *sensor.Estimate, target sensor.Target, nonNegative bool) {
@@ -36,18 +40,27 @@ func (c calibration) apply(e *sensor.Estimate, target sensor.Target, nonNegative
 // was made while a since corrected lab was in use, the forecast from today's labs stands in.
 func calibrate(labs *labSet, forecasts []prediction, coverage float64) calibration {
 	forecasts = newest(forecasts, calibrationLabs)
-	scores := conformal.New(coverage)
+	scores, c, sinceMissed := conformal.New(coverage), calibration{detection: math.NaN()}, 0
 	for i, l := range newest(labs.teaching, len(forecasts)) {
 		said := prediction{l.Published.Value, l.Published.Spread}
 		if math.IsNaN(said.value) || labs.wasMistakenAt(l.Published.Time) {
 			said = forecasts[i]
 		}
+		miss := l.Nearest(said.value) - said.value
 		// An estimate within a censored result's bound has an unknown error, not none.
-		if miss := l.Nearest(said.value) - said.value; miss != 0 || l.Bound == sensor.Exact {
+		if miss != 0 || l.Bound == sensor.Exact {
 			scores.Add(miss / said.spread)
 		}
+		if !l.Usable() {
+			continue
+		}
+		if sinceMissed++; math.Abs(miss) > max(grossSpreads*said.spread, grossShare*math.Abs(said.value)) {
+			c.missed, sinceMissed = l.Lab, 0
+		} else if sinceMissed == missedLabs {
+			c.missed = nil
+		}
 	}
-	c := calibration{scores.Shape(), math.NaN()}
+	c.shape = scores.Shape()
 	for _, l := range newest(labs.teaching, censoredLabs) {
 		if l.Bound == sensor.Below {
 			c.detection = l.Value

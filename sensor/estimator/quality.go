@@ -58,6 +58,8 @@ func (e evidence) judge(estimate *sensor.Estimate, target sensor.Target) {
 	}
 	if doubts {
 		reasons = slices.Insert(reasons, 0, sensor.Reason{Cause: sensor.LabInReview, Value: held.Value})
+	} else if missed := e.serving.calibration.missed; missed != nil {
+		reasons = append(reasons, sensor.Reason{Cause: sensor.LabMissed, Value: missed.Value})
 	}
 	score := e.labs.scoreboard()
 	if estimate.Verdict = score.Verdict; score.Verdict == sensor.Losing {

@@ -71,6 +71,17 @@ func TestRecoversFromAStepChangeWithinFiveLabs(t *testing.T) {
 	}
 }
 
+func TestAGrossMissWithdrawsGoodUntilTwoLabsHaveFollowed(t *testing.T) {
+	p := newPlant(1, 110).sampleDaily(0.3)
+	p.labs[100].Value *= 3 // too little to be held as a typo
+	for _, e := range p.run(t).Estimates[24*60:] {
+		want := !e.Time.Before(p.labs[100].ReportedAt) && e.Time.Before(p.labs[102].ReportedAt)
+		if e.Reasons.Has(sensor.LabMissed) != want || want && e.Quality != sensor.Uncertain {
+			t.Fatalf("with the miss reported at %s: %+v", p.labs[100].ReportedAt, e)
+		}
+	}
+}
+
 func TestDeclaredCompositesLowerTheError(t *testing.T) {
 	p := newPlant(3, 200)
 	for end := 24; end < len(p.truth); end += 24 {
