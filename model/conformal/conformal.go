@@ -30,6 +30,8 @@ type Calibration struct {
 	// lowMisses and highMisses are the shares that each side's quantile leaves out.
 	lowMisses, highMisses float64
 	shape                 Shape
+	// bent is set while the shape's bends are those of all the scores.
+	bent bool
 }
 
 // New returns a calibration for intervals that hold the given share, and miss equally often on each side.
@@ -40,7 +42,12 @@ func New(coverage float64) *Calibration {
 }
 
 // Shape returns what the scores so far support.
-func (c *Calibration) Shape() Shape { return c.shape }
+func (c *Calibration) Shape() Shape {
+	if !c.bent && c.shape.Known() {
+		c.bend()
+	}
+	return c.shape
+}
 
 // Add takes the next score. It passes over NaN.
 func (c *Calibration) Add(score float64) {
@@ -71,7 +78,11 @@ func (c *Calibration) Add(score float64) {
 		below = max(below, above)
 		above = below
 	}
-	c.shape.Below, c.shape.Above = max(below, minSide), max(above, minSide)
+	c.shape.Below, c.shape.Above, c.bent = max(below, minSide), max(above, minSide), false
+}
+
+func (c *Calibration) bend() {
+	n := len(c.sorted)
 	trust := min(float64(n)/bendScores, 1)
 	for k := range c.shape.bends {
 		even := float64(k+1) / pieces
@@ -79,6 +90,7 @@ func (c *Calibration) Add(score float64) {
 		seen := (quantile + c.shape.Below) / (c.shape.Below + c.shape.Above)
 		c.shape.bends[k] = trust * (min(max(seen, 0), 1) - even)
 	}
+	c.bent = true
 }
 
 func (c *Calibration) adapt(misses float64, missed bool) float64 {
