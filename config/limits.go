@@ -33,7 +33,7 @@ func readLimits(target *section, t *sensor.Target, inputs []sensor.Input) {
 	t.NonDetect = choice(target.key("non_detect"), "", sensor.HalfLimit, sensor.WholeLimit, sensor.ZeroValue)
 	for s := range target.key("limits").sections(maxLimits) {
 		limit := sensor.Limit{
-			Over:      choice(s.need("over", "month"), overSample, overSample, sensor.Day, sensor.Week, sensor.Month, sensor.Year),
+			Over:      choice(s.need("over", "month"), "", overSample, sensor.Day, sensor.Week, sensor.Month, sensor.Year),
 			Geometric: choice(s.key("mean"), "", "arithmetic", "geometric") == "geometric",
 			Unit:      t.Unit,
 		}
@@ -53,6 +53,7 @@ func readLimits(target *section, t *sensor.Target, inputs []sensor.Input) {
 			}
 			limit.Value, limit.Floor = *bound.value, bound.isFloor
 			switch f := s.key(bound.key); {
+			case limit.Over == "": // reported already, and comparable with no other
 			case limit.Over == overSample && *bound.ofOne != nil, slices.ContainsFunc(t.Limits, func(l sensor.Limit) bool { return l.Name() == limit.Name() }):
 				f.fail("%s already has such a limit; keep one of them", quote(t.Name))
 			case limit.Over == overSample:

@@ -23,6 +23,14 @@ func TestLoadsAreInTheirUnit(t *testing.T) {
 	}
 }
 
+func TestAnUnknownPeriodIsOneMistake(t *testing.T) {
+	for _, limits := range []string{"{max: 70, over: daily}", "{max: 70}", "{min: 95, over: daily}", "{max: 70, over: day, load: flow}, {max: 9, over: mnth, load: flow}"} {
+		if _, err := Parse("plant.yaml", []byte(withLimits("m3/h", "mg/L", limits))); err == nil || strings.Contains(err.Error(), "one of them") {
+			t.Errorf("%s gives %v", limits, err)
+		}
+	}
+}
+
 func TestMistakesInLimits(t *testing.T) {
 	for text, want := range map[string]string{
 		withLimits("mg/L", "mg/L", "{max: 1, over: month, load: flow}"):             "flow needs a unit of flow",
