@@ -74,7 +74,7 @@ func labFields(d *decoding, entry gjson.Result) (fields labEntry, others bool) {
 	}
 	fields = labEntry{}
 	for key, value := range entry.All() {
-		if name, known := labKeys[separators.Replace(strings.ToLower(key.Str))]; !known && disowns(key.Str, value) {
+		if name, known := labKeys[separators.Replace(strings.ToLower(key.Str))]; !known && disowns(key.Str, value, "") {
 			fields["disowned"] = value
 		} else if !known {
 			d.note(fmt.Sprintf("the key %.40q is ignored", key.Str))

@@ -37,6 +37,8 @@ var labs = []struct{ topic, body, want, says string }{
 	{"cod", `{"time": "2027-01-02T05:00:00Z", "value": 5, "status": "final"}`, "cod 5 at 05:00:00", ""},
 	{"cod", `{"time": "2027-01-02T05:00:00Z", "value": 5, "quality": "bad"}`, "cod 5 at 05:00:00 then void", ""},
 	{"cod", `{"time": "2027-01-02T05:00:00Z", "value": 5, "State": "Fault", "quality": "good"}`, "cod 5 at 05:00:00 then void", ""},
+	{"cod", `{"time": "2027-01-02T05:00:00Z", "value": 5, "limit_ok": false, "compliance_status": "Fail"}`, "cod 5 at 05:00:00", "is ignored"},
+	{"cod", `{"time": "2027-01-02T05:00:00Z", "value": 5, "qc_status": "Failed"}`, "cod 5 at 05:00:00 then void", ""},
 	{"cod", `{"value": 0, "valid": false}`, "", "no result"},
 	{"cod", `{"value": 0, "quality": 24}`, "", "no result"},
 	{"cod", `{"time": "2027-01-02T05:00:00Z", "value": 5, "censored": true}`, "", "error: on which side"},

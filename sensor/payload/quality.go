@@ -26,9 +26,9 @@ func (d *decoding) judge(source, quality string) notation.Quality {
 // judgeAlone judges a code that says nothing of the source's others.
 func judgeAlone(code string) notation.Quality { return new(notation.QualityCodes).Judge(code) }
 
-// disowns judges a key that has no other meaning here.
-func disowns(key string, value gjson.Result) bool {
-	return value.Type != gjson.JSON && notation.Disowns(document.Clip(key), document.Clip(value.String()))
+// disowns judges a key that has no other meaning here, beside the value of that name.
+func disowns(key string, value gjson.Result, name string) bool {
+	return value.Type != gjson.JSON && notation.Disowns(document.Clip(key), document.Clip(value.String()), name)
 }
 
 // uaGood judges an OPC UA status, whose top two bits give its severity.

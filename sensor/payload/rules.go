@@ -59,7 +59,8 @@ func (r *rule) read(d *decoding, sample *document.Paths) (value *gjson.Result, f
 	} else if quality == nil && value != nil && r.QualityPath != "" {
 		d.note(r.name + " has no quality at " + r.QualityPath + ", so it passes")
 	}
-	if value != nil && slices.ContainsFunc(r.beside, func(object *document.Path) bool { return sample.Has(object) && object.AnyOther(disowns) }) {
+	disowned := func(key string, value gjson.Result) bool { return disowns(key, value, r.name) }
+	if value != nil && slices.ContainsFunc(r.beside, func(object *document.Path) bool { return sample.Has(object) && object.AnyOther(disowned) }) {
 		return value, true
 	}
 	status, uaType := sample.First(r.status), sample.First(r.uaType)
