@@ -4,6 +4,7 @@
 package derive
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -77,12 +78,14 @@ func (d *Inputs) AddLabs(labs ...*sensor.Lab) {
 	}
 }
 
-// Complete overwrites the frame's derived inputs. A crash leaves them missing, since every reader of the history comes through here.
-func (d *Inputs) Complete(f sensor.Frame) {
+// Complete overwrites the frame's derived inputs. A crash leaves them missing, so the frame is fit for use even then.
+func (d *Inputs) Complete(f sensor.Frame) (crash error) {
 	defer func() {
-		if recover() == nil {
+		cause := recover()
+		if cause == nil {
 			return
 		}
+		crash = fmt.Errorf("the derived inputs cannot be worked out: %v", cause)
 		for i, in := range d.plant.Inputs {
 			if !in.Sensed() {
 				f.Values[i], f.States[i] = math.NaN(), sensor.Missing
@@ -95,6 +98,7 @@ func (d *Inputs) Complete(f sensor.Frame) {
 	for _, i := range d.formulas {
 		f.Values[i], f.States[i] = compute(d.plant.Inputs[i], f)
 	}
+	return nil
 }
 
 func (d *Inputs) fillLabs(f sensor.Frame) {

@@ -91,14 +91,16 @@ func (p *Plant) Step(f sensor.Frame) Output {
 // run they work side by side. After each of a target's frames, and on that
 // target's goroutine, stepped may record the output and make a fit.
 func (p *Plant) Steps(frames []sensor.Frame, stepped func(target int, out TargetOutput)) []Output {
-	for _, f := range frames {
-		p.derived.Complete(f)
+	crashes := make([]error, len(frames))
+	for k, f := range frames {
+		crashes[k] = p.derived.Complete(f)
 	}
 	n := len(p.Targets)
 	cells := make([]TargetOutput, len(frames)*n)
 	_ = p.sideBySide(n, func(i int) error { // a target's failure is in its output
 		for k, f := range frames {
 			cells[k*n+i] = p.Targets[i].step(p, f)
+			cells[k*n+i].Crash = cmp.Or(cells[k*n+i].Crash, crashes[k])
 			if stepped != nil {
 				stepped(i, cells[k*n+i])
 			}

@@ -3,6 +3,7 @@ package plant
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,6 +45,16 @@ func TestACrashInAnAlarmsRuleDoesNotStopThePlant(t *testing.T) {
 		t.Errorf("catching up gave %v", err)
 	}
 	if crash := p.Step(frame).Targets[0].Crash; !errors.Is(crash, errPanic) {
+		t.Errorf("the step gave %v", crash)
+	}
+}
+
+func TestACrashInAFormulaIsReported(t *testing.T) {
+	p, frame := dailyPlant(&emptyHistory{})
+	slip := &sensor.Formula{Operands: []int{0}, Of: func([]float64) float64 { panic("a slip") }}
+	p.Settings.Inputs = append(p.Settings.Inputs, sensor.Input{Name: "load", Formula: slip})
+	frame.Values, frame.States = append(frame.Values, 0), append(frame.States, sensor.Fresh)
+	if crash := New(p.Settings, p.Alarms, &emptyHistory{}).Step(frame).Targets[0].Crash; crash == nil || !strings.Contains(crash.Error(), "a slip") {
 		t.Errorf("the step gave %v", crash)
 	}
 }

@@ -27,7 +27,7 @@ func (s Frames) Scan(ctx context.Context, after, until time.Time, visit func(sen
 	var f sensor.Frame
 	_, err = wideFrames(interruptible{ctx, s.readers}, s.plant.Step, nanos(after), nanos(until), func(wide sensor.Frame) {
 		s.columns.narrow(wide, &f)
-		derived.Complete(f)
+		_ = derived.Complete(f) // the plant's step reports a crash, which must not make the history unreadable
 		visit(f)
 	})
 	return err
