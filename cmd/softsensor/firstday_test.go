@@ -23,6 +23,10 @@ func TestImportReplaysThePastAsTheBacktestDoes(t *testing.T) {
 	if again := s.run("import -c plant.yaml" + drivenFiles); strings.Contains(again, "Replayed") {
 		t.Errorf("an import that changes nothing says:\n%s", again)
 	}
+	s.write("new.csv", "sampled_at,reported_at,cod\n2024-03-01 03:00,2025-01-01 12:00,"+strings.Split(strings.Split(replayed, "\n")[1], ",")[2]+"\n")
+	if late := s.run("import -c plant.yaml --labs new.csv"); strings.Contains(late, "Replayed") {
+		t.Errorf("a lab that no replayed estimate could have known says:\n%s", late)
+	}
 }
 
 func TestHistoryIsSentToANewInfluxDB(t *testing.T) {

@@ -79,5 +79,5 @@ func (e Edits) unpublished(edit Outcome) (until time.Time, changed bool, err err
 	}
 	changes = slices.DeleteFunc(changes, func(c sensor.FrameChange) bool { return !c.Imported })
 	return until, edit.replayDue || edit.Frames.Changes() && len(changes) > 0 && !changes[len(changes)-1].From.After(until) ||
-		slices.ContainsFunc(edit.Labs.Revisions, func(l sensor.Lab) bool { return !l.SampledAt.After(until) }), nil
+		slices.ContainsFunc(edit.Labs.Revisions, func(l sensor.Lab) bool { return !l.ReportedAt.After(until) }), nil
 }
