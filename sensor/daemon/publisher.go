@@ -82,7 +82,7 @@ func (p *publisher) publish() {
 
 // raise makes changes of alarms known.
 func (p *publisher) raise(changes []sensor.Alarm) {
-	p.notifier.Observe(changes)
+	p.notifier.Observe(changes, p.time.shown())
 	for _, a := range changes {
 		p.journal.AddAlarm(a)
 		p.broker.PublishAlarm(a)
@@ -99,7 +99,7 @@ func (p *publisher) checkLabs() {
 		p.complaints.warn("the labs' alarms cannot be judged", "error", crash)
 	}
 	reworded := p.plant.Alarms.Reworded()
-	p.notifier.Observe(reworded)
+	p.notifier.Observe(reworded, p.time.shown())
 	for _, a := range reworded {
 		if p.broker.PublishAlarm(a); a.Name == sensor.LabExceeded {
 			p.Log.Warn("alarm still raised", "alarm", a.Name, "target", a.Target, "message", a.Message)
@@ -110,7 +110,7 @@ func (p *publisher) checkLabs() {
 // resume publishes every alarm, and withdraws the stored ones, and their targets, that the config no longer has.
 func (p *publisher) resume(stored []sensor.Alarm) {
 	current := p.plant.Alarms.All()
-	p.notifier.Observe(current) // news only to a new destination
+	p.notifier.Observe(current, p.time.shown()) // news only to a new destination
 	for _, a := range current {
 		p.broker.PublishAlarm(a)
 	}
@@ -121,7 +121,7 @@ func (p *publisher) resume(stored []sensor.Alarm) {
 		if old.Active {
 			ended := sensor.Alarm{Name: old.Name, Target: old.Target, Since: sensor.Later(p.time.now(), old.Since.Add(1))}
 			p.journal.AddAlarm(ended)
-			p.notifier.Observe([]sensor.Alarm{ended})
+			p.notifier.Observe([]sensor.Alarm{ended}, p.time.shown())
 		}
 		p.broker.WithdrawAlarm(old)
 		if old.Target != "" && p.settings.Sensor.TargetIndex(old.Target) < 0 {

@@ -72,14 +72,14 @@ func (n *Notifier) Restore(saved []byte) error {
 	return nil
 }
 
-// Observe takes alarms that have changed, in order. Those that have not do no harm.
-func (n *Notifier) Observe(alarms []sensor.Alarm) {
+// Observe takes alarms that have changed, in order, and the plant's time. Those that have not do no harm.
+func (n *Notifier) Observe(alarms []sensor.Alarm, at time.Time) {
 	if len(alarms) == 0 {
 		return
 	}
 	n.change(func() {
 		for _, w := range n.workers {
-			w.observe(w.to, alarms, time.Now())
+			w.observe(w.to, alarms, at, time.Now())
 			w.news.Raise()
 		}
 	})

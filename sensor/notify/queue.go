@@ -61,8 +61,8 @@ func (f *followed) wait(now time.Time) time.Duration {
 	return settleFor - now.Sub(f.HeldAt).Abs()
 }
 
-// observe takes alarms in the order of their changes, or simply as they stand.
-func (q *queue) observe(d Destination, alarms []sensor.Alarm, now time.Time) {
+// observe takes alarms in the order of their changes, or simply as they stand, at a time of the plant's. Now paces the messages.
+func (q *queue) observe(d Destination, alarms []sensor.Alarm, at, now time.Time) {
 	first := len(q.Waiting)
 	for _, a := range alarms {
 		key := string(a.Name) + "/" + a.Target
@@ -77,6 +77,9 @@ func (q *queue) observe(d Destination, alarms []sensor.Alarm, now time.Time) {
 		if !f.isNews(a) {
 			f.Held = nil
 			continue
+		}
+		if a.Active && f.Told.Active {
+			a.Since = at.UTC().Truncate(time.Second) // it was the first cause's
 		}
 		if f.Held == nil || f.Held.Active != a.Active {
 			f.HeldAt = now
@@ -112,9 +115,7 @@ func (q *queue) tell(f *followed, first int, now time.Time) {
 	m := messageOf(a)
 	if a.Active {
 		f.Raises = append(slices.DeleteFunc(f.Raises, func(at time.Time) bool { return now.Sub(at).Abs() > flapWindow }), now)
-		if m.Flapping = f.flapping() && !repeat; repeat {
-			m.Time = now.UTC().Truncate(time.Second) // Since is the first cause's
-		}
+		m.Flapping = f.flapping() && !repeat
 	}
 	for i := range q.Waiting[first:] {
 		if q.Waiting[first+i].join(m) {

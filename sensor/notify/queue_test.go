@@ -47,7 +47,7 @@ func TestWhatIsTold(t *testing.T) {
 			alarms = append(alarms, change(words))
 		}
 		q := newQueue()
-		q.observe(tc.to, alarms, six)
+		q.observe(tc.to, alarms, six, six)
 		if got := drain(q); got != tc.want {
 			t.Errorf("%s: got %q, want %q", tc.changes, got, tc.want)
 		}
@@ -61,9 +61,18 @@ func TestEachPeriodAtRiskIsToldOnce(t *testing.T) {
 		told    bool
 	}{{"june", true}, {"", false}, {"june", false}, {"june monday", true}, {"june", false}, {"july", true}} {
 		a.Periods = step.periods
-		if q.observe(Destination{}, []sensor.Alarm{a}, six); (drain(q) != "") != step.told {
+		if q.observe(Destination{}, []sensor.Alarm{a}, six, six); (drain(q) != "") != step.told {
 			t.Errorf("%+v", step)
 		}
+	}
+}
+
+func TestAFurtherCauseHasThePlantsTime(t *testing.T) {
+	q, later, wall := newQueue(), six.Add(time.Hour), six.AddDate(9, 0, 0)
+	q.observe(Destination{}, []sensor.Alarm{change("+lab_exceeded cod 95")}, six, wall)
+	q.observe(Destination{}, []sensor.Alarm{change("+lab_exceeded cod 99")}, later, wall)
+	if len(q.Waiting) != 2 || !q.Waiting[0].Time.Equal(six) || !q.Waiting[1].Time.Equal(later) {
+		t.Errorf("got %+v", q.Waiting)
 	}
 }
 
@@ -74,7 +83,7 @@ func TestLearningIsNoAlarmUntilItsCauseChanges(t *testing.T) {
 		want  string
 	}{{sensor.NeedsLabs, ""}, {sensor.TooFewInputs, "+estimate_unavailable[cod]"}} {
 		a.Cause = step.cause
-		if q.observe(Destination{}, []sensor.Alarm{a}, six); drain(q) != step.want {
+		if q.observe(Destination{}, []sensor.Alarm{a}, six, six); drain(q) != step.want {
 			t.Errorf("%+v", step)
 		}
 	}
@@ -87,12 +96,12 @@ func TestFlappingIsLimitedAndNeverHidesARaise(t *testing.T) {
 		for now.Sub(six) < 24*time.Hour {
 			now, a.Active = now.Add(time.Duration(1+random.IntN(40))*time.Minute), !a.Active
 			q.release(now)
-			if q.observe(Destination{}, []sensor.Alarm{a}, now); a.Active && !q.Waiting[len(q.Waiting)-1].Active {
+			if q.observe(Destination{}, []sensor.Alarm{a}, six, now); a.Active && !q.Waiting[len(q.Waiting)-1].Active {
 				t.Fatalf("at %v the last word is that all is well", now)
 			}
 		}
 		a.Active = false
-		q.observe(Destination{}, []sensor.Alarm{a}, now)
+		q.observe(Destination{}, []sensor.Alarm{a}, six, now)
 		if wait := q.release(now); len(q.Waiting) != 7 || !q.Waiting[6].Flapping || wait <= 0 {
 			t.Fatalf("a day of flapping gives %d messages, and a wait of %v", len(q.Waiting), wait)
 		}
@@ -104,9 +113,9 @@ func TestFlappingIsLimitedAndNeverHidesARaise(t *testing.T) {
 
 func TestLongOutageKeepsEachAlarmsLatestChange(t *testing.T) {
 	q := newQueue()
-	q.observe(Destination{}, []sensor.Alarm{change("+lab_overdue cod"), change("+lab_exceeded cod")}, six)
+	q.observe(Destination{}, []sensor.Alarm{change("+lab_overdue cod"), change("+lab_exceeded cod")}, six, six)
 	for day := range maxWaiting {
-		q.observe(Destination{}, []sensor.Alarm{change("+model_losing cod"), change("-model_losing cod")}, six.AddDate(0, 0, day))
+		q.observe(Destination{}, []sensor.Alarm{change("+model_losing cod"), change("-model_losing cod")}, six, six.AddDate(0, 0, day))
 	}
 	if len(q.Waiting) != maxWaiting || q.Dropped != maxWaiting+2 || q.Waiting[1].Alarm != sensor.LabExceeded || q.Waiting[maxWaiting-1].Active {
 		t.Errorf("%d wait and %d were dropped", len(q.Waiting), q.Dropped)
@@ -122,7 +131,7 @@ func BenchmarkObserve(b *testing.B) {
 				for i := range alarms {
 					alarms[i] = sensor.Alarm{Name: sensor.ModelLosing, Target: fmt.Sprint(i), Active: !alarms[i].Active}
 				}
-				n.Observe(alarms)
+				n.Observe(alarms, six)
 			}
 		})
 	}

@@ -125,7 +125,7 @@ func TestMessagesWaitOverARestartAndHoldUpNobodyElse(t *testing.T) {
 	flaky, late := hook(t, func(webhookBody) int { code := <-status; status <- code; return code })
 	steady, prompt := hook(t, always(http.StatusOK))
 	n, stop := run(t, nil, Destination{Webhook: flaky}, Destination{Webhook: steady})
-	n.Observe([]sensor.Alarm{change("+model_losing cod"), change("-model_losing cod"), change("+lab_overdue cod")})
+	n.Observe([]sensor.Alarm{change("+model_losing cod"), change("-model_losing cod"), change("+lab_overdue cod")}, six)
 	testbed.Eventually(t, "one failing and one served", func() bool { s := n.Status(); return s[0].Error != "" && s[0].Waiting == 3 && s[1].Waiting == 0 })
 	saved := stop()
 	if bytes.Contains(saved, []byte("hunter2")) {
@@ -135,7 +135,7 @@ func TestMessagesWaitOverARestartAndHoldUpNobodyElse(t *testing.T) {
 	<-status
 	status <- http.StatusOK
 	n, _ = run(t, saved, Destination{Webhook: steady}, Destination{Webhook: flaky})
-	n.Observe([]sensor.Alarm{change("+lab_overdue cod"), change("+export_stalled")})
+	n.Observe([]sensor.Alarm{change("+lab_overdue cod"), change("+export_stalled")}, six)
 	for _, taken := range []<-chan webhookBody{late, prompt} {
 		for _, want := range []string{"model_losing true", "model_losing false", "lab_overdue true", "export_stalled true"} {
 			if got := next(t, taken); fmt.Sprint(got.Alarm, " ", got.Active) != want {
@@ -152,7 +152,7 @@ func TestRefusedMessageIsRetriedBehindTheOthers(t *testing.T) {
 	close(refusals)
 	url, taken := hook(t, func(webhookBody) int { return max(<-refusals, http.StatusOK) })
 	n, _ := run(t, nil, Destination{Webhook: url})
-	n.Observe([]sensor.Alarm{change("+model_losing cod"), change("+lab_exceeded cod")})
+	n.Observe([]sensor.Alarm{change("+model_losing cod"), change("+lab_exceeded cod")}, six)
 	if first, second := next(t, taken), next(t, taken); first.Alarm != sensor.LabExceeded || second.Alarm != sensor.ModelLosing {
 		t.Errorf("got %s, then %s", first.Alarm, second.Alarm)
 	}
