@@ -171,6 +171,31 @@ func TestGatewayWithAWrongClockIsNamed(t *testing.T) {
 	}
 }
 
+func TestAClockIsBlamedOnlyWhileReadingsKeepMissing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).seed().start()
+	r.tick()
+	sent := r.status().Counters.Late
+	play := func(late bool) published {
+		tick := r.plant.Next()
+		if r.clock.set(tick.Time); late {
+			r.send(tick.Readings, -2*time.Hour)
+			r.peer.Flush()
+			sent += int64(len(tick.Readings))
+			r.await("the readings", func(s status.Snapshot) bool { return s.Counters.Late+s.Counters.Duplicates >= sent })
+		}
+		r.clock.set(tick.Time.Add(time.Minute))
+		return r.awaitEstimate("the estimate", func(p published) bool { return p.Time.Equal(tick.Time) })
+	}
+	for i, late := range []bool{true, false, false, true, true, false, false, false, false} {
+		p := play(late)
+		blamed := strings.Contains(p.Reason+r.status().Inputs[0].Note, "clock")
+		if blamed && (i < 3 || i == 8) || !blamed && i == 4 {
+			t.Errorf("at step %d the clock is blamed: %t, in %+v", i, blamed, p)
+		}
+	}
+}
+
 func TestDaylightSavingLeavesTheGridAlone(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

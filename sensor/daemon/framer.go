@@ -28,8 +28,18 @@ type heard struct {
 	at time.Time
 	// skew is how far a refused reading since then was stamped ahead or, if negative, behind.
 	skew time.Duration
+	// refused is when that reading arrived, and blamed until when the gateway's clock explains the input's absence.
+	refused, blamed time.Time
 	// resumed is the time of the undated reading that ended its last silence.
 	resumed time.Time
+}
+
+// refuse notes a reading that has missed its frame. One alone is no evidence of a clock, and nor is a gateway that has since fallen silent.
+func (h *heard) refuse(r sensor.Reading, arrived time.Time, step time.Duration) {
+	if h.skew != 0 {
+		h.blamed = arrived.Add(2 * max(step, arrived.Sub(h.refused)))
+	}
+	h.skew, h.refused = r.Time.Sub(arrived), arrived
 }
 
 // note explains why the input's readings are refused.
@@ -86,10 +96,10 @@ func (f *framer) take(r sensor.Reading, arrived arrival) error {
 	switch fate {
 	case align.Late:
 		if arrived.prompt {
-			input.skew = r.Time.Sub(arrived.at)
+			input.refuse(r, arrived.at, f.settings.Sensor.Step)
 		}
 	case align.Early:
-		input.skew = r.Time.Sub(arrived.at)
+		input.refuse(r, arrived.at, f.settings.Sensor.Step)
 		return fmt.Errorf("input %s: %s", name, input.note())
 	case align.Overflow:
 		return fmt.Errorf("input %s sends more readings in a step than can be held: send fewer, or shorten step", name)
@@ -142,7 +152,7 @@ func (f *framer) file(r sensor.Reading, fate align.Fate, repairs bool) {
 func (f *framer) noteTaken(r sensor.Reading) {
 	f.time.heard(r.Time)
 	if input := &f.inputs[r.Input]; r.Kind == sensor.Measured {
-		input.at, input.skew = sensor.Later(input.at, r.Time), 0
+		input.at, input.skew, input.blamed = sensor.Later(input.at, r.Time), 0, time.Time{}
 	}
 }
 
@@ -174,7 +184,7 @@ func (f *framer) rewind(now time.Time) {
 // blameClocks adds the cause when an input is missing because its gateway's clock is wrong.
 func (f *framer) blameClocks(e *sensor.Estimate, frame sensor.Frame) {
 	for i, input := range f.inputs {
-		if input.skew != 0 && !frame.States[i].Sound() && e.Quality != sensor.Good {
+		if frame.Time.Before(input.blamed) && !frame.States[i].Sound() && e.Quality != sensor.Good {
 			e.Reasons = append(e.Reasons, sensor.Reason{Cause: sensor.InputSkewed, Input: f.settings.Sensor.Inputs[i].Name, Detail: input.note()})
 			return
 		}
@@ -183,7 +193,7 @@ func (f *framer) blameClocks(e *sensor.Estimate, frame sensor.Frame) {
 
 func (f *framer) show(s *status.Snapshot) {
 	for i, input := range f.inputs {
-		if input.skew != 0 && s.Inputs[i].State != sensor.Fresh.String() {
+		if s.Time.Before(input.blamed) && s.Inputs[i].State != sensor.Fresh.String() {
 			s.Inputs[i].Note = input.note()
 		}
 		s.Inputs[i].SetAge(input.at, s.Time)
