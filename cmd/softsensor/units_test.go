@@ -35,3 +35,20 @@ func TestAChangedUnitStopsEverythingUntilItsHistoryIsSettled(t *testing.T) {
 		t.Errorf("relabelling changed the numbers:\n%s", labs)
 	}
 }
+
+func TestAUnitThatIsOnlyNamedOrRespeltNeedsNothing(t *testing.T) {
+	s := newSite(t)
+	s.write("readings.csv", "time,air\n2026-01-01 10:00,36\n2026-01-01 11:00,72\n")
+	configure := func(unit string) {
+		if unit != "" {
+			unit = ", unit: " + unit
+		}
+		s.write("plant.yaml", "step: 1h\nstate_dir: state\ninputs: [{name: air, topic: air"+unit+"}]\ntargets: [{name: cod}]\nmqtt: {broker: 'tcp://127.0.0.1:1'}\n")
+	}
+	for _, unit := range []string{"", "m3/h", "m³/hr", "", "cubic metres an hour", "Nm3/h", "Nm³/hr"} {
+		configure(unit)
+		s.run("import -c plant.yaml --readings readings.csv")
+	}
+	configure("Nm3/min")
+	contains(t, fails(s, 1, "check -c plant.yaml"), "air is stored in Nm³/hr")
+}

@@ -53,6 +53,15 @@ func SameUnit(a, b string) bool {
 	return err == nil && c == Conversion{}
 }
 
+// OtherUnit reports whether two units plainly differ. A word that is not known may be another spelling of any, so
+// Nm3/h and Nm3/min differ, and % and percent do not.
+func OtherUnit(a, b string) bool {
+	differ := func(a, b string) bool { return IsUnit(a) && IsUnit(b) && !SameUnit(a, b) }
+	aboveA, belowA, ratioA := strings.Cut(a, "/")
+	aboveB, belowB, ratioB := strings.Cut(b, "/")
+	return !SameUnit(a, b) && (differ(a, b) || ratioA && ratioB && (differ(aboveA, aboveB) || differ(belowA, belowB)))
+}
+
 // StatesUnit reports whether text is more than a way to write "no unit", such as - or s.u.
 func StatesUnit(text string) bool { return parseUnit(text).measures != "" }
 
@@ -101,12 +110,13 @@ var simpleUnits = func() map[string]unit {
 			}
 		}
 	}
-	for name := range strings.FieldsSeq("% %sat mv bar mbar kpa hpa psi kw kwh hz rpm psu ppt") {
+	for name := range strings.FieldsSeq("% mv bar mbar kpa hpa psi kw kwh hz rpm psu ppt") {
 		units[name] = unit{measures: name, size: 1, known: true}
 	}
 	for name := range strings.FieldsSeq("- ph su n/a none stdunits phunits") {
 		units[name] = unit{known: true}
 	}
+	units["%sat"] = units["%"]
 	celsius := unit{measures: "temperature", size: 1, known: true}
 	fahrenheit := unit{measures: "temperature", size: 5.0 / 9, zero: -32 * 5.0 / 9, known: true}
 	units["c"], units["celsius"], units["oc"], units["f"], units["fahrenheit"] = celsius, celsius, celsius, fahrenheit, fahrenheit

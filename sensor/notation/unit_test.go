@@ -17,7 +17,7 @@ func TestConvert(t *testing.T) {
 		{2, "mg/L as N", "ug NH4-N/l", 2000}, {100, "L/s", "m3/h", 360}, {24, "m³/day", "M3/HR", 1}, {1, "MGD", "m3/d", 3785.411784},
 		{2, "ML/d", "m3/d", 2000}, {60, "mL/min", "L/h", 3.6}, {1, "cfs", "L/s", 28.316846592}, {1, "lb/day", "kg/day", 0.45359237},
 		{1, "kg/h", "kg/d", 24}, {212, "°F", "°C", 100}, {10, "deg C", "degF", 50}, {293.15, "K", "ºC", 20}, {1.5, "mS/cm", "µS/cm", 1500},
-		{7, "", "mg/L", 7}, {7, "s.u.", "pH", 7}, {7, "furlongs", "Furlongs", 7}, {7, "MPN/100 mL", "cfu/100ml", 7},
+		{7, "%", "% sat", 7}, {7, "", "mg/L", 7}, {7, "s.u.", "pH", 7}, {7, "furlongs", "Furlongs", 7}, {7, "MPN/100 mL", "cfu/100ml", 7},
 	} {
 		conversion, err := Convert(c.from, c.to)
 		if got := conversion.Apply(c.value); err != nil || got != c.want {

@@ -72,7 +72,7 @@ type otherUnit struct{ name, storedAs, from, to string }
 func (s names) otherUnits(u units, plant sensor.Settings) (others []otherUnit, err error) {
 	for _, t := range measured(plant) {
 		for _, storedAs := range []string{t.Was, t.Name} {
-			if !notation.SameUnit(u[storedAs], t.Unit) {
+			if notation.OtherUnit(u[storedAs], t.Unit) {
 				others = append(others, otherUnit{t.Name, storedAs, u[storedAs], t.Unit})
 			}
 		}
