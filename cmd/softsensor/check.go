@@ -168,6 +168,6 @@ func modelsFate(s admin.Serving) string {
 	case estimator.NeedsRefit:
 		return fmt.Sprintf("%s goes on serving as it was fitted, %s: %s", name, until, s.Why)
 	default:
-		return fmt.Sprintf("%s cannot serve, so estimates are bad %s: %s", name, until, s.Why)
+		return fmt.Sprintf("%s cannot serve, so estimates are bad until a refit replaces it: %s", name, s.Why)
 	}
 }

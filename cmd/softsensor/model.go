@@ -155,9 +155,9 @@ func unpinModels(cmd *cobra.Command, args []string, cfg *config.Config, a *admin
 		return err
 	}
 	for _, t := range targets {
-		serving, pinned, err := a.Models.ServingID(t.Name)
+		serving, err := a.Models.PinnedID(t.Name)
 		outcome := "no model is pinned"
-		if err == nil && pinned {
+		if err == nil && serving != "" {
 			if err = a.Fits.Unpin(cmd.Context(), t.Name, commandOrigin()); err == nil {
 				serving, _, err = a.Models.ServingID(t.Name)
 			}

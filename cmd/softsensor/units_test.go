@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -51,4 +52,18 @@ func TestAUnitThatIsOnlyNamedOrRespeltNeedsNothing(t *testing.T) {
 	}
 	configure("Nm3/min")
 	contains(t, fails(s, 1, "check -c plant.yaml"), "air is stored in Nm³/hr")
+}
+
+func TestAPinnedModelThatCannotServeGivesWay(t *testing.T) {
+	s := drivenSite(t)
+	s.run("import -c plant.yaml --no-replay" + drivenFiles)
+	s.run("fit -c plant.yaml")
+	pinned := strings.Fields(strings.Split(s.run("model list -c plant.yaml"), "\n")[1])[0]
+	s.run("model pin " + pinned + " -c plant.yaml")
+	s.write("plant.yaml", regexp.MustCompile(`step: \w+`).ReplaceAllString(readFile(t, s.dir+"/plant.yaml"), "step: 1h"))
+	s.run("fit -c plant.yaml")
+	if said := s.run("status -c plant.yaml") + s.run("model list -c plant.yaml"); strings.Contains(said, "pinned") || !strings.Contains(said, "serving") {
+		t.Errorf("the refit does not serve:\n%s", said)
+	}
+	contains(t, s.run("model unpin -c plant.yaml"), "unpinned")
 }

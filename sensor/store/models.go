@@ -47,14 +47,31 @@ func (s Models) Load(id string) (_ *estimator.Model, err error) {
 	return m, nil
 }
 
-// ServingID names the model that serves a target: the pinned one, or else the
-// one promoted last. It is empty if there is none.
+// ServingID names the model that serves a target: the pinned one, or else the one promoted last. It is empty if there is none.
+// A pin does not hold while the config rules its model out, or there would be no estimates until somebody noticed.
 func (s Models) ServingID(target string) (id string, pinned bool, err error) {
+	if id, err = s.PinnedID(target); err != nil || id != "" && !s.ruledOut(target, id) {
+		return id, id != "", err
+	}
 	defer s.explain(&err, "read models from")
-	err = s.readers.QueryRow(`SELECT coalesce((SELECT id FROM pins WHERE target = ?1),
-			(SELECT id FROM fits JOIN models USING (id, target) WHERE target = ?1 AND outcome = 'promoted' ORDER BY seq DESC LIMIT 1), ''),
-		EXISTS (SELECT 1 FROM pins WHERE target = ?1)`, target).Scan(&id, &pinned)
-	return id, pinned, err
+	id, err = single[string](s.readers, `SELECT coalesce((SELECT id FROM fits JOIN models USING (id, target)
+		WHERE target = ? AND outcome = 'promoted' ORDER BY seq DESC LIMIT 1), '')`, target)
+	return id, false, err
+}
+
+// PinnedID names a target's pinned model, or is empty.
+func (s Models) PinnedID(target string) (id string, err error) {
+	defer s.explain(&err, "read models from")
+	return single[string](s.readers, `SELECT coalesce((SELECT id FROM pins WHERE target = ?), '')`, target)
+}
+
+func (s Models) ruledOut(target, id string) bool {
+	m, _ := s.Load(id) // whoever loads it next hears of any damage
+	if m == nil || m.Recipe == nil || s.plant.TargetIndex(target) < 0 {
+		return false
+	}
+	fitness, _ := m.Serves(s.plant)
+	return fitness == estimator.Unusable
 }
 
 // Serving loads the model that ServingID names, or returns nil.
