@@ -66,9 +66,10 @@ func describePeriods(r rules, outlooks []sensor.Outlook, now time.Time) string {
 // settled reports whether the period has no day left that could change its figure.
 func settled(o sensor.Outlook, now time.Time) bool { return !o.To.After(now) || math.IsNaN(o.Headroom) }
 
-// amountFor rounds a figure finely enough to tell the outlook from its limit.
+// amountFor rounds a figure finely enough to tell the outlook from its limit, but to at most one more place than its interval.
 func amountFor(o sensor.Outlook, value float64) string {
-	return strings.TrimSpace(notation.Rounded(value, min(o.Upper-o.Lower, math.Abs(o.Value-o.Limit.Value))) + " " + o.Limit.Unit)
+	width := o.Upper - o.Lower
+	return strings.TrimSpace(notation.Rounded(value, min(width, max(width/10, math.Abs(o.Value-o.Limit.Value)))) + " " + o.Limit.Unit)
 }
 
 func describeOutlook(r rules, o sensor.Outlook, now time.Time) string {

@@ -54,6 +54,12 @@ func TestAStandingAlarmNamesTheNextPeriodAtRisk(t *testing.T) {
 	}
 }
 
+func TestAnOutlookAtItsLimitIsNoMorePreciseThanItsInterval(t *testing.T) {
+	if got := amountFor(sensor.Outlook{Limit: monthly, Value: 60.003, Lower: 50, Upper: 75}, 60.003); got != "60.0 mg/L" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestOfSeveralPeriodsAtRiskOnlyTheNewestIsToldInFull(t *testing.T) {
 	p, january := permitPanel(nil), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 	outlook := func(limit sensor.Limit, chance float64) sensor.Outlook {
