@@ -66,15 +66,15 @@ func (q *QualityCodes) Judge(code string) Quality {
 
 var (
 	// Each of these may begin a longer code, as in BadSensorFailure.
-	goodBeginnings = strings.Split("good,statusgood,the operation succeeded,ok (,valid,válid,accept,approv,verif,prelim,provisional,"+
+	goodBeginnings = strings.Split("good,statusgood,the operation succeeded,ok (,valid,válid,accept,approv,authori,verif,prelim,provisional,"+
 		"gültig,gueltig,freigegeben,akzept,acept,aprob,aprov,approuv,accett,geldig,goedgekeurd,definitiv,définitif", ",")
 	badBeginnings = strings.Split("bad,statusbad,uncertain,statusuncertain,questionable,doubtful,suspect,fault,fail,error,comm fail,comm err,comm loss,"+
 		"commfail,comm_,communication,not conn,notconn,not good,not ok,no data,i/o,timeout,scan timeout,out of serv,stale,offline,disconn,"+
 		"schlecht,unsicher,gestört,störung,fehler,mauvais,incertain,défaut,erreur,dudos,fallo,cattiv,slecht,storing", ",")
-	goodWords = strings.Fields("ok true final historical normal gut bon bonne bueno buena buono buona bom boa goed held censored complete completed reported released correct correcte corrected")
+	goodWords = strings.Fields("ok true pass passed final historical normal gut bon bonne bueno buena buono buona bom boa goed held censored complete completed reported released correct correcte corrected")
 	badWords  = strings.Fields("false err nok comm malo mala ruim")
 	// withdrawals begin the words for a result that must not be used.
-	withdrawals = strings.Split("void,cancel,reject,invalid,withdrawn,deleted,discard,do not use,not valid,not accept,incorrect,"+
+	withdrawals = strings.Split("void,cancel,reject,invalid,withdrawn,deleted,discard,do not use,unusable,exclude,supersed,retract,not valid,not accept,incorrect,"+
 		"ungültig,ungueltig,verworfen,abgelehnt,storniert,rejet,refus,annul,anulad,rechaz,inválid,rejeit,respint,scartat,non valid,ongeldig,afgekeurd", ",")
 )
 

@@ -25,14 +25,7 @@ func (c Conversion) Apply(value float64) float64 {
 	return value
 }
 
-// UnitError tells of two units that are not the same, and that cannot be converted.
-type UnitError struct{ From, To string }
-
-func (e *UnitError) Error() string {
-	return fmt.Sprintf("%.30q cannot be converted to %.30q", e.From, e.To)
-}
-
-// Convert returns the way from one unit to another, or a *UnitError. It knows concentration, flow, mass
+// Convert returns the way from one unit to another, or an error. It knows concentration, flow, mass
 // load, conductivity and temperature. Where either unit is not given, or both are one unit, nothing changes.
 func Convert(from, to string) (Conversion, error) {
 	a, b := parseUnit(from), parseUnit(to)
@@ -40,7 +33,7 @@ func Convert(from, to string) (Conversion, error) {
 	case a.measures == "" || b.measures == "":
 		return Conversion{}, nil
 	case a.measures != b.measures || a.basis != b.basis && a.basis != "" && b.basis != "":
-		return Conversion{}, &UnitError{from, to}
+		return Conversion{}, fmt.Errorf("%.30q cannot be converted to %.30q", from, to)
 	case math.Abs(a.size/b.size-1) < 1e-12 && a.zero == b.zero:
 		return Conversion{}, nil
 	}
@@ -96,10 +89,10 @@ var simpleUnits = func() map[string]unit {
 	units := map[string]unit{}
 	for measures, sizes := range map[string]map[string]float64{
 		"mass": {"ng": 1e-9, "ug mcg": 1e-6, "mg": 1e-3, "g": 1, "kg": 1e3, "t tonne tonnes": 1e6, "lb lbs": 453.59237},
-		"volume": {"ml cm3": 1e-3, "dl 100ml": 0.1, "l lt ltr liter litre liters litres dm3": 1, "m3 mc cbm": 1e3, "megal": 1e6,
+		"volume": {"ml cm3": 1e-3, "dl 100ml": 0.1, "l lt ltr liter litre liters litres dm3": 1, "m3 mc cbm kl": 1e3, "megal": 1e6,
 			"gal": gallon, "mgal": 1e6 * gallon, "ft3 cf": 28.316846592},
 		"time":        {"s sec seg sek": 1, "min": 60, "h hr hour std u uur ora hora": 3600, "d day dia día j jour tag dag": day},
-		"length":      {"mm": 1e-3, "cm": 1e-2, "m": 1, "ft": 0.3048},
+		"length":      {"mm": 1e-3, "cm": 1e-2, "m meters metres": 1, "ft feet": 0.3048},
 		"conductance": {"us umho umhos": 1e-6, "ms": 1e-3, "ds": 0.1},
 		"count":       {"cfu mpn ufc kbe nmp": 1},
 		"turbidity":   {"ntu fnu ftu": 1},

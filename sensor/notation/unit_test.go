@@ -1,7 +1,6 @@
 package notation
 
 import (
-	"errors"
 	"math"
 	"testing"
 )
@@ -18,6 +17,7 @@ func TestConvert(t *testing.T) {
 		{2, "ML/d", "m3/d", 2000}, {60, "mL/min", "L/h", 3.6}, {1, "cfs", "L/s", 28.316846592}, {1, "lb/day", "kg/day", 0.45359237},
 		{1, "kg/h", "kg/d", 24}, {212, "°F", "°C", 100}, {10, "deg C", "degF", 50}, {293.15, "K", "ºC", 20}, {1.5, "mS/cm", "µS/cm", 1500},
 		{7, "%", "% sat", 7}, {7, "", "mg/L", 7}, {7, "s.u.", "pH", 7}, {7, "furlongs", "Furlongs", 7}, {7, "MPN/100 mL", "cfu/100ml", 7},
+		{7, "kL/h", "m3/h", 7}, {10, "feet", "meters", 3.048},
 	} {
 		conversion, err := Convert(c.from, c.to)
 		if got := conversion.Apply(c.value); err != nil || got != c.want {
@@ -29,7 +29,7 @@ func TestConvert(t *testing.T) {
 		}
 	}
 	for _, pair := range [][2]string{{"mg/L", "m3/h"}, {"kg/d", "mg/L"}, {"%", "mg/L"}, {"mg/L as NO3", "mg N/L"}, {"mmol/L", "mg/L"}, {"mg/kg", "mg/L"}} {
-		if _, err := Convert(pair[0], pair[1]); !errors.As(err, new(*UnitError)) {
+		if _, err := Convert(pair[0], pair[1]); err == nil {
 			t.Errorf("%q: got %v", pair, err)
 		}
 	}

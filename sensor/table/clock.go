@@ -111,9 +111,7 @@ var (
 )
 
 func (f timeFinder) isZone(c *column) bool {
-	// With gaps, EST is rather a flag for an estimate.
-	complete := !c.sparse
-	hinted := zoneHints.within(c.slug)
+	complete, hinted := !c.sparse, zoneHints.within(c.slug) // with gaps, EST is rather a flag for an estimate
 	afterClock := c.at > 0 && f.head.columns[c.at-1].some(func(text string) bool { return strings.Contains(text, ":") })
 	return !c.wanted && c.all(func(text string) bool {
 		_, known := zoneHours[text]

@@ -24,7 +24,8 @@ type column struct {
 
 	role Role
 	// doubted is set for a column of values that may be one of places or flags instead.
-	doubted bool
+	// If it may also be a plant's switch, only what its values do can keep up the doubt.
+	doubted, maybeSwitch bool
 	// subject is the one column of values that it qualifies, or nil if it speaks of its whole row.
 	subject *column
 	// keep, if set, holds the folded values whose rows are read.
@@ -74,7 +75,7 @@ func (c *column) flagMeaning(text string) meaning {
 		yes, no = faulty, sound
 	case soundHints.within(c.slug):
 		yes, no = sound, faulty
-	case undetectedHints.within(c.slug):
+	case undetectedHints.within(c.slug) || strings.HasPrefix(c.header, "<"):
 		yes, no = below, sound
 	case strings.Contains(c.slug, "detect"):
 		yes, no = sound, below
@@ -93,12 +94,7 @@ func (c *column) asksIfSound() bool {
 func (c *column) isSpacer() bool { return c.header == "" && c.filled == 0 }
 
 // key names it as a setting would.
-func (c *column) key() string {
-	if c.header == "" {
-		return strconv.Itoa(c.at + 1)
-	}
-	return c.header
-}
+func (c *column) key() string { return cmp.Or(c.header, strconv.Itoa(c.at+1)) }
 
 func (c *column) String() string {
 	if c.header == "" {

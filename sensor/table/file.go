@@ -105,13 +105,14 @@ func (r *row) cell(at int) string {
 
 func (r *row) isStored(at int) bool { return at < len(r.stored) && r.stored[at] }
 
-func (r *row) empty() bool {
-	for at := range r.cells {
-		if r.cell(at) != "" {
-			return false
-		}
+func (r *row) empty() bool { return r.lead() == "" }
+
+// lead returns the first cell that is not empty.
+func (r *row) lead() (text string) {
+	for at := 0; at < len(r.cells) && text == ""; at++ {
+		text = r.cell(at)
 	}
-	return true
+	return text
 }
 
 // rows yields a file's rows: it fills r, whose cells hold until the next call, or returns io.EOF.

@@ -69,7 +69,7 @@ func findHead(first []row, given []string, names *directory, isTime func(string)
 		if timed && h.data == nil {
 			h.above = first[:at+1+i]
 		}
-		if timed || h.data != nil && beginsWithFigure(r) {
+		if timed || h.data != nil && (isNumber(r.lead()) || clockAlone.MatchString(r.lead())) {
 			h.data = append(h.data, r)
 		}
 	}
@@ -84,15 +84,6 @@ func findHead(first []row, given []string, names *directory, isTime func(string)
 
 func widest(of []row) row {
 	return slices.MaxFunc(of, func(a, b row) int { return len(a.cells) - len(b.cells) })
-}
-
-func beginsWithFigure(r row) bool {
-	for at := range r.cells {
-		if text := r.cell(at); text != "" {
-			return isNumber(text) || clockAlone.MatchString(text)
-		}
-	}
-	return false
 }
 
 // findHeader picks, of the rows that hold no time and have one below them, the
@@ -118,11 +109,8 @@ const knownName = MaxColumns + 1
 func headerScore(r row, names *directory) (score int) {
 	for at := range r.cells {
 		switch text := r.cell(at); {
-		case text == "":
-		case names.knows(text):
-			score += 2 * knownName
-		case isNumber(text):
-		case instantHeaders.has(plainHeader(text)) || valueHeaders.has(plainHeader(text)):
+		case text == "" || isNumber(text) && !names.knows(text):
+		case names.knows(text) || instantHeaders.has(plainHeader(text)) || valueHeaders.has(plainHeader(text)):
 			score += 2 * knownName
 		case nameHeaders.has(plainHeader(text)):
 			score += knownName

@@ -33,7 +33,8 @@ type label struct {
 	cells []int32
 	unit  string
 	// line is that of its first number.
-	line, numbers, zeros int
+	line int
+	valueCounts
 
 	// meaning and conversion are what settle makes of it. elsewhere is set if it is of a place that was not chosen.
 	meaning    meaning
@@ -78,8 +79,8 @@ func (ls *labels) note(at, changes int, unit string) *label {
 func (ls *labels) share() {
 	for _, l := range ls.all {
 		for i, q := range ls.qualifiers {
-			q.cells[l.cells[i]].numbers += l.numbers
-			q.cells[l.cells[i]].zeros += l.zeros
+			c := &q.cells[l.cells[i]]
+			c.valueCounts = valueCounts{c.numbers + l.numbers, c.zeros + l.zeros, c.held + l.held}
 		}
 	}
 }
@@ -111,21 +112,22 @@ func (ls *labels) checkExplained(name string, counted []*label) error {
 	const shown = 3
 	var wordy, coded []error
 	for i, q := range ls.qualifiers {
-		var cells []example
+		var texts []string
+		var lines []int
 		seen, puzzling := map[string]bool{}, false
 		for _, l := range counted {
 			cell := q.cells[l.cells[i]]
-			if key := cmp.Or(Slug(cell.text), cell.text); !seen[key] && cell.meaning < below {
+			if key := cmp.Or(Slug(cell.text), cell.text); !seen[key] && cell.meaning < below && (l.meaning < below || !remarkHints.within(q.slug)) {
 				seen[key], puzzling = true, puzzling || cell.meaning == unknown
-				cells = append(cells, example{cmp.Or(cell.text, emptyCell), l.line})
+				texts, lines = append(texts, cmp.Or(cell.text, emptyCell)), append(lines, l.line)
 			}
 		}
 		switch {
-		case !puzzling || len(cells) < 2:
+		case !puzzling || len(texts) < 2:
 		case q.numbers > 0:
-			coded = append(coded, q.varies(name, cells))
+			coded = append(coded, q.varies(name, texts, lines))
 		default:
-			wordy = append(wordy, q.varies(name, cells))
+			wordy = append(wordy, q.varies(name, texts, lines))
 		}
 	}
 	all := slices.Concat(wordy, coded)
@@ -135,28 +137,20 @@ func (ls *labels) checkExplained(name string, counted []*label) error {
 	return errors.Join(all[:min(len(all), shown)]...)
 }
 
-// varies words the refusal of a series that has these different cells in the column.
-func (q *qualifier) varies(name string, cells []example) error {
-	var texts []string
-	for _, cell := range cells {
-		texts = append(texts, cell.text)
-	}
-	key, usual := q.key(), cells[0].text
+// varies words the refusal of a series that has these different texts in the column, first on these lines.
+func (q *qualifier) varies(name string, texts []string, lines []int) error {
+	key, usual := q.key(), texts[0]
 	keep := fmt.Sprintf("--keep %q (in the config, files: {keep: {%q: %q}})", key+"="+usual, key, usual)
 	if q.role == RolePlace {
 		return fmt.Errorf("line %d: %s is from %q here and from %q on line %d: choose one by setting its column to a name like %q, or with %s",
-			cells[1].line, name, texts[1], usual, cells[0].line, texts[1]+" "+name, keep)
+			lines[1], name, texts[1], usual, lines[0], texts[1]+" "+name, keep)
 	}
-	label := q.String()
-	if q.header != "" {
-		label = "column " + label
-	}
-	sensor := ""
+	label, sensor := "column "+strings.TrimPrefix(q.String(), "column "), ""
 	if q.doubted {
 		sensor = "; if it is one more sensor, give it the role value"
 	}
 	return fmt.Errorf("line %d: the rows of %s differ in %s, which has %s, and it is not clear what that means: keep the rows that you want with %s, "+
-		"or, if the column has no bearing, say so with --role %q (files: {roles: {%q: ignore}})%s", cells[1].line, name, label, quoteList(texts), keep, key+"=ignore", key, sensor)
+		"or, if the column has no bearing, say so with --role %q (files: {roles: {%q: ignore}})%s", lines[1], name, label, quoteList(texts), keep, key+"=ignore", key, sensor)
 }
 
 // unitSource is a unit, and where it was stated.

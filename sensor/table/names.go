@@ -1,9 +1,9 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -22,12 +22,7 @@ type wanted struct {
 	optional bool
 }
 
-func (w wanted) label() string {
-	if w.column == "" {
-		return w.name
-	}
-	return w.column
-}
+func (w wanted) label() string { return cmp.Or(w.column, w.name) }
 
 func (w wanted) String() string {
 	if w.column == "" || w.column == w.name {
@@ -127,7 +122,7 @@ func quoteList(texts []string) string {
 		quoted = append(quoted, fmt.Sprintf("%.60q", text))
 	}
 	if len(texts) > shown {
-		return strings.Join(quoted, ", ") + " and " + strconv.Itoa(len(texts)-shown) + " more"
+		quoted[shown-1] += fmt.Sprintf(" and %d more", len(texts)-shown)
 	}
 	return strings.Join(quoted, ", ")
 }

@@ -26,9 +26,7 @@ func isMeasured(value float64) bool { return value < fault }
 type rowSet []uint64
 
 func (s *rowSet) add(at int) {
-	for len(*s) <= at/64 {
-		*s = append(*s, 0)
-	}
+	*s = append(*s, make(rowSet, max(0, at/64+1-len(*s)))...)
 	(*s)[at/64] |= 1 << (at % 64)
 }
 

@@ -53,7 +53,7 @@ const fewCells = 4
 
 // labelsRows reports whether every row has one of a column's few cells, as with places and states.
 func (p patterns) labelsRows(c *column, most int) bool {
-	return !c.sparse && len(c.texts) <= most && 2*len(c.texts) <= c.filled
+	return !c.sparse && len(c.texts) <= most && 2*len(c.texts) <= c.filled+1
 }
 
 // isCoded reports whether a column labels its rows with whole numbers, or with yes and no. A no may be left empty.
@@ -63,6 +63,17 @@ func (p patterns) isCoded(c *column, most int) bool {
 
 // isState tells codes for a state, one of which is 0 or no, from those for places.
 func isState(c *column) bool { return c.all(isFlag) || c.counts["0"] > 0 }
+
+// followsEach reports whether every measurement is followed by a column headed like this one, as with pH, F1, Temp, F2.
+func (p patterns) followsEach(c *column, values columns) bool {
+	stem := func(c *column) string { return strings.TrimRight(c.slug, "_0123456789") }
+	for i, other := range values {
+		if (stem(other) == stem(c)) != (i%2 == 1) || i%2 == 0 && stem(other) != other.slug { // Flow1, P1 is a pump and its flow
+			return false
+		}
+	}
+	return len(values) >= 4 && len(values)%2 == 0
+}
 
 // repeatsTime reports whether a column has a part of each row's time, such as its year.
 func (p patterns) repeatsTime(c *column) bool {

@@ -35,6 +35,10 @@ func TestNumbersAndFlagsThatLabelRows(t *testing.T) {
 		"a flag over a held value":       {"Platnost", "1,1,0,1", "18.4,18.7,18.7,19.5"},
 		"a flag that is seldom set":      {"Chyba", ",,1,", "18.4,18.7,18.7,19.5"},
 		"codes over a held value":        {"Tila", "0,0,2,0", "18.4,18.7,18.7,19.5"},
+		"places along a river":           {"River km", "12.5,12.5,14.2,14.2", "7.9,7.8,7.7,7.9"},
+		"places named after a machine":   {"Aeration basin", "1,1,2,2", "7.9,7.8,7.7,7.9"},
+		"two places in three rows":       {"Loc", "1,1,2", "7.9,7.8,7.7"},
+		"a probe's own state":            {"Cal", "0,0,1,0", "7.9,7.8,7.7,7.9"},
 		"a footnote":                     {"x", ",,*,", "18.4,18.7,18.7,19.5"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -46,6 +50,28 @@ func TestNumbersAndFlagsThatLabelRows(t *testing.T) {
 	}
 }
 
+func TestASwitchIsASensorUnlessTheReadingsStickWithIt(t *testing.T) {
+	for flows, refused := range map[string]bool{"7.1 7.3 7.2": false, "0 0 0": true, "299.5 299.5 299.5": true} {
+		content := []byte("time,flow,Bypass\n")
+		for i := range headerRows {
+			content = fmt.Appendf(content, "%d,%d.5,0\n", march.Unix()+int64(i), i)
+		}
+		for i, flow := range strings.Fields(flows) {
+			content = fmt.Appendf(content, "%d,%s,1\n", march.Unix()+int64(headerRows+i), flow)
+		}
+		if _, _, err := (Reader{Plant: plant}).Readings(t.Context(), text(string(content))); refused != (err != nil) {
+			t.Errorf("with %s: %v", flows, err)
+		}
+	}
+}
+
+func TestAFlagAfterEachValueIsNoTag(t *testing.T) {
+	columns := []string{"7.9,7.8,7.7,7.9", "0,0,1,0", "14.2,14.3,14.5,14.1", "0,0,0,0"}
+	_, _, err := Reader{Plant: plant}.Readings(t.Context(), daily("time;flow;F1;Temp;F2", columns...))
+	wantError(t, err, "F1", "--keep")
+	readings(t, Settings{}, daily("time;flow;P1;Flow2;P2", columns...))
+}
+
 func TestAmongManySwitchesOnlyAValuesOwnFlagIsDoubted(t *testing.T) {
 	const flows, flags = "18.4,18.7,18.7,19.5", "1,1,0,1"
 	got, _ := readings(t, Settings{}, daily("time;flow;Gate;Screen;Press;Scraper", flows, flags, flags, flags, flags))
@@ -55,7 +81,7 @@ func TestAmongManySwitchesOnlyAValuesOwnFlagIsDoubted(t *testing.T) {
 }
 
 func TestAColumnThatIsSteadyInTheHeadIsJudgedByTheRest(t *testing.T) {
-	for later, refused := range map[string]bool{"2": true, "0": true, "1.5": false, "2 3 4 5 6": true, "2 3 4 5 6 7 8 9 10 11 12 13": false, "Bad": false} {
+	for later, refused := range map[string]bool{"2": true, "0": false, "1.5": false, "2 3 4 5 6": true, "2 3 4 5 6 7 8 9 10 11 12 13": false, "Bad": false} {
 		content, cells := []byte("time,x,flow\n"), slices.Concat(slices.Repeat([]string{"1"}, headerRows), strings.Fields(later))
 		for i, cell := range cells {
 			content = fmt.Appendf(content, "%d,%s,%d.5\n", march.Unix()+int64(i), cell, i)
@@ -77,7 +103,7 @@ func TestASurveyDoesNotTakePlacesForAnInput(t *testing.T) {
 }
 
 func TestADoubtedColumnMayBeSaidToBeASensor(t *testing.T) {
-	const header, flows, flags = "time;flow;Bypass", "7.9,7.8,7.7,7.9", "0,0,1,0"
+	const header, flows, flags = "time;flow;Bypass", "7.9,7.8,7.8,7.9", "0,0,1,0"
 	_, _, err := Reader{}.SurveyReadings(t.Context(), daily(header, flows, flags))
 	wantError(t, err, "Bypass=ignore", "the role value")
 	found, _, err := Reader{Settings: Settings{Roles: map[string]Role{"Bypass": RoleValue}}}.SurveyReadings(t.Context(), daily(header, flows, flags))
@@ -109,7 +135,7 @@ func TestPartsOfTheDateAreNoPlaces(t *testing.T) {
 func TestOtherSensorsAndRemarksDoNoHarm(t *testing.T) {
 	for header, cells := range map[string]string{
 		"Pumpe": "1,1,0,1", "P101": "True,True,False,True", "Schnecke": "Ein,Ein,Aus,Ein", "Mode": "Auto,Hand,Auto,Auto", "Shift": "A,B,A,B",
-		"Temp": "14,15,15,14", "flow setpoint": "18,18,1,18", "Comment": ",Fault cleared,calibration,",
+		"Temp": "14,15,15,14", "DO Set Point": "2,2,3,3", "Gate": "Open,Closed,Moving,Open", "flow setpoint": "18,18,1,18", "Comment": ",Fault cleared,calibration,",
 	} {
 		t.Run(header, func(t *testing.T) {
 			got, _ := readings(t, Settings{}, daily("time;flow;"+header, "18.4,18.7,0,19.5", cells))
@@ -128,8 +154,12 @@ func TestOnePlaceAfterAnotherIsRefused(t *testing.T) {
 }
 
 func TestAWordThatComesOnlyWithZerosIsAFault(t *testing.T) {
-	got, _ := readings(t, Settings{}, daily("time;tag;value;Laatu", "flow,flow,flow", "5,0,7", "Hyvä,Huono,Hyvä"))
-	wantEqual(t, got, "Mar1T00:00=5 Mar3T00:00=7\n")
+	for header, cells := range map[string]string{
+		"Laatu": "Hyvä,Huono,Hyvä", "Status": ",E,", "Comment": ",Comm Fail,", "Sample count": "60,0,60", "Quality flag": "false,true,false",
+	} {
+		got, _ := readings(t, Settings{}, daily("time;tag;value;Marker;"+header, "flow,flow,flow", "5,0,7", "B,,", cells))
+		wantEqual(t, header+got, header+"Mar1T00:00=5 Mar3T00:00=7\n")
+	}
 }
 
 func TestWhatALongLabFileSaysOfItsRows(t *testing.T) {
@@ -137,23 +167,37 @@ func TestWhatALongLabFileSaysOfItsRows(t *testing.T) {
 		labs, _, err := Reader{Plant: plant}.Labs(t.Context(), daily("Date;Test;Result;"+header, "COD,COD,COD,COD,COD", "12,3,11,60,13", cells))
 		var values []string
 		for _, l := range labs {
-			values = append(values, fmt.Sprintf("%s%g", l.Bound, l.Value))
+			if !slices.ContainsFunc(labs, func(r sensor.Lab) bool { return r.Action == sensor.Void && r.SampledAt.Equal(l.SampledAt) }) {
+				values = append(values, fmt.Sprintf("%s%g", l.Bound, l.Value))
+			}
 		}
 		return values, err
 	}
 	for header, cells := range map[string]string{"Notes": ",Below detection limit,,,", "Remarque": ",Non détecté,,,", "x": ",U,,,", "NonDetect": "0,1,0,0,0",
+		"Operator": "EQ,LE,EQ,EQ,EQ", "<LOD": "N,Y,N,N,N", "QualityBelowLOQ": "false,true,false,false,false", "Bemerkung": ",unter BG,,,",
+		"Libellé":          "Résultat > seuil de quantification et < saturation,Résultat < au seuil de quantification,,,",
 		"Remarque analyse": ",Résultat < seuil de quantification,,,"} {
 		if got, err := read(header, cells); fmt.Sprint(got) != "[12 <3 11 60 13]" {
 			t.Errorf("%s: got %v, %v", header, got, err)
 		}
 	}
-	if got, err := read("Comment", ",,,Above permit limit,"); fmt.Sprint(got) != "[12 3 11 60 13]" {
-		t.Errorf("a breach of the permit is no bound: got %v, %v", got, err)
+	for header, cells := range map[string]string{"Comment": ",,,Above permit limit,", "Notes": ",Bad weather,,,", "Analyst": "JS,LT,JS,JS,JS"} {
+		if got, err := read(header, cells); fmt.Sprint(got) != "[12 3 11 60 13]" {
+			t.Errorf("%s has no bearing: got %v, %v", header, got, err)
+		}
+	}
+	for header, cells := range map[string]string{
+		"sample_type_code": "N,FB,N,MS1,N", "Batch QC type": "Regular,Method blank,Regular,Laboratory Control Sample,Regular",
+		"Qualifier": ",R,J,R,", "QA": "Passed,Failed,Passed,Failed,Passed", "Review": "Authorised,Superseded,Authorised,Excluded,Authorised",
+	} {
+		if got, err := read(header, cells); fmt.Sprint(got) != "[12 11 13]" {
+			t.Errorf("%s leaves two out: got %v, %v", header, got, err)
+		}
 	}
 	for header, cells := range map[string]string{
 		"Notes": ",the second run came out below the detection limit,,,", "Remarks": ",below our limit,,,", "Note": ",Sample was discarded,,,", "SP": "10,20,30,10,40",
-		"Comments": ",Blank was below detection limit,,,",
-		"Comment":  ",field blank,,,", "Sample ID": "S-11,BLANK-1,S-12,SPIKE-1,S-13", "Kohde": "1,2,3,1,2", "Site name": "P1,P2,P3,P4,P5",
+		"Comments": ",Blank was below detection limit,,,", "Remark code": ",K,,,", "Remark": ",Failed QC,,,", "Pond": "N,FB,N,MS,N",
+		"Comment": ",field blank,,,", "Sample ID": "S-11,BLANK-1,S-12,SPIKE-1,S-13", "Kohde": "1,2,3,1,2", "Site name": "P1,P2,P3,P4,P5",
 	} {
 		_, err := read(header, cells)
 		wantError(t, err, header, "--keep")
@@ -191,4 +235,6 @@ func TestASurveyKeepsANameThatEndsInItsUnit(t *testing.T) {
 func TestAUnitOfThePlantIsAPlace(t *testing.T) {
 	_, _, err := Reader{Plant: plant}.Labs(t.Context(), daily("Date;Unit;Test;Result;UOM", "North,South", "COD,COD", "60,600", "mg/L,mg/L"))
 	wantError(t, err, `"North", "South"`)
+	_, _, err = Reader{Plant: plant}.Readings(t.Context(), daily("time;unit;tag;value", "A,B", "flow,flow", "6,7"))
+	wantError(t, err, `"A", "B"`)
 }

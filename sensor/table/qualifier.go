@@ -24,9 +24,11 @@ type qualifier struct {
 type cellUse struct {
 	example
 	meaning meaning
-	// numbers counts the values that came with it, and zeros those of them that were 0.
-	numbers, zeros int
+	valueCounts
 }
+
+// valueCounts tells how many numbers came with a cell, how many of them were 0, and how many others repeated the one before.
+type valueCounts struct{ numbers, zeros, held int }
 
 // maxQualifierCells bounds a qualifier's memory. Any further text counts as the last.
 const maxQualifierCells = 10_000
@@ -64,42 +66,51 @@ func (q *qualifier) settle(long, labs bool) {
 	for _, cell := range q.cells {
 		codes.Judge(cell.text) // what shows the kind of code may come last
 	}
+	usual := slices.MaxFunc(q.cells, func(a, b cellUse) int { return a.numbers - b.numbers })
+	q.isSeries = q.isSeries || q.maybeSwitch && q.isSwitch(usual.valueCounts)
+	role := q.role
 	for i := range q.cells {
 		cell := &q.cells[i]
 		switch {
 		case i == maxQualifierCells:
-		case cell.text == "" || q.isSeries || q.role == RoleUnit || q.maybeSeries && q.filled == 0 && standsForValue(cell.text) && !isFault(cell.text):
+		case cell.text == "" || q.isSeries || role == RoleUnit || q.maybeSeries && q.filled == 0 && standsForValue(cell.text) && !isFault(cell.text):
 			cell.meaning = sound
-		case q.role == RolePlace || q.role == unexplained || q.doubted:
+		case role == RolePlace || role == unexplained || q.doubted:
 		case isFlag(cell.text) && q.flagMeaning(cell.text) != unknown:
 			cell.meaning = q.flagMeaning(cell.text)
-		case q.role == RoleQuality || q.role == RoleStatus:
+		case isFlag(cell.text) && strings.Contains(q.slug, "flag"): // true may mean that it is raised
+		case !labs && isInitial(cell.text) && meaningOf(cell.text) == sound: // a laboratory's estimate is a historian's error
+		case role == RoleKind && meaningOf(cell.text) == unknown && controlCodes.MatchString(cell.text):
+			cell.meaning = control
+		case labs && cell.text == "R" && strings.Contains(q.slug, "qualifier"):
+			cell.meaning = faulty
+		case role == RoleQuality || role == RoleStatus:
 			judged := map[notation.Quality]meaning{notation.GoodQuality: sound, notation.BadQuality: faulty}[codes.Judge(cell.text)]
 			cell.meaning = cmp.Or(meaningOf(cell.text), judged)
 		default:
 			cell.meaning = meaningOf(cell.text)
 		}
-	}
-	// In a wide table such a column may be a pump's, and a lab writes 0 for what it did not find.
-	if q.role == RoleQuality || q.role == RoleStatus || q.role == unexplained && long && !labs {
-		q.findFailureCodes()
-	}
-	// What a setting keeps belongs together, although a bad quality stays bad.
-	for i := range q.cells {
-		if cell := &q.cells[i]; q.keep != nil && (cell.meaning == unknown || cell.meaning == control) {
+		// In a wide table such a column may be a pump's, and a lab writes 0 for what it did not find.
+		if cell.meaning == unknown && cell.marksZeros(usual.valueCounts) && (role == RoleQuality || role == RoleStatus || role == unexplained && long && !labs) {
+			cell.meaning, q.role = faulty, cmp.Or(role, RoleQuality)
+		}
+		// What a setting keeps belongs together, although a bad quality stays bad.
+		if q.keep != nil && (cell.meaning == unknown || cell.meaning == control) {
 			cell.meaning = sound
 		}
 	}
 }
 
-// findFailureCodes recognises, in any language, the code of a broken link: it is
+// isSwitch reports whether its cells are states, under each of which the readings go on as usual.
+func (q *qualifier) isSwitch(usual valueCounts) bool {
+	return (q.index["0"] > 0 || !slices.ContainsFunc(q.cells[1:], func(c cellUse) bool { return !isFlag(c.text) })) &&
+		!slices.ContainsFunc(q.cells, func(c cellUse) bool {
+			return c.marksZeros(usual) || c.held > 0 && 5*c.held >= 4*c.numbers && 3*usual.held < usual.numbers
+		})
+}
+
+// marksZeros recognises, in any language, the code of a broken link: it is
 // rarer than the usual one, and unlike that it only ever comes with a 0.
-func (q *qualifier) findFailureCodes() {
-	usual := slices.MaxFunc(q.cells, func(a, b cellUse) int { return a.numbers - b.numbers })
-	for i := range q.cells {
-		cell := &q.cells[i]
-		if cell.meaning == unknown && cell.zeros > 0 && cell.zeros == cell.numbers && cell.numbers < usual.numbers && 10*usual.zeros < usual.numbers {
-			cell.meaning, q.role = faulty, cmp.Or(q.role, RoleQuality)
-		}
-	}
+func (c valueCounts) marksZeros(usual valueCounts) bool {
+	return c.zeros > 0 && c.zeros == c.numbers && c.numbers < usual.numbers && 10*usual.zeros < usual.numbers
 }

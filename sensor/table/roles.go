@@ -34,12 +34,10 @@ func (f roleFinder) assign() error {
 	place := f.columns.the(RolePlace)
 	guessed := f.columns.with(unexplained)
 	for _, c := range guessed {
-		if c.role = f.roleOf(c); c.role == RolePlace && place == nil {
-			place = c
-		} else if c.role == RolePlace {
-			c.role = unexplained // names can choose by one place only
-		}
+		c.role = f.roleOf(c)
 	}
+	place = cmp.Or(place, guessed.the(RolePlace))
+	guessed.with(RolePlace).where(func(c *column) bool { return c != place }).give(unexplained) // names can choose by one place only
 	if !f.long() {
 		f.doubtCodes(guessed.with(RoleValue))
 		f.findSubjects()
@@ -56,10 +54,7 @@ func (f roleFinder) findNameAndValue() error {
 	if name == nil && (value == nil || value.wanted) && f.columns.first(func(c *column) bool { return c.wanted }) != nil {
 		return nil
 	}
-	if name == nil {
-		name = f.findName(value)
-	}
-	if name == nil {
+	if name = cmp.Or(name, f.findName(value)); name == nil {
 		return nil
 	}
 	if f.name = name; value == nil {
@@ -136,14 +131,14 @@ func (f roleFinder) roleOf(c *column) Role {
 		return RoleValue
 	case c.header == "review" && f.sampled.date.header == "sampled_at" && !c.some(notation.Withdraws):
 		return roleReview
-	case isUnit(c) && (c.filled == 0 || c.most(notation.LikeUnit) || !f.statesUnits): // beside real ones, a Unit is a part of the plant
+	case isUnit(c) && (c.filled == 0 || c.most(notation.LikeUnit) || !f.statesUnits && !c.all(isInitial)): // beside real ones, a Unit is a part of the plant
 		return RoleUnit
+	case c.all(isFlag) && c.flagMeaning("1") != unknown && !c.asksIfSound() && (f.long() || f.labs):
+		return RoleBound
 	case f.isQuality(c):
 		return RoleQuality
 	case c.all(isFlag) && c.asksIfSound() && (f.long() || f.labs):
 		return RoleStatus
-	case c.all(isFlag) && c.flagMeaning("1") != unknown && (f.long() || f.labs):
-		return RoleBound
 	case placeHeaders.has(c.slug) || c.header == "_measurement" || c.most(isPlace) && !c.all(isKnown): // the second is InfluxDB's
 		return RolePlace
 	case idHeaders.has(c.slug):
@@ -158,7 +153,8 @@ func (f roleFinder) roleOf(c *column) Role {
 
 // isSensor reports whether a header shows a column to be a measurement or a machine's state. A pump stops a flow too.
 func (f roleFinder) isSensor(c *column) bool {
-	return f.head.unitOf(c.at) != "" || machineHints.within(c.slug) || coarseHints.within(c.slug) && !c.all(isFlag)
+	vessel := listOf("basin tank lane line train").has(c.slug[strings.LastIndex(c.slug, "_")+1:]) // as in Aeration basin
+	return f.head.unitOf(c.at) != "" || machineHints.within(c.slug) && !vessel || coarseHints.within(c.slug) && !c.all(isFlag)
 }
 
 // sortsValues reports whether a column of a wide table, which would pass for one more
@@ -189,12 +185,12 @@ func (f roleFinder) doubtCodes(guessed columns) {
 		if leads && !f.labs {
 			most = maxCodes
 		}
-		if c.wanted || !f.isCoded(c, most) || f.isSensor(c) || asideHints.within(c.slug) {
-			continue
-		}
 		switch {
+		case c.wanted || !f.isCoded(c, most) || f.isSensor(c) || asideHints.within(c.slug):
 		case wanted.first(c.names) != nil: // its flag, or else its setpoint
 			c.doubted = isState(c)
+		case isState(c) && f.followsEach(c, values):
+			c.doubted, c.subject = true, f.columns.at(c.at-1)
 		case hasDigit(c.slug) || f.repeatsTime(c): // a tag such as P101, or the month
 		case leads:
 			c.doubted = true
@@ -203,7 +199,8 @@ func (f roleFinder) doubtCodes(guessed columns) {
 		}
 	}
 	for _, c := range unsure {
-		c.doubted = len(headers) <= mostLabels
+		c.doubted, c.maybeSwitch = len(headers) <= mostLabels, !f.labs && !c.asksIfSound() && !serviceHints.within(c.slug) &&
+			(c.all(isFlag) || measured == nil || c.at > measured.at)
 	}
 }
 
@@ -267,12 +264,12 @@ func (f roleFinder) roleOfNumbers(c *column) Role {
 	}
 	fewCodes := c.all(isCode) && len(c.texts) <= maxCodes
 	switch numbersRows := f.long() && f.namesRows(c) || len(c.texts) == c.filled && countsUp(c); {
-	case fewCodes && placeHints.within(c.slug),
+	case fewCodes && placeHints.within(c.slug) && !coarseHints.within(c.slug), positionHints.within(c.slug) && f.labelsRows(c, maxCodes),
 		fewCodes && !numbersRows && (statusHeaders.has(c.slug) && c.slug != "q" || numberHints.within(c.slug) || c.all(isPadded)):
 		return unexplained
 	case !f.long():
 		return RoleValue
-	case asideHints.within(c.slug) && !c.all(isFlag) || len(c.texts) > maxCodes || numbersRows || slices.Equal(c.texts, f.value.texts),
+	case asideHints.within(c.slug) && !c.all(isFlag) && (f.labs || !isState(c)) || len(c.texts) > maxCodes || numbersRows || slices.Equal(c.texts, f.value.texts),
 		!c.all(isCode) && len(c.texts) > 2 && 3*len(c.texts) > 2*c.filled:
 		return RoleIgnore
 	}
@@ -282,28 +279,32 @@ func (f roleFinder) roleOfNumbers(c *column) Role {
 func (f roleFinder) roleOfWords(c *column) Role {
 	var has [above + 1]bool
 	for _, text := range c.texts {
-		if len(text) == 1 && isLetter(text[0]) && (!c.sparse || !f.labs) {
+		if isInitial(text) && (!c.sparse || !f.labs) {
 			has[unknown] = true // in every row, U and D may as well be upstream and downstream
 		} else {
 			has[meaningOf(text)] = true
 		}
 	}
+	if personHints.within(c.slug) && has[unknown] && !c.some(isSign) {
+		has[below], has[above] = false, false // LT and ND are initials too
+	}
 	isPhrase := func(text string) bool { return strings.Contains(text, " ") }
 	remark := remarkHints.within(c.slug) || !f.labs && !f.long() && len(c.texts) > 2 && 4*c.filled < len(f.rows) && c.most(isPhrase) && !c.all(isFault)
+	coded := (f.labs || f.long()) && has[unknown] && c.all(abbreviation.MatchString)
 	status := statusHeaders.has(c.slug) || strings.Contains(c.slug, "status") || qualityHints.within(c.slug)
 	bound := boundHints.within(c.slug) && !asideHints.within(c.slug) || f.labs && (c.slug == "flag" || strings.HasSuffix(c.slug, "_flag"))
 	// In a wide table, words such as Bad and "not detected" may be all that another sensor or analysis has to say.
 	ownSeries := !f.long() && !statusHeaders.has(c.slug) && !bound && !remark && !c.some(isSign)
 	switch {
-	case remark && !c.some(f.isVerdict):
+	case remark && !c.some(f.isVerdict) && !coded:
 		return RoleIgnore
-	case remark && (has[control] || (has[below] || has[above]) && (!f.long() && f.numeric > 1 || c.some(isSentence))), c.all(isMark):
+	case remark && (has[control] || f.labs && has[faulty] && !c.some(notation.Withdraws) || (has[below] || has[above]) && (!f.long() && f.numeric > 1 || c.some(isSentence) && !has[sound])), c.all(isMark):
 		return unexplained // it may be about another sample or analysis
 	case f.labs && !status && !bound && c.all(func(text string) bool { return isFlag(text) && fold(text) != "true" && fold(text) != "false" }):
 		return unexplained // a person's yes or no may be about the result
 	case ownSeries && c.all(isFault) && 2*c.filled < len(f.rows) && !c.some(notation.Withdraws):
 		return RoleQuality
-	case ownSeries && (c.all(standsForValue) || (has[below] || has[above]) && (f.head.unitOf(c.at) != "" || !has[sound] && !has[unknown] && !c.sparse)):
+	case ownSeries && (c.all(standsForValue) || c.most(isSwitch) || (has[below] || has[above]) && (f.head.unitOf(c.at) != "" || !has[sound] && !has[unknown] && !c.sparse)):
 		return RoleValue
 	case ownSeries && (has[below] || has[above]) && !has[sound] && f.numeric > 1:
 		return unexplained
@@ -311,11 +312,12 @@ func (f roleFinder) roleOfWords(c *column) Role {
 		return RoleBound
 	case c.some(notation.Withdraws) || f.labs && status:
 		return RoleStatus
-	case has[control] && !asideHints.within(c.slug) || c.all(isSampleKind):
+	case has[control] && !asideHints.within(c.slug) || c.all(isSampleKind),
+		kindHints.within(c.slug) && (has[control] || c.some(controlCodes.MatchString) && !c.all(controlCodes.MatchString)):
 		return RoleKind
 	case has[sound] && (has[faulty] || !has[unknown]) || has[faulty] && !has[unknown] || status && (f.long() || statusHeaders.has(c.slug) && has[sound]):
 		return RoleQuality // one word alone is not enough: Bad Ems is a town
-	case placeHints.within(c.slug), numberHints.within(c.slug) && !f.namesRows(c):
+	case remark, placeHints.within(c.slug), numberHints.within(c.slug) && !f.namesRows(c):
 	case asideHints.within(c.slug) || c.all(func(text string) bool { return weekdays.has(Slug(text)) }) && len(c.texts) > 2 || f.namesRows(c):
 		return RoleIgnore
 	}
@@ -325,10 +327,11 @@ func (f roleFinder) roleOfWords(c *column) Role {
 // isVerdict reports whether a remark is one that a column of statuses or bounds would have.
 func (f roleFinder) isVerdict(remark string) bool {
 	if !f.labs {
-		return notation.Withdraws(remark) || strings.HasPrefix(remark, "Bad") && !strings.Contains(remark, " ")
+		return notation.Withdraws(remark) || f.long() && isFault(remark) || strings.HasPrefix(remark, "Bad") && !strings.Contains(remark, " ")
 	}
 	slug, meaning := Slug(remark), meaningOf(remark)
 	return notation.Withdraws(remark) || slices.ContainsFunc(strings.Split(slug, "_"), notation.Withdraws) ||
+		meaning == faulty && (!strings.Contains(slug, "_") || controlWords.within(slug)) || // Suspect or Failed QC, but not Bad weather
 		meaning >= below || belowWords.within(slug) && limitHints.within(slug) || meaning == control && !isSentence(remark)
 }
 
@@ -338,11 +341,9 @@ func isSentence(text string) bool { return strings.Count(Slug(text), "_") >= 5 }
 func namesPlaces(c *column) bool {
 	seen := map[string]bool{}
 	for _, text := range c.texts {
-		for word := range strings.FieldsFuncSeq(fold(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
-			if placeWords.has(word) {
-				seen[word] = true
-				break
-			}
+		words := strings.FieldsFunc(fold(text), func(r rune) bool { return !unicode.IsLetter(r) })
+		if at := slices.IndexFunc(words, placeWords.has); at >= 0 {
+			seen[words[at]] = true
 		}
 	}
 	return len(seen) > 1

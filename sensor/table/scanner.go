@@ -87,10 +87,8 @@ func (sc *scanner) scan(r *row) (timed bool, err error) {
 		}
 		sc.lastTime, sc.lastToken = text, token
 	}
-	if sc.caption != "" {
-		if err := sc.checkCaption(isPlace(sc.caption)); err != nil {
-			return false, err
-		}
+	if err := sc.checkCaption(sc.caption != "" && isPlace(sc.caption)); err != nil {
+		return false, err
 	}
 	switch {
 	case !kept:

@@ -61,6 +61,8 @@ func (s *series) add(r *row, changes int, unit string, labs bool) (bound sensor.
 		}
 		if value == 0 {
 			l.zeros++
+		} else if n := len(s.values); n > 1 && value == s.values[n-2] {
+			l.held++
 		}
 	}
 	return bound

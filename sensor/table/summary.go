@@ -74,11 +74,7 @@ func (c *ColumnSummary) count(at int64, value float64) {
 		c.first, c.last, c.Min, c.Max = at, at, value, value
 	}
 	c.first, c.last = min(c.first, at), max(c.last, at)
-	if value < c.Min {
-		c.Min = value
-	} else if value > c.Max {
-		c.Max = value
-	}
+	c.Min, c.Max = min(c.Min, value), max(c.Max, value)
 	c.Values++
 	c.Sum += value
 }

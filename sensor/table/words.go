@@ -53,42 +53,50 @@ var (
 	zoneHints     = listOf(`zone _tz_ utc gmt offset`)
 	nameHints     = listOf(`characteristic parameter analyte tagname`)
 	valueHints    = listOf(`value result wert valor valeur ergebnis résultat`)
-	qualityHints  = listOf(`qualit calidad qualidade kwaliteit`)
+	qualityHints  = listOf(notation.QualityHints)
 	boundHints    = listOf(`qualifier _sign_ detect censor`)
 	// A yes or a 1 under these headers means a sound value, a faulty one, and one below the detection limit.
-	soundHints      = listOf(`_valid _válid _gültig _gueltig _geldig _good_ isgood isvalid _ok_ _approved _accepted _reportable`)
-	faultHints      = listOf(`_invalid _ungültig _questionable _bad_ isbad _rejected _void _excluded _deleted`)
-	undetectedHints = listOf(`non_detect nondetect not_detect undetect censor _below`)
+	soundHints      = listOf(notation.SoundHints)
+	faultHints      = listOf(notation.FaultHints)
+	undetectedHints = listOf(`non_detect nondetect not_detect undetect censor below`)
 	// placeHints mark numbers that are names, and numberHints those that are unless they count rows.
 	placeHints  = listOf(`site station location _point_ _place_ stelle standort _lieu_ _punto_ outfall serial device`)
 	numberHints = listOf(`_id_ _no_ _nr_ _code_`)
+	// positionHints mark places that may be decimal numbers.
+	positionHints = listOf(`_km_ _mile_ chainage latitude longitude easting northing`)
+	kindHints     = listOf(`type _typ_ _tipo_ _kind_ _class categor purpose soort _qc_ _qa_ qaqc probenart`)
 	// machineHints mark the state of something that is switched, or how many of them run.
 	machineHints = listOf(`pump pomp bomba blower gebläse aerat mixer motor valve ventil dosing _run _on_ _open _in_service`)
+	// serviceHints mark the state of a probe, which is no switch of the plant's.
+	serviceHints = listOf(`_cal_ calib kalib _hold_ _maint wartung`)
 	// coarseHints mark what is often set or measured in a few whole numbers.
-	coarseHints = listOf(`setpoint _sp_ sollwert _temp_ températ temperat _rain_ rainfall _bod _tss_ coli`)
+	coarseHints = listOf(`setpoint set_point _sp_ sollwert _temp_ températ temperat _rain_ rainfall _bod _tss_ coli`)
 	remarkHints = listOf(`comment remark _note_ _notes_ bemerk kommentar observa opmerking remarque`)
+	personHints = listOf(`analyst technician _operator_ _by_ initials _user`)
 	// asideHints mark what tells about a value without changing its meaning.
-	asideHints = listOf(`analyst technician _operator_ _by_ initials _user method batch weekday _week_ _month_ _shift_ _weather_ limit _mdl_ _lod_ _loq_ _rl_
-		dilution uncertainty _min_ _max_ minimum maximum _count_`)
+	asideHints = append(listOf(`method batch weekday _week_ _month_ _shift_ _weather_ limit _mdl_ _lod_ _loq_ _rl_
+		dilution uncertainty _min_ _max_ minimum maximum _count_ _marker_`), personHints...)
 )
 
 // Words in cells.
 var (
 	placeWords   = listOf(`influent effluent inf eff inlet outlet inflow outflow raw final zulauf ablauf entrada salida afluente efluente`)
 	controlWords = listOf(`blank _blanc blindw blindp _bianco_ _branco_ spike aufstock _qc_ _qa_ quality_control qualitätskontroll contrôle_qualité
-		control_de_calidad _kontrol fortific _ajout _crm_ _lcs_ _msd_ duplica replicate calibra kalibr reference_material`)
+		control_de_calidad _kontrol fortifi _ajout _crm_ _lcs_ _msd_ duplica replicate calibra kalibr reference_material`)
+	// controlCodes mean quality control only among kinds of sample.
+	controlCodes = regexp.MustCompile(`(?i)^([eflmt]b|ms|[fs]d|dup|rep|blk|spk|l[fr]b|[ci]c[bv])\d?$|control|ctrl|check|rinsate|proficiency|patrón`)
 	// sampleWords are all the words of an ordinary sample's kind.
-	sampleWords     = listOf(`sample routine regular normal grab composite 24 24h h hr hour field stichprobe mischprobe routineprobe`)
+	sampleWords     = listOf(`sample routine regular normal grab composite 24 24h h hr hour field flow time weighted without parents stichprobe mischprobe routineprobe`)
 	undetectedWords = listOf(`not_detect non_detect nondetect undetect no_detect non_détect nicht_nachw nicht_nachg non_rileva niet_aan não_detect`)
-	belowCodes      = listOf(`u uj nd n_d bdl bql lt n_n less_than`)
-	aboveCodes      = listOf(`gt tntc greater_than`)
+	belowCodes      = listOf(`u uj nd n_d bdl bql lt le n_n less_than`)
+	aboveCodes      = listOf(`gt ge tntc greater_than`)
 	// Alone, below and above may be places on a river, and a limit may be the permit's: they make a bound with one of limitWords.
-	belowWords = listOf(`below less_than unter kleiner inférieur inferior debajo`)
+	belowWords = listOf(`below less_than unter _onder_ kleiner inférieur inferior debajo`)
 	aboveWords = listOf(`above greater_than over über oberhalb supérieur superior`)
-	limitWords = listOf(`range detec détect rileva uantif reporting nachweis bestimmung _dl_ _mdl_ _lod_ _loq_ _lq_ _ld_ _rl_`)
+	limitWords = listOf(`range detec détect rileva uantif reporting nachweis bestimmung rapportage _bg_ _lor_ _dl_ _mdl_ _lod_ _loq_ _lq_ _ld_ _rl_`)
 	limitHints = listOf(`limit límite grenz`)
 	// measuredCodes are laboratories' qualifiers for a value that stands: measured, estimated or diluted.
-	measuredCodes = listOf(`m j e d eq detect detected measured actual estimated`)
+	measuredCodes = listOf(`m j e d eq detect detected measured actual estimated logged`)
 	yesWords      = listOf(`1 true yes y ja oui si sí wahr vrai verdadero vero waar`)
 	noWords       = listOf(`0 false no n nein non falsch faux falso onwaar`)
 	noValueWords  = listOf(`nil nan null na n_a none nd tntc ns absent present auto manual hand local remote standby ` + Slug(xlsx.UnsavedFormula))
@@ -127,6 +135,8 @@ func isNumber(text string) bool {
 
 func isLetter(b byte) bool { return b|0x20-'a' < 26 }
 
+func isInitial(text string) bool { return len(text) == 1 && isLetter(text[0]) }
+
 var codePattern = regexp.MustCompile(`^-?(\d{1,10}(\.0)?|0[xX][[:xdigit:]]+)$`)
 
 func isCode(text string) bool { return codePattern.MatchString(text) }
@@ -136,6 +146,9 @@ func isPadded(text string) bool { return len(text) > 1 && text[0] == '0' && text
 
 // isMark reports whether text is a footnote's sign, such as *.
 func isMark(text string) bool { return strings.Trim(text, "*!?#†") == "" }
+
+// abbreviation is a code such as K or MS.
+var abbreviation = regexp.MustCompile(`^[A-Z]{1,3}$`)
 
 func isDigit(text string) bool { return len(text) == 1 && hasDigit(text) }
 
@@ -159,10 +172,11 @@ func isSampleKind(text string) bool {
 
 // standsForValue reports whether text is what a sensor's or a lab's column holds in place of a number.
 func standsForValue(text string) bool {
-	_, isSwitch := switchWords[fold(text)]
 	bound, _ := notation.CutBound(text)
-	return isSwitch || noValueWords.has(Slug(text)) || Slug(text) == "" && bound == sensor.Exact || isFault(text) && !notation.Withdraws(text)
+	return isSwitch(text) || noValueWords.has(Slug(text)) || Slug(text) == "" && bound == sensor.Exact || isFault(text) && !notation.Withdraws(text)
 }
+
+func isSwitch(text string) bool { return isMeasured(wordValue(text)) }
 
 func isFault(text string) bool {
 	return text != "" && isLetter(text[0]) && new(notation.QualityCodes).Judge(text) == notation.BadQuality
@@ -188,11 +202,13 @@ func meaningOf(text string) meaning {
 		bound = sensor.Exact // markup, or a sentence
 	}
 	switch limit := limitWords.within(slug) && !controlWords.within(slug); {
+	case limit && strings.Contains(text, " < ") && strings.Contains(text, " > "): // within the range of the method
+		return sound
 	case bound == sensor.Below || belowCodes.has(slug) || undetectedWords.within(slug) || limit && (belowWords.within(slug) || strings.Contains(text, " < ")):
 		return below
 	case bound == sensor.Above || aboveCodes.has(slug) || limit && (aboveWords.within(slug) || strings.Contains(text, " > ")) && !strings.Contains(slug, "detect"):
 		return above
-	case slug == "" && (text == "" || text == "=" || text == "-"):
+	case slug == "" && (text == "" || text == "=" || text == "~" || text == "-"):
 		return sound
 	case isFlag(text) || isCode(text):
 		return unknown
