@@ -37,7 +37,7 @@ func withFormulas(t testing.TB, texts ...string) sensor.Settings {
 func complete(d *derive.Inputs, width, hour int, b float64, state sensor.InputState) sensor.Frame {
 	f := sensor.Frame{Time: at(hour), Values: slices.Repeat([]float64{8}, width), States: make([]sensor.InputState, width)}
 	f.States[0], f.Values[1], f.States[1] = sensor.Carried, b, state
-	d.Complete(f)
+	_ = d.Complete(f)
 	return f
 }
 
@@ -97,7 +97,7 @@ func TestALabInputCountsFromItsReport(t *testing.T) {
 		}
 	}
 	down := sensor.Frame{Time: at(50), Values: make([]float64, 4), States: slices.Repeat([]sensor.InputState{sensor.Frozen}, 4)}
-	if live.Complete(down); slices.ContainsFunc(down.States, sensor.InputState.Sound) {
+	if err := live.Complete(down); err != nil || slices.ContainsFunc(down.States, sensor.InputState.Sound) {
 		t.Errorf("with every sensor down, the frame is %v", down)
 	}
 }
@@ -110,7 +110,7 @@ func BenchmarkComplete(b *testing.B) {
 				d.AddLabs(&sensor.Lab{Target: "svi", SampledAt: at(24 * day), ReportedAt: at(24*day + 6), Value: 100})
 			}
 			for f := complete(d, 3+n, 500, 1, sensor.Fresh); b.Loop(); {
-				d.Complete(f)
+				_ = d.Complete(f)
 			}
 		})
 	}
@@ -119,8 +119,8 @@ func BenchmarkComplete(b *testing.B) {
 func TestACrashLeavesTheDerivedInputsMissing(t *testing.T) {
 	slip := &sensor.Formula{Operands: []int{0}, Of: func([]float64) float64 { panic("a slip") }}
 	f := sensor.Frame{Values: []float64{1, 2}, States: make([]sensor.InputState, 2)}
-	derive.New(sensor.Settings{Inputs: []sensor.Input{{Name: "flow"}, {Name: "load", Formula: slip}}}).Complete(f)
-	if f.Values[0] != 1 || !math.IsNaN(f.Values[1]) || f.States[1] != sensor.Missing {
+	crash := derive.New(sensor.Settings{Inputs: []sensor.Input{{Name: "flow"}, {Name: "load", Formula: slip}}}).Complete(f)
+	if crash == nil || f.Values[0] != 1 || !math.IsNaN(f.Values[1]) || f.States[1] != sensor.Missing {
 		t.Errorf("got %+v", f)
 	}
 }
