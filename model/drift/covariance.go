@@ -2,7 +2,6 @@ package drift
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -16,12 +15,13 @@ import (
 func (c *Kernel) covariance(k, slopes []float64, rows *Rows, scaled []float64) {
 	n := len(rows.T)
 	gram(k, 0, rows, c.Distance, scaled)
-	norms, slope := make([]float64, n), make([]float64, n)
+	norms, scratch := make([]float64, n), make([]float64, n)
+	var slope []float64
 	for i, t := range rows.T {
 		if norms[i] = k[i*n+i]; slopes != nil {
 			slope = slopes[i*n:]
 		}
-		c.curve(k[i*n:i*n+i+1], norms, norms[i], rows.T, t, slope)
+		c.curve(k[i*n:i*n+i+1], norms, norms[i], rows.T, t, slope, scratch)
 		k[i*n+i] += c.Noise
 	}
 	if c.Slope != nil {
@@ -32,8 +32,10 @@ func (c *Kernel) covariance(k, slopes []float64, rows *Rows, scaled []float64) {
 // gram sets the lower triangle of k to keep·k + X·diag(weights)·Xᵀ.
 func gram(k []float64, keep float64, rows *Rows, weights, scaled []float64) {
 	n, d := len(rows.T), len(weights)
-	roots := slices.Clone(weights)
-	simd.Sqrt(roots)
+	roots := make([]float64, d)
+	for j, w := range weights {
+		roots[j] = math.Sqrt(w)
+	}
 	for i := range n {
 		floats.MulTo(scaled[i*d:(i+1)*d], rows.Row(i), roots)
 	}
@@ -44,28 +46,21 @@ func gram(k []float64, keep float64, rows *Rows, weights, scaled []float64) {
 // nugget is added to each squared distance. It outweighs rounding, and keeps the rough kernel's slope finite.
 const nugget = 1e-4
 
-// curve turns one point's weighted inner products with the rows into the curved
-// and constant parts of their covariances, in place. In slope it leaves their
-// derivative by the squared distance, divided by -Curved/2.
-func (c *Kernel) curve(products, norms []float64, norm float64, times []float64, t float64, slope []float64) {
-	norms, times, slope = norms[:len(products)], times[:len(products)], slope[:len(products)]
-	amplitude, ageing := c.Curved, c.Ageing
-	for j, p := range products {
-		dt := t - times[j]
-		products[j] = norm + nugget + norms[j] - 2*p + ageing*dt*dt
-	}
-	simd.Sqrt(products)
-	floats.ScaleTo(slope, -1, products)
-	simd.Exp(slope)
+// curve turns one point's weighted inner products with the rows into the curved and constant parts of their
+// covariances, in place. Unless slope is nil, it gets their derivative by the squared distance, divided by -Curved/2.
+func (c *Kernel) curve(products, norms []float64, norm float64, times []float64, t float64, slope, scratch []float64) {
+	decay, rise := scratch[:len(products)], 1.0
+	simd.Distances(products, decay, norms, times, norm+nugget, t, c.Ageing)
+	simd.Exp(decay)
 	if c.Rough {
-		for j, r := range products {
-			products[j], slope[j] = amplitude*slope[j]+level, slope[j]/r
-		}
-		return
+		rise = 0
 	}
-	for j, r := range products {
-		products[j] = amplitude*(1+r)*slope[j] + level
+	if slope != nil && c.Rough {
+		floats.DivTo(slope[:len(products)], decay, products)
+	} else {
+		copy(slope, decay)
 	}
+	simd.Taper(products, decay, c.Curved, rise, level)
 }
 
 // addTime adds the time parts of the covariances of time t with the rows' times.

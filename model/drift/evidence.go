@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
+	"softsensor/model"
 	"softsensor/model/simd"
 )
 
@@ -19,6 +20,7 @@ const blockRows = 300
 type evidence struct {
 	layout
 	blocks []block
+	work   *model.Scratch
 	// Work space for a block: two n×n matrices, a packed triangle and one n×d.
 	k, slopes, fast, scaled []float64
 	// looVariance is the mean leave-one-out variance at the last evaluation.
@@ -34,19 +36,26 @@ type block struct {
 
 func packedRow(m []float64, i int) []float64 { return m[i*(i+1)/2:][:i+1] }
 
+// newEvidence borrows its work space, which the caller returns.
 func newEvidence(v Variant, basis Basis, rows *Rows, y []float64) *evidence {
 	count := (len(y) + blockRows - 1) / blockRows
 	n := (len(y) + count - 1) / count
-	e := &evidence{layout: newLayout(v, rows.Columns), k: make([]float64, n*n), slopes: make([]float64, n*n),
-		fast: make([]float64, n*(n+1)/2), scaled: make([]float64, n*len(rows.Columns))}
+	triangle := n * (n + 1) / 2
+	e := &evidence{layout: newLayout(v, rows.Columns), work: model.Borrow(2*n*n + (1+2*count)*triangle + n*len(rows.Columns))}
+	free := e.work.Values
+	take := func(size int) (part []float64) {
+		part, free = free[:size:size], free[size:]
+		return part
+	}
+	e.k, e.slopes, e.fast, e.scaled = take(n*n), take(n*n), take(triangle), take(n*len(rows.Columns))
 	for i := range count {
-		b := block{Rows: basis.view(rows, i*len(y)/count, (i+1)*len(y)/count, y), apart: make([]float64, 0, n*(n+1)/2)}
+		b := block{Rows: basis.view(rows, i*len(y)/count, (i+1)*len(y)/count, y), apart: take(triangle)[:0]}
 		for i, t := range b.T {
 			for _, earlier := range b.T[:i+1] {
 				b.apart = append(b.apart, math.Abs(t-earlier))
 			}
 		}
-		b.slow = b.fading(make([]float64, len(b.apart)), slowTime)
+		b.slow = b.fading(take(triangle), slowTime)
 		e.blocks = append(e.blocks, b)
 	}
 	return e

@@ -77,7 +77,7 @@ func (p *Process) weigh(x []float64, weights []float64) []float64 {
 func (p *Process) curved(x []float64, t float64) []float64 {
 	weighted := p.weigh(x, p.kernel.Distance)
 	p.rows.products(p.k, weighted)
-	p.kernel.curve(p.k, p.norms, simd.Dot(weighted, x), p.rows.T, t, p.scratch)
+	p.kernel.curve(p.k, p.norms, simd.Dot(weighted, x), p.rows.T, t, nil, p.scratch)
 	return p.k
 }
 

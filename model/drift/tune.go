@@ -42,6 +42,7 @@ func (v Variant) search(ctx context.Context, rows *Rows, previous *Kernel, ifSet
 		basis = newBasis(rows)
 	}
 	e := newEvidence(v, basis, rows, warp.forwardAll(rows.Y))
+	defer e.work.Return()
 	at := &optimize.Location{X: make([]float64, e.size()), Gradient: make([]float64, e.size())}
 	budget := coldBudget
 	if previous != nil && len(previous.Theta) == e.size() {

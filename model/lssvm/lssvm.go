@@ -58,9 +58,10 @@ func (l Learner) Fit(ctx context.Context, data model.Data) (model.Predictor, err
 			return nil, err
 		}
 	}
-	kernel := make([]float64, len(s.Y)*len(s.Y))
-	rbf.Kernel(kernel, s.X, gamma(l.Width))
-	fit, ok := solve(kernel, s.Y, l.Penalty)
+	kernel := model.Borrow(len(s.Y) * len(s.Y))
+	defer kernel.Return()
+	rbf.Kernel(kernel.Values, s.X, gamma(l.Width))
+	fit, ok := solve(kernel.Values, s.Y, l.Penalty)
 	if !ok {
 		return nil, fmt.Errorf("the LSSVM has no solution with width %g and penalty %g", l.Width, l.Penalty)
 	}
@@ -91,7 +92,9 @@ func (l Learner) tune(ctx context.Context, s model.Standard) (Learner, error) {
 	widths := model.Candidates(l.Width, 8*unit, 4*unit, 2*unit, unit)
 	penalties := model.Candidates(l.Penalty, 0.3, 1, 3, 10, 30, 100, 300, 1000)
 	errs, err := model.Parallel(ctx, len(widths), func(w int) ([]float64, error) {
-		kernel, work := make([]float64, n*n), make([]float64, n*n)
+		space := model.Borrow(2 * n * n)
+		defer space.Return()
+		kernel, work := space.Values[:n*n], space.Values[n*n:]
 		rbf.Kernel(kernel, s.X, gamma(widths[w]))
 		errs := make([]float64, len(penalties))
 		for p, penalty := range penalties {

@@ -33,11 +33,19 @@ func expPrefix(x []float64) int {
 	return len(x) &^ 3
 }
 
-func sqrtPrefix(x []float64) int {
+func distancesPrefix(x, negated, norms, times []float64, norm, t, weight float64) int {
 	if !accelerated {
 		return 0
 	}
-	sqrt4(x)
+	distances4(x, negated, norms, times, norm, t, weight)
+	return len(x) &^ 3
+}
+
+func taperPrefix(x, by []float64, scale, rise, offset float64) int {
+	if !accelerated {
+		return 0
+	}
+	taper4(x, by, scale, rise, offset)
 	return len(x) &^ 3
 }
 
@@ -72,4 +80,7 @@ func mulVec4(dst, a, x []float64)
 func exp4(x []float64)
 
 //go:noescape
-func sqrt4(x []float64)
+func distances4(x, negated, norms, times []float64, norm, t, weight float64)
+
+//go:noescape
+func taper4(x, by []float64, scale, rise, offset float64)

@@ -193,10 +193,20 @@ func TestVectorRoutines(t *testing.T) {
 
 			want = slices.Clone(y)
 			for i := range n {
-				want[i] = math.Sqrt(y[i])
+				want[i] = 3*(1+0.5*y[i])*x[i] + 7
 			}
-			Sqrt(y[:n])
-			mustMatch(t, "sqrt", y, want, 0)
+			Taper(y[:n], x, 3, 0.5, 7)
+			mustMatch(t, "taper", y, want, 1e-13)
+
+			// Between points of a plane, whose second axis is time.
+			times, norms, products, negated := random(rng, n), make([]float64, n), make([]float64, n), make([]float64, n)
+			for i := range n {
+				norms[i], products[i], want[i] = x[i]*x[i], 9*x[i], math.Hypot(9-x[i], 2*(0.7-times[i]))
+			}
+			Distances(products, negated, norms, times, 81, 0.7, 4)
+			mustMatch(t, "distances", products, want[:n], 1e-13)
+			floats.Scale(-1, negated)
+			mustMatch(t, "negated distances", negated, products, 0)
 		}
 	})
 }

@@ -66,9 +66,20 @@ func Exp(x []float64) {
 	}
 }
 
-// Sqrt replaces each element with its square root.
-func Sqrt(x []float64) {
-	for i := sqrtPrefix(x); i < len(x); i++ {
-		x[i] = math.Sqrt(x[i])
+// Distances replaces inner products with distances, and sets negated to their negatives. Element j becomes
+// the root of norm + norms[j] - 2·products[j] + weight·(t - times[j])².
+func Distances(products, negated, norms, times []float64, norm, t, weight float64) {
+	n := len(products)
+	for j := distancesPrefix(products, negated[:n], norms[:n], times[:n], norm, t, weight); j < n; j++ {
+		dt := t - times[j]
+		products[j] = math.Sqrt(norm + norms[j] - 2*products[j] + weight*dt*dt)
+		negated[j] = -products[j]
+	}
+}
+
+// Taper replaces x[j] with scale·(1 + rise·x[j])·by[j] + offset.
+func Taper(x, by []float64, scale, rise, offset float64) {
+	for j := taperPrefix(x, by[:len(x)], scale, rise, offset); j < len(x); j++ {
+		x[j] = scale*(1+rise*x[j])*by[j] + offset
 	}
 }

@@ -169,18 +169,62 @@ done:
 	VZEROUPPER
 	RET
 
-TEXT ·sqrt4(SB), NOSPLIT, $0-24
+TEXT ·distances4(SB), NOSPLIT, $0-120
 	MOVQ x_base+0(FP), SI
 	MOVQ x_len+8(FP), CX
-	SHRQ $2, CX
+	MOVQ negated_base+24(FP), DI
+	MOVQ norms_base+48(FP), BX
+	MOVQ times_base+72(FP), DX
+	ANDQ $-4, CX
 	JZ   done
+	VBROADCASTSD norm+96(FP), Y8
+	VBROADCASTSD t+104(FP), Y9
+	VBROADCASTSD weight+112(FP), Y10
+	VXORPD Y11, Y11, Y11
+	XORQ   AX, AX
 
 fours:
-	VSQRTPD (SI), Y0
-	VMOVUPD Y0, (SI)
-	ADDQ $32, SI
-	DECQ CX
-	JNZ  fours
+	VADDPD  (BX)(AX*8), Y8, Y0
+	VMOVUPD (SI)(AX*8), Y1
+	VADDPD  Y1, Y1, Y1
+	VSUBPD  Y1, Y0, Y0
+	VSUBPD  (DX)(AX*8), Y9, Y1
+	VMULPD  Y1, Y10, Y2
+	VMULPD  Y1, Y2, Y2
+	VADDPD  Y2, Y0, Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (SI)(AX*8)
+	VSUBPD  Y0, Y11, Y0
+	VMOVUPD Y0, (DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, CX
+	JLT  fours
+
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·taper4(SB), NOSPLIT, $0-72
+	MOVQ x_base+0(FP), SI
+	MOVQ x_len+8(FP), CX
+	MOVQ by_base+24(FP), DI
+	ANDQ $-4, CX
+	JZ   done
+	VBROADCASTSD scale+48(FP), Y8
+	VBROADCASTSD rise+56(FP), Y9
+	VBROADCASTSD offset+64(FP), Y10
+	XORQ AX, AX
+
+fours:
+	VMULPD  (SI)(AX*8), Y9, Y0
+	VADDPD  over0<>(SB), Y0, Y0
+	VMULPD  Y8, Y0, Y0
+	VMULPD  (DI)(AX*8), Y0, Y0
+	VADDPD  Y10, Y0, Y0
+	VMOVUPD Y0, (SI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, CX
+	JLT  fours
 
 done:
 	VZEROUPPER

@@ -60,7 +60,9 @@ func (l Learner) CrossFit(ctx context.Context, data model.Data, folds []model.Fo
 	}
 	l.Epsilon = cmp.Or(l.Epsilon, defaultEpsilon)
 	n := len(s.Y)
-	kernel := make([]float64, n*n)
+	work := model.Borrow(n * n)
+	defer work.Return()
+	kernel := work.Values
 	if l.C == 0 || l.Gamma == 0 {
 		if l, err = l.tune(ctx, s.Thinned(searchRows), kernel); err != nil {
 			return nil, nil, err

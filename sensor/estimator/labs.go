@@ -26,6 +26,7 @@ type labSet struct {
 	collection
 	// score is made on demand.
 	score *sensor.Score
+	board score.Board
 }
 
 // admit lets the labs count that are known at now, and reports whether there were any.
@@ -68,7 +69,7 @@ func (ls *labSet) join(l sensor.Lab) (*score.Join, error) {
 
 func (ls *labSet) scoreboard() sensor.Score {
 	if ls.score == nil {
-		board, err := score.Board(ls.book.ByTime(), ls.join)
+		board, err := ls.board.Score(ls.book.ByTime(), ls.join)
 		if err != nil {
 			return board // too few labs, until the history can be read again
 		}

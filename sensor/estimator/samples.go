@@ -38,7 +38,7 @@ func knownBy(samples []sample, t int64) int {
 }
 
 func digestSamples(samples []sample) string {
-	var b []byte
+	b := make([]byte, 0, 3*8*len(samples))
 	for _, s := range samples {
 		for _, word := range [...]uint64{uint64(s.From), uint64(s.To), math.Float64bits(s.y)} {
 			b = binary.LittleEndian.AppendUint64(b, word)

@@ -39,6 +39,7 @@ func Train(ctx context.Context, s sensor.Settings, h History, windows []Window, 
 	}
 	// surveyed holds the inputs of frames spread over the period, row-major.
 	var surveyed []float64
+	current := make([]float64, len(r.Inputs))
 	levels := newLevelSurvey(r, windows)
 
 	// Features are scaled by all frames, not only the labs': a lab always taken
@@ -49,6 +50,7 @@ func Train(ctx context.Context, s sensor.Settings, h History, windows []Window, 
 	for stride > 1 && (stride%3 == 0 || stride%5 == 0) {
 		stride += 2
 	}
+	surveyed = slices.Grow(surveyed, int((until-span.From)/int64(s.Step)/stride+1)*len(r.Inputs))
 	rows, err := b.gather(h, span.From-r.warmUp(), until, windows, func(f sensor.Frame) {
 		if b.Time == span.To {
 			t.AtLastLab = b.clone()
@@ -58,10 +60,13 @@ func Train(ctx context.Context, s sensor.Settings, h History, windows []Window, 
 		if count%stride != 0 || b.Time <= span.From || !s.Trainable(f) {
 			return
 		}
-		x := b.features(make([]float64, r.Width()))
-		everyFrame.add(x)
-		t.Recent = append(t.Recent[max(len(t.Recent)-recentFrames+1, 0):], x)
-		surveyed = append(surveyed, b.Current(f, make([]float64, len(r.Inputs)))...)
+		if len(t.Recent) < recentFrames {
+			t.Recent = append(t.Recent, make([]float64, r.Width()))
+		} else {
+			t.Recent = append(t.Recent[1:], t.Recent[0])
+		}
+		everyFrame.add(b.features(t.Recent[len(t.Recent)-1]))
+		surveyed = append(surveyed, b.Current(f, current)...)
 	})
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return nil, err

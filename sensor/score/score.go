@@ -23,12 +23,13 @@ const (
 // time. It leaves out those with no estimate, and those taken while the plant
 // was not running. The results are in order of sample time.
 func Compare(s sensor.Settings, h History, results []sensor.Result) ([]sensor.Comparison, error) {
-	return compare(results, 0, func(l sensor.Lab) (*Join, error) { return JoinLab(s, h, l) })
+	return compare(nil, results, 0, func(l sensor.Lab) (*Join, error) { return JoinLab(s, h, l) })
 }
 
 func scores(r sensor.Result) bool { return r.Usable() && !r.Thinned }
 
-func compare(results []sensor.Result, from int, join func(sensor.Lab) (*Join, error)) ([]sensor.Comparison, error) {
+// compare appends the comparisons of the results from a position on.
+func compare(comparisons []sensor.Comparison, results []sensor.Result, from int, join func(sensor.Lab) (*Join, error)) ([]sensor.Comparison, error) {
 	reported := make([]*sensor.Result, 0, len(results))
 	for i := range results {
 		if scores(results[i]) {
@@ -36,7 +37,7 @@ func compare(results []sensor.Result, from int, join func(sensor.Lab) (*Join, er
 		}
 	}
 	slices.SortStableFunc(reported, func(a, b *sensor.Result) int { return a.FirstReported.Compare(b.FirstReported) })
-	comparisons := make([]sensor.Comparison, 0, len(results)-from)
+	comparisons = slices.Grow(comparisons, len(results)-from)
 	last := &sensor.Result{}
 	sum, known := 0.0, 0
 	for _, r := range results[from:] {
@@ -62,20 +63,20 @@ func compare(results []sensor.Result, from int, join func(sensor.Lab) (*Join, er
 // Summarise scores the comparisons. A censored result counts against a number
 // only by how far the number lies on the wrong side of its bound.
 func Summarise(comparisons []sensor.Comparison) sensor.Score {
-	accuracy := func(number func(sensor.Comparison) float64) sensor.Accuracy {
+	accuracy := func(number func(*sensor.Comparison) float64) sensor.Accuracy {
 		said, labs := make([]float64, len(comparisons)), make([]float64, len(comparisons))
-		for i, c := range comparisons {
-			said[i] = number(c)
-			labs[i] = c.Result.Nearest(said[i])
+		for i := range comparisons {
+			said[i] = number(&comparisons[i])
+			labs[i] = comparisons[i].Result.Nearest(said[i])
 		}
 		n := float64(len(labs))
 		return sensor.Accuracy{RMSE: floats.Distance(said, labs, 2) / math.Sqrt(n), MAE: floats.Distance(said, labs, 1) / n, R: stat.Correlation(said, labs, nil)}
 	}
 	score := sensor.Score{
 		Labs:     len(comparisons),
-		Model:    accuracy(func(c sensor.Comparison) float64 { return c.Estimate.Value }),
-		LastLab:  accuracy(func(c sensor.Comparison) float64 { return c.LastLab }),
-		MeanRMSE: accuracy(func(c sensor.Comparison) float64 { return c.MeanLab }).RMSE,
+		Model:    accuracy(func(c *sensor.Comparison) float64 { return c.Estimate.Value }),
+		LastLab:  accuracy(func(c *sensor.Comparison) float64 { return c.LastLab }),
+		MeanRMSE: accuracy(func(c *sensor.Comparison) float64 { return c.MeanLab }).RMSE,
 	}
 	var inside, intervals float64
 	for _, c := range comparisons {
@@ -129,17 +130,24 @@ func Judge(labs int, rmse, heldRMSE, meanRMSE, level float64) sensor.Verdict {
 	return sensor.NoSkill
 }
 
-// Board is the running scoreboard: the published estimates against the newest results.
-func Board(byTime []*lab.Entry, join func(sensor.Lab) (*Join, error)) (sensor.Score, error) {
+// Board is the running scoreboard: the published estimates against the newest results. It keeps only room to work in.
+type Board struct {
+	newest      []sensor.Result
+	comparisons []sensor.Comparison
+}
+
+// Score takes a book's entries by sample time.
+func (b *Board) Score(byTime []*lab.Entry, join func(sensor.Lab) (*Join, error)) (sensor.Score, error) {
 	// Twice as many give the first scored lab a last lab and a mean to be compared with.
-	newest := make([]sensor.Result, 0, 2*BoardLabs)
-	for i := len(byTime) - 1; i >= 0 && len(newest) < cap(newest); i-- {
+	newest := b.newest[:0]
+	for i := len(byTime) - 1; i >= 0 && len(newest) < 2*BoardLabs; i-- {
 		if e := byTime[i]; e.Counts() {
 			newest = append(newest, e.Result())
 		}
 	}
 	slices.Reverse(newest)
-	comparisons, err := compare(newest, max(len(newest)-BoardLabs, 0), join)
+	comparisons, err := compare(b.comparisons[:0], newest, max(len(newest)-BoardLabs, 0), join)
+	b.newest, b.comparisons = newest, comparisons
 	board := Summarise(comparisons)
 	if later := comparisons[len(comparisons)/2:]; board.Verdict == sensor.Losing && len(later) >= verdictLabs {
 		// The misses of models long replaced must not count against the present one once it has caught up.

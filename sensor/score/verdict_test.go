@@ -55,7 +55,7 @@ func TestTheBoardStopsLosingOnceItsLaterHalfHasCaughtUp(t *testing.T) {
 			at := start.AddDate(0, 0, day)
 			book.Add(&sensor.Lab{SampledAt: at, ReportedAt: at.Add(time.Hour), Value: float64(50 + day%2)})
 		}
-		board, err := Board(book.ByTime(), func(l sensor.Lab) (*Join, error) {
+		board, err := new(Board).Score(book.ByTime(), func(l sensor.Lab) (*Join, error) {
 			if l.SampledAt.Before(start.AddDate(0, 0, poorUntil)) {
 				l.Value += 10
 			}
