@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
 	"softsensor/model"
@@ -116,20 +114,21 @@ func (e *evidence) likelihood(b block, c *Kernel, grad []float64) float64 {
 		grad[pFast] += c.Fast * (simd.Dot(row(i), correlation) - half)
 		floats.Mul(correlation, packedRow(b.apart, i))
 		grad[pFastTime] += c.Fast / c.FastTime * simd.Dot(row(i), correlation)
+		w[i*n+i] = half
 	}
 	grad[pNoise] = halfTrace * (c.Noise - noiseFloor)
 	curved, linear := e.split(grad)
 	if c.Slope != nil {
-		grad[pSlope] = e.spread(e.variant.Linear, e.quadratics(b, w, c.Slope, 0.5), linear)
+		grad[pSlope] = e.spread(e.variant.Linear, e.quadratics(b, w, c.Slope, 1), linear)
 	}
 	grad[pAgeing] = -c.Curved * c.Ageing / 2 * e.laplacian(b)
-	grad[pDistance] = e.spread(e.variant.Curved, e.quadratics(b, e.slopes, c.Distance, c.Curved/2), curved)
+	grad[pDistance] = e.spread(e.variant.Curved, e.quadratics(b, e.slopes, c.Distance, c.Curved), curved)
 	// Σ W∘K = n - yᵀα, so the curved part's share is what the others leave.
 	grad[pCurved] = float64(n)/2 - fit - grad[pSlope] - grad[pFast] - grad[pSlow] - c.Noise*halfTrace - level*halfTotal
 	return value
 }
 
-// laplacian replaces the slopes with the negative graph Laplacian of G = W∘slopes,
+// laplacian replaces the slopes with the negative graph Laplacian of G = W∘slopes, its diagonal halved,
 // whose quadratic forms give the gradients by the distance weights. It returns
 // the sum over pairs of G times their squared distance in time.
 func (e *evidence) laplacian(b block) (overTime float64) {
@@ -145,17 +144,15 @@ func (e *evidence) laplacian(b block) (overTime float64) {
 		sums[i] = sum
 	}
 	for i, sum := range sums {
-		e.slopes[i*n+i] = -sum
+		e.slopes[i*n+i] = -sum / 2
 	}
 	return overTime
 }
 
-// quadratics returns scale·weight·xᵀMx for each feature column x, given M's lower triangle.
+// quadratics returns scale·weight·xᵀMx/2 for each feature column x, given M's lower triangle with its diagonal halved.
 func (e *evidence) quadratics(b block, m, weights []float64, scale float64) []float64 {
 	n, d := len(b.Y), len(weights)
-	blas64.Symm(blas.Left, scale, blas64.Symmetric{N: n, Stride: n, Data: m, Uplo: blas.Lower},
-		blas64.General{Rows: n, Cols: d, Stride: d, Data: b.X},
-		0, blas64.General{Rows: n, Cols: d, Stride: d, Data: e.scaled})
+	simd.MulLower(e.scaled, m, b.X, n, d)
 	out := make([]float64, d)
 	for i := range n {
 		product := e.scaled[i*d:][:d]
@@ -164,5 +161,6 @@ func (e *evidence) quadratics(b block, m, weights []float64, scale float64) []fl
 		}
 	}
 	floats.Mul(out, weights)
+	floats.Scale(scale, out)
 	return out
 }

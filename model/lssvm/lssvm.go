@@ -144,10 +144,10 @@ func leaveOneOut(kernel, y []float64, penalty float64) float64 {
 		return math.Inf(1)
 	}
 	n, total := len(y), floats.Sum(fit.unit)
-	simd.InvertCholesky(kernel, n)
+	diagonal := simd.InverseDiagonal(kernel, n)
 	var sum float64
 	for i, alpha := range fit.alpha {
-		e := alpha / (kernel[i*n+i] - fit.unit[i]*fit.unit[i]/total)
+		e := alpha / (diagonal[i] - fit.unit[i]*fit.unit[i]/total)
 		sum += e * e
 	}
 	return sum

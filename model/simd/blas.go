@@ -42,14 +42,15 @@ func (g tiledBLAS) Dsyrk(ul blas.Uplo, tA blas.Transpose, n, k int, alpha float6
 	(&product{m: n, n: n, k: k, alpha: alpha, a: left, b: left.transposed(), beta: beta, c: rowMajor(c, ldc), triangle: ul}).run()
 }
 
-func (g tiledBLAS) Dsymm(s blas.Side, ul blas.Uplo, m, n int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
-	if min(m, n) < 1 || alpha == 0 || s != blas.Left {
-		g.Implementation.Dsymm(s, ul, m, n, alpha, a, lda, b, ldb, beta, c, ldc)
+// MulLower sets the n×cols dst to l·x, where l is the lower triangle of an n×n matrix. It overwrites part of the upper one.
+func MulLower(dst, l, x []float64, n, cols int) {
+	if !accelerated {
+		copy(dst, x[:n*cols])
+		gonum.Implementation{}.Dtrmm(blas.Left, blas.Lower, blas.NoTrans, blas.NonUnit, n, cols, 1, l, n, dst, cols)
 		return
 	}
-	lower := rowMajor(a, lda)
-	if ul == blas.Upper {
-		lower = lower.transposed()
+	for i := range n {
+		clear(l[i*n:][i+1 : min(i-i%tileRows+tileRows, n)])
 	}
-	(&product{m: m, n: n, k: m, alpha: alpha, a: lower, b: rowMajor(b, ldb), beta: beta, c: rowMajor(c, ldc), sides: symmetric}).run()
+	(&product{m: n, n: cols, k: n, alpha: 1, a: rowMajor(l, n), half: blas.Lower, b: rowMajor(x, cols), c: rowMajor(dst, cols)}).run()
 }

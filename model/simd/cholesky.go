@@ -59,7 +59,7 @@ func Cholesky(a []float64, n int) bool {
 }
 
 // InvertCholesky replaces the factor left by Cholesky with the lower triangle
-// of the inverse of the original matrix. The upper triangle is neither read nor written.
+// of the inverse of the original matrix. It overwrites part of the upper triangle.
 func InvertCholesky(a []float64, n int) {
 	if !accelerated {
 		gonum.Implementation{}.Dpotri(blas.Lower, n, a, max(n, 1))
@@ -71,35 +71,50 @@ func InvertCholesky(a []float64, n int) {
 	p.squareTriangle(rowMajor(a, n), n)
 }
 
-// invertTriangle replaces the lower triangle l with its inverse, last columns first.
+// InverseDiagonal returns the diagonal of what InvertCholesky would leave, in half the time. It overwrites the factor.
+func InverseDiagonal(a []float64, n int) []float64 {
+	if accelerated {
+		p := getPanel(n)
+		p.invertTriangle(rowMajor(a, n), n)
+		panels.Put(p)
+	} else {
+		gonum.Implementation{}.Dtrtri(blas.Lower, blas.NonUnit, n, a, max(n, 1))
+	}
+	diagonal := make([]float64, n)
+	for i := range n {
+		for j, v := range a[i*n:][:i+1] {
+			diagonal[j] += v * v
+		}
+	}
+	return diagonal
+}
+
+// invertTriangle replaces the lower triangle l with its inverse, last columns first. It leaves zeros above the diagonal of each panel.
 func (p *panel) invertTriangle(l view, n int) {
 	inverse, scratch := rowMajor(p.inverse[:], panelCols), rowMajor(p.below, panelCols)
 	for j := (n - 1) &^ (panelCols - 1); j >= 0; j -= panelCols {
 		width, corner := min(panelCols, n-j), l.from(j, j)
 		p.invertBlock(corner, width)
 		for i := range width {
-			copy(corner.from(i, 0).data[:i+1], p.inverse[i*panelCols:])
+			copy(corner.from(i, 0).data[:width], p.inverse[i*panelCols:])
 		}
 		if rest := n - j - width; rest > 0 {
 			below := corner.from(width, 0)
-			(&product{m: rest, n: width, k: rest, alpha: 1, a: corner.from(width, width), sides: asStored, b: below, c: scratch}).run()
+			(&product{m: rest, n: width, k: rest, alpha: 1, a: corner.from(width, width), half: blas.Lower, b: below, c: scratch}).run()
 			(&product{m: rest, n: width, k: width, alpha: -1, a: scratch, b: inverse, c: below}).run()
 		}
 	}
 }
 
-// squareTriangle replaces the lower triangle l with that of lᵀ·l, first columns first.
+// squareTriangle replaces what invertTriangle left with the lower triangle of lᵀ·l, first columns first.
 func (p *panel) squareTriangle(l view, n int) {
 	columns := rowMajor(p.below, panelCols)
 	for j := 0; j < n; j += panelCols {
 		width, corner := min(panelCols, n-j), l.from(j, j)
 		gather(p.below, panelCols, corner, n-j, width)
-		for i := range width {
-			clear(p.below[i*panelCols:][i+1 : panelCols])
-		}
 		(&product{m: width, n: width, k: n - j, alpha: 1, a: columns.transposed(), b: columns, c: corner, triangle: blas.Lower}).run()
 		if rest := n - j - width; rest > 0 {
-			(&product{m: rest, n: width, k: rest, alpha: 1, a: corner.from(width, width), sides: mirrored, b: columns.from(width, 0), c: corner.from(width, 0)}).run()
+			(&product{m: rest, n: width, k: rest, alpha: 1, a: corner.from(width, width).transposed(), half: blas.Upper, b: columns.from(width, 0), c: corner.from(width, 0)}).run()
 		}
 	}
 }

@@ -41,18 +41,10 @@ type product struct {
 	a, b, c     view
 	// triangle, if Lower or Upper, is the only part of c that is read or written.
 	triangle blas.Uplo
-	// sides, if not zero, says that a is square and made from its stored lower triangle.
-	sides sides
+	// half, if Lower or Upper, says that a is square and zero outside that triangle.
+	// Those zeros are read only within the tiles on its diagonal.
+	half blas.Uplo
 }
-
-// sides says where a stored lower triangle counts. The rest of the matrix is zero.
-type sides uint8
-
-const (
-	asStored sides = 1 << iota
-	mirrored
-	symmetric = asStored | mirrored
-)
 
 type workspace struct {
 	packed [blockDepth * blockCols]float64
@@ -75,10 +67,11 @@ func (p *product) run() {
 			end := min(k+blockDepth, p.k)
 			w.pack(p.b.from(k, j), end-k, min(blockCols, p.n-j), p.m)
 			for i := 0; i < p.m; i += tileRows {
-				if p.sides != 0 {
-					p.sweepTriangles(w, i, j, k, end)
-				} else {
-					p.sweep(w, p.a.from(i, k), i, j, k, end)
+				first, last := p.terms(i)
+				if from, to := max(first, k), min(last, end); from == first && from < to {
+					p.sweep(w, i, j, from, to, p.beta)
+				} else if from < to {
+					p.sweep(w, i, j, from, to, 1)
 				}
 			}
 		}
@@ -129,40 +122,21 @@ func gather(dst []float64, stride int, src view, rows, cols int) {
 	}
 }
 
-// sweepTriangles takes a's rows in three pieces: left of, on and right of the diagonal.
-func (p *product) sweepTriangles(w *workspace, i, j, k, end int) {
-	left, right := p.sides&asStored != 0, p.sides&mirrored != 0
-	if left && k < i {
-		p.sweep(w, p.a.from(i, k), i, j, k, min(i, end))
-	}
-	size := min(tileRows, p.m-i)
-	if k <= i && i < end {
-		diagonal := w.left[len(w.left)-tileRows*tileRows:]
-		clear(diagonal)
-		for r := range size {
-			for c := range r + 1 {
-				if left {
-					diagonal[r*tileRows+c] = p.a.at(i+r, i+c)
-				}
-				if right {
-					diagonal[c*tileRows+r] = p.a.at(i+r, i+c)
-				}
-			}
-		}
-		p.sweep(w, rowMajor(diagonal, tileRows), i, j, i, i+size)
-	}
-	if start := max(k, i+size); right && start < end {
-		p.sweep(w, p.a.from(start, i).transposed(), i, j, start, end)
+// terms returns the range of a's columns that count for the row of tiles that starts at row i.
+func (p *product) terms(i int) (from, to int) {
+	switch p.half {
+	case blas.Lower:
+		return 0, i + tileRows
+	case blas.Upper:
+		return i, p.k
+	default:
+		return 0, p.k
 	}
 }
 
-// sweep adds the terms k to end of the product to the row of tiles that starts
-// at (i, first). a starts at element (i, k).
-func (p *product) sweep(w *workspace, a view, i, first, k, end int) {
-	rows, depth, beta := min(tileRows, p.m-i), end-k, 1.0
-	if k == 0 || k == i && p.sides == mirrored { // the first terms of these rows
-		beta = p.beta
-	}
+// sweep adds the terms k to end of the product to beta times the row of tiles that starts at (i, first).
+func (p *product) sweep(w *workspace, i, first, k, end int, beta float64) {
+	a, rows, depth := p.a.from(i, k), min(tileRows, p.m-i), end-k
 	if rows < tileRows {
 		gather(w.left[:], depth, a, rows, depth)
 		clear(w.left[rows*depth : tileRows*depth])

@@ -68,20 +68,36 @@ func TestMatrixRoutinesMatchGonum(t *testing.T) {
 			size := func() int { return pick(rng, 1, 2, 7, 8, 9, 15, 16, 17, 31, 33, 48, 61, 197, 270) }
 			m, n, k := size(), size(), size()
 			tA, tB := pick(rng, blas.NoTrans, blas.Trans), pick(rng, blas.NoTrans, blas.Trans)
-			ul, side := pick(rng, blas.Lower, blas.Upper), pick(rng, blas.Left, blas.Right)
+			ul := pick(rng, blas.Lower, blas.Upper)
 			alpha, beta := pick(rng, 1, -0.7), pick(rng, 0, 1, 0.3)
 			ld := max(m, n, k) + rng.IntN(3)
 			a, b, c := random(rng, ld*ld), random(rng, ld*ld), random(rng, ld*ld)
 			for name, call := range map[string]func(impl blas.Float64, c []float64){
 				"gemm": func(impl blas.Float64, c []float64) { impl.Dgemm(tA, tB, m, n, k, alpha, a, ld, b, ld, beta, c, ld) },
 				"syrk": func(impl blas.Float64, c []float64) { impl.Dsyrk(ul, tA, n, k, alpha, a, ld, beta, c, ld) },
-				"symm": func(impl blas.Float64, c []float64) { impl.Dsymm(side, ul, m, n, alpha, a, ld, b, ld, beta, c, ld) },
 			} {
 				got, want := slices.Clone(c), slices.Clone(c)
 				call(tiledBLAS{}, got)
 				call(gonum.Implementation{}, want)
-				mustMatch(t, fmt.Sprintf("%s %d×%d×%d %c%c%c%c", name, m, n, k, tA, tB, ul, side), got, want, 1e-12)
+				mustMatch(t, fmt.Sprintf("%s %d×%d×%d %c%c%c", name, m, n, k, tA, tB, ul), got, want, 1e-12)
 			}
+		}
+	})
+}
+
+func TestMulLowerReadsOnlyTheLowerTriangle(t *testing.T) {
+	onEachKernel(t, func(t *testing.T, rng *rand.Rand) {
+		for _, n := range []int{1, 7, 8, 9, 33, 197, 300} {
+			cols := pick(rng, 1, 16, 39, 270)
+			l, x := kernelMatrix(rng, n, 1), random(rng, n*cols)
+			got, want := slices.Repeat([]float64{math.NaN()}, n*cols), make([]float64, n*cols)
+			for i := range n {
+				for k := range i + 1 {
+					floats.AddScaled(want[i*cols:][:cols], l[i*n+k], x[k*cols:][:cols])
+				}
+			}
+			MulLower(got, l, x, n, cols)
+			mustMatch(t, fmt.Sprint(n, "×", cols), got, want, 1e-12)
 		}
 	})
 }
@@ -130,8 +146,11 @@ func TestCholeskySolvesAndInverts(t *testing.T) {
 				}
 				z := slices.Clone(l)
 				InvertCholesky(z, n)
+				for i, v := range InverseDiagonal(slices.Clone(l), n) {
+					mustMatch(t, fmt.Sprint("diagonal ", n, ridge), []float64{v / z[i*n+i]}, []float64{1}, 1e-12)
+				}
 				for i := range a {
-					if math.IsNaN(a[i]) != math.IsNaN(z[i]) {
+					if math.IsNaN(a[i]) != math.IsNaN(l[i]) {
 						t.Fatalf("n=%d: element %d crossed the diagonal", n, i)
 					}
 				}

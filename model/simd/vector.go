@@ -1,7 +1,7 @@
 // Package simd holds the dense kernels that the learners spend their time in.
 // Matrices are row-major. The kernels use one core and make no garbage.
 //
-// On amd64 with AVX2 and FMA, and on arm64, importing the package also puts
+// On amd64 with AVX2 and FMA, and on arm64, AccelerateGonum also puts
 // its matrix multiply under gonum. Elsewhere gonum does the work. Results
 // repeat exactly on one machine; between processors the last digits may differ.
 package simd

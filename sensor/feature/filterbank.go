@@ -36,9 +36,6 @@ var errFramesGone = errors.New("the frames of a lab's sample time are no longer 
 // catchUpFrames is the most frames replayed to continue from a state. From further behind it is quicker to start afresh.
 const catchUpFrames = 100_000
 
-// flowPower is below one because not all of a plant's memory is hydraulic.
-const flowPower = 0.75
-
 // FilterBank turns frames into one recipe's features.
 type FilterBank struct {
 	FilterState
@@ -114,7 +111,9 @@ func (b *FilterBank) advance(f sensor.Frame) {
 		}
 	}
 	// Memory is measured in volume: the filters run faster when more flows.
-	pace := math.Pow(min(max(b.flow, 0.1), 10), flowPower)
+	// They follow it to the power 3/4, because not all of a plant's memory is hydraulic.
+	flow := min(max(b.flow, 0.1), 10)
+	pace := math.Sqrt(flow * math.Sqrt(flow))
 	for k := range b.rates {
 		b.rates[k] = pace / (pace + timeConstants[k] - 1)
 	}
