@@ -15,7 +15,6 @@ import (
 
 	"softsensor/config"
 	"softsensor/sensor"
-	"softsensor/sensor/alarm"
 	"softsensor/sensor/lab"
 	"softsensor/sensor/replay"
 	"softsensor/sensor/report"
@@ -107,7 +106,7 @@ func (b *backtesting) replay(cmd *cobra.Command, cfg *config.Config) (*replay.Ba
 	if err := checkOverlap(h, cfg.Sensor.Step); err != nil {
 		return nil, err
 	}
-	result, err := replayWith(cmd, cfg.Sensor, cfg.Alarms, h)
+	result, err := replayWith(cmd, cfg.Sensor, replay.Options{Alarms: cfg.Alarms, OnlyScores: !cmd.Flags().Changed("forecasts")}, h)
 	if err != nil {
 		return nil, err
 	}
@@ -174,14 +173,15 @@ func checkOverlap(h history, step time.Duration) error {
 	return errors.New("no lab was sampled during the period of the readings: export both for the same period, and check the dates printed above")
 }
 
-func replayWith(cmd *cobra.Command, s sensor.Settings, alarms alarm.Settings, h history) (*replay.Backtest, error) {
+func replayWith(cmd *cobra.Command, s sensor.Settings, o replay.Options, h history) (*replay.Backtest, error) {
 	labs, err := lab.FromFiles(s, h.labs)
 	if err != nil {
 		return nil, err
 	}
 	shown := showProgress(cmd.ErrOrStderr(), "Replaying with "+string(s.Model.Method))
 	defer shown.end()
-	return replay.Run(cmd.Context(), s, h.series, labs, replay.Options{Alarms: alarms, Progress: shown.set})
+	o.Progress = shown.set
+	return replay.Run(cmd.Context(), s, h.series, labs, o)
 }
 
 func printScores(out io.Writer, b *replay.Backtest) error {
@@ -264,7 +264,7 @@ func (b *backtesting) writeReport(cmd *cobra.Command, cfg *config.Config, h hist
 			continue
 		}
 		s.Model.Method, s.Horizons = method, nil
-		other, err := replayWith(cmd, s, cfg.Alarms, h)
+		other, err := replayWith(cmd, s, replay.Options{Alarms: cfg.Alarms}, h)
 		if err != nil {
 			return err
 		}

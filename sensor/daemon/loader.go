@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"sort"
+	"sync"
 	"time"
 
 	"softsensor/sensor"
@@ -45,20 +46,26 @@ func (l *loader) loadAll() error {
 		return err
 	}
 	changes, err := l.db.Frames.Changes(l.framesSeen)
-	if err == nil {
-		_, err = l.readLabs()
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = l.load(l.plant.Targets, revision)
+	news, err := l.readLabs()
+	if err != nil {
+		return err
 	}
-	if err == nil {
+	labs := append(l.labs.All(), news...)
+	// At a start, the ledger has as many books to make as the targets have.
+	var entered sync.WaitGroup
+	entered.Go(func() { l.labs.Enter(news) })
+	defer entered.Wait()
+	if err = l.load(l.plant.Targets, labs, revision); err == nil {
 		l.framesSeen = max(l.framesSeen, changes.Revision())
 	}
 	return err
 }
 
 // load makes some targets anew, after which all reflect the revision.
-func (l *loader) load(targets []*plant.Target, revision store.Revision) error {
+func (l *loader) load(targets []*plant.Target, labs []*sensor.Lab, revision store.Revision) error {
 	frames, fits := l.time.horizon(l.framer.aligner.Closed())
 	last, err := l.journal.History().LastFrame(frames)
 	if err != nil {
@@ -68,7 +75,7 @@ func (l *loader) load(targets []*plant.Target, revision store.Revision) error {
 		memory.Tighten()
 		return l.journal.History().Saved(target, fits)
 	}
-	if err := l.plant.Restore(targets, last, l.labs.All(), saved); err != nil {
+	if err := l.plant.Restore(targets, last, labs, saved); err != nil {
 		return err
 	}
 	for _, t := range targets {
@@ -82,21 +89,21 @@ func (l *loader) load(targets []*plant.Target, revision store.Revision) error {
 	return nil
 }
 
-// readLabs returns the stored revisions that have not been seen.
+// readLabs returns the stored revisions that have not been seen, for the ledger to enter.
 func (l *loader) readLabs() (news []*sensor.Lab, err error) {
 	labs, position, err := l.db.Labs.After(l.seen.Labs)
 	if err != nil {
 		return nil, err
 	}
 	l.seen.Labs = position
-	return l.labs.Add(labs...), nil
+	return l.labs.News(labs), nil
 }
 
 // followLabs learns the revisions that others have stored.
 func (l *loader) followLabs() error {
 	seen := l.seen.Labs
 	news, err := l.readLabs()
-	if l.seen.Labs != seen {
+	if l.labs.Enter(news); l.seen.Labs != seen {
 		l.changed()
 	}
 	for _, revised := range news {
@@ -154,7 +161,7 @@ func (l *loader) follow() error {
 	}
 	if len(changed) > 0 || commanded {
 		defer func() { l.rejoined = time.Now() }()
-		if err := l.load(changed, revision); err != nil {
+		if err := l.load(changed, l.labs.All(), revision); err != nil {
 			return err
 		}
 	}

@@ -31,7 +31,7 @@ type account struct {
 
 // NewLedger returns a ledger that holds the stored revisions, given in order of arrival. They must not change from then on.
 func NewLedger(plant sensor.Settings, stored ...sensor.Lab) *Ledger {
-	g := &Ledger{Tags: Tags{}, plant: plant, keys: make(map[int64]bool, len(stored)), accounts: map[string]*account{}}
+	g := &Ledger{Tags: Tags{}, plant: plant, accounts: map[string]*account{}}
 	for _, t := range plant.Analytes() {
 		g.accounts[t.Name] = &account{Book: Book{timed: true}, target: t}
 	}
@@ -39,22 +39,35 @@ func NewLedger(plant sensor.Settings, stored ...sensor.Lab) *Ledger {
 	return g
 }
 
-// Add takes stored revisions as NewLedger does, and returns those that it did not have.
-func (g *Ledger) Add(stored ...sensor.Lab) (news []*sensor.Lab) {
-	byAccount := map[*account][]*sensor.Lab{}
-	for _, l := range Shared(stored) {
+// Add takes stored revisions as NewLedger does.
+func (g *Ledger) Add(stored ...sensor.Lab) { g.Enter(g.News(stored)) }
+
+// News is the quick half of Add. It returns those that the ledger does not have, which must then be given to Enter.
+func (g *Ledger) News(stored []sensor.Lab) []*sensor.Lab {
+	if len(g.keys) == 0 {
+		g.keys = make(map[int64]bool, len(stored))
+	}
+	news := make([]*sensor.Lab, 0, len(stored))
+	for i := range stored {
+		l := &stored[i]
 		if l.Key == 0 {
 			l = new(*l)
 			l.Key = KeyOf(*l)
 		}
-		if a := g.accounts[l.Target]; a != nil && !g.keys[l.Key] {
-			news, byAccount[a], g.keys[l.Key] = append(news, l), append(byAccount[a], l), true
+		if g.accounts[l.Target] != nil && !g.keys[l.Key] {
+			news, g.keys[l.Key] = append(news, l), true
 		}
 	}
-	for a, labs := range byAccount {
-		a.enter(labs...)
-	}
 	return news
+}
+
+// Enter puts what News has returned in the books.
+func (g *Ledger) Enter(news []*sensor.Lab) {
+	for name, a := range g.accounts {
+		if own := of(news, name); len(own) > 0 {
+			a.enter(own...)
+		}
+	}
 }
 
 func (a *account) enter(labs ...*sensor.Lab) {

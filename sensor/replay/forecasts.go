@@ -19,8 +19,41 @@ type record struct {
 	quality, skill uint8
 }
 
+// madeFor returns the times (after, until] at which the forecasts for a lab's sample were made, so far ahead.
+func madeFor(s sensor.Settings, l sensor.Lab, horizon time.Duration) (after, until time.Time) {
+	until = s.FrameEnd(l.SampledAt).Add(-horizon)
+	after = until.Add(-max(s.Step, time.Minute))
+	if from := l.SampledFrom.Add(-horizon); !l.SampledFrom.IsZero() && from.Before(after) {
+		after = from
+	}
+	return after, until
+}
+
+// makeRoom prepares the records for the forecasts of every frame, or only of those that some lab scores.
+func (t *Target) makeRoom(s sensor.Settings, h *history, labs []sensor.Lab, onlyScored bool) {
+	t.keeps = slices.Repeat([]bool{!onlyScored}, len(h.frames))
+	for _, l := range labs {
+		for k := 0; onlyScored && l.Target == t.Name && k < len(s.Horizons); k++ {
+			after, until := madeFor(s, l, s.Horizons[k])
+			for i, end := h.upTo(after), h.upTo(until); i < end; i++ {
+				t.keeps[i] = true
+			}
+		}
+	}
+	kept := 0
+	for i, keeps := range t.keeps {
+		if keeps && s.ForecastsAt(h.frames[i].Time) {
+			kept++
+		}
+	}
+	t.records = make([]record, 0, kept*len(s.Horizons))
+}
+
 // keepForecasts records those made at the target's newest estimate.
 func (t *Target) keepForecasts(forecasts []sensor.Forecast) {
+	if !t.keeps[len(t.Estimates)-1] {
+		return
+	}
 	for i := range forecasts {
 		f := &forecasts[i]
 		t.records = append(t.records, record{f.Value, f.Lower, f.Upper, f.Exceedance, int32(len(t.Estimates) - 1),
@@ -28,7 +61,7 @@ func (t *Target) keepForecasts(forecasts []sensor.Forecast) {
 	}
 }
 
-// Forecasts yields every forecast, by the time it was made, then target, then horizon.
+// Forecasts yields every forecast, by the time it was made, then target, then horizon. It is not for use with OnlyScores.
 func (b *Backtest) Forecasts() iter.Seq[sensor.Forecast] {
 	return func(yield func(sensor.Forecast) bool) {
 		horizons := b.Settings.Horizons
@@ -64,12 +97,8 @@ func (b *Backtest) scoreForecasts(t *Target) {
 
 // forecastOf returns the means of the forecasts for a lab's sample and of the estimates when they were made, or NaN.
 func (b *Backtest) forecastOf(t *Target, k int, l sensor.Lab) (mean sensor.Estimate, held float64) {
-	s, n := b.Settings, len(b.Settings.Horizons)
-	until := s.FrameEnd(l.SampledAt).Add(-s.Horizons[k])
-	after := until.Add(-max(s.Step, time.Minute))
-	if from := l.SampledFrom.Add(-s.Horizons[k]); !l.SampledFrom.IsZero() && from.Before(after) {
-		after = from
-	}
+	n := len(b.Settings.Horizons)
+	after, until := madeFor(b.Settings, l, b.Settings.Horizons[k])
 	count := 0.0
 	first := sort.Search(len(t.records)/n, func(i int) bool { return b.Frames[t.records[i*n].frame].Time.After(after) })
 	for i := first*n + k; i < len(t.records) && !b.Frames[t.records[i].frame].Time.After(until); i += n {

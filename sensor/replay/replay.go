@@ -6,7 +6,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -50,8 +49,9 @@ type Target struct {
 	Influences []sensor.Influence
 	Fits       []sensor.FitRecord
 
-	// records holds the forecasts, frame by frame and then by horizon.
+	// records holds the forecasts, frame by frame and then by horizon, of the frames that it keeps.
 	records []record
+	keeps   []bool
 }
 
 // Estimates yields every estimate, by time and then target.
@@ -72,6 +72,8 @@ type Options struct {
 	Alarms alarm.Settings
 	// Earlier, unless nil, has the frames before those that are replayed, for the first fits.
 	Earlier feature.History
+	// OnlyScores lets go of the forecasts that no lab scores, which are much of a backtest's memory.
+	OnlyScores bool
 	// Progress, unless nil, is called with the share done.
 	Progress func(done float64)
 }
@@ -94,10 +96,10 @@ func RunFrames(ctx context.Context, s sensor.Settings, frames []sensor.Frame, la
 	}
 	b := &Backtest{Settings: s, Frames: frames}
 	h := &history{earlier: o.Earlier, frames: frames, estimates: map[string][]sensor.Estimate{}, models: map[string][]*estimator.Model{}}
-	for _, t := range s.Targets {
+	for i, t := range s.Targets {
 		h.estimates[t.Name] = make([]sensor.Estimate, len(frames))
-		b.Targets = append(b.Targets, Target{Name: t.Name, Estimates: h.estimates[t.Name][:0],
-			records: make([]record, 0, len(s.Horizons)*(len(frames)/int(max(time.Minute/s.Step, 1))+1))})
+		b.Targets = append(b.Targets, Target{Name: t.Name, Estimates: h.estimates[t.Name][:0]})
+		b.Targets[i].makeRoom(s, h, labs, o.OnlyScores)
 	}
 	p := plant.New(s, alarm.NewPanel(s, o.Alarms, nil), h)
 	for _, l := range lab.Shared(labs) {
