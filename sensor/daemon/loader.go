@@ -49,6 +49,8 @@ func (l *loader) loadAll() error {
 	if err != nil {
 		return err
 	}
+	memory.Loosen()
+	defer memory.Tighten()
 	news, err := l.readLabs()
 	if err != nil {
 		return err
@@ -56,7 +58,12 @@ func (l *loader) loadAll() error {
 	labs := append(l.labs.All(), news...)
 	// At a start, the ledger has as many books to make as the targets have.
 	var entered sync.WaitGroup
-	entered.Go(func() { l.labs.Enter(news) })
+	entered.Go(func() {
+		l.labs.Enter(news)
+		for _, t := range l.settings.Sensor.Targets {
+			l.labs.Book(t.Name).ByTime() // or the first status would wait for it
+		}
+	})
 	defer entered.Wait()
 	if err = l.load(l.plant.Targets, labs, revision); err == nil {
 		l.framesSeen = max(l.framesSeen, changes.Revision())
@@ -71,8 +78,9 @@ func (l *loader) load(targets []*plant.Target, labs []*sensor.Lab, revision stor
 	if err != nil {
 		return err
 	}
+	defer memory.Tighten()
 	saved := func(target string) (plant.Saved, error) {
-		memory.Tighten()
+		memory.Loosen()
 		return l.journal.History().Saved(target, fits)
 	}
 	if err := l.plant.Restore(targets, last, labs, saved); err != nil {

@@ -22,8 +22,8 @@ const (
 	Daemon  Work = 8
 )
 
-// headroom is in bytes. Below leastPercent, collecting would take more time than the work.
-const headroom, leastPercent = 6 << 20, 5
+// The headrooms are in bytes. Below leastPercent, collecting would take more time than the work.
+const headroom, loadingHeadroom, leastPercent = 6 << 20, 16 << 20, 5
 
 // steady is set while the runtime is tuned for a daemon.
 var steady atomic.Bool
@@ -56,9 +56,14 @@ func Release() {
 }
 
 // Tighten lets a daemon's heap grow by little more than headroom between collections, however large it has become.
-func Tighten() {
+func Tighten() { pace(headroom, Daemon) }
+
+// Loosen gives a daemon more room until the next Tighten. What it loads is nearly all kept, so collecting early would only double the time.
+func Loosen() { pace(loadingHeadroom, Fit) }
+
+func pace(room uint64, most Work) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	if metrics.Read(live); steady.Load() && live[0].Value.Uint64() > 0 {
-		debug.SetGCPercent(min(max(int(100*headroom/live[0].Value.Uint64()), leastPercent), int(Daemon)))
+		debug.SetGCPercent(min(max(int(100*room/live[0].Value.Uint64()), leastPercent), int(most)))
 	}
 }
