@@ -103,7 +103,7 @@ func (m *Model) Serves(s sensor.Settings) (fits Compatibility, why string) {
 		return Unusable, fmt.Sprintf("target %s is no longer configured", m.Record.Target)
 	case s.Step != m.Recipe.Step:
 		return Unusable, fmt.Sprintf("the step has changed from %s to %s", notation.FormatDuration(m.Recipe.Step), notation.FormatDuration(s.Step))
-	case otherUnit(m.Unit, s.Targets[target].Unit):
+	case notation.OtherUnit(m.Unit, s.Targets[target].Unit):
 		return Unusable, fmt.Sprintf("the unit of %s has changed from %s to %s", m.Record.Target, m.Unit, s.Targets[target].Unit)
 	}
 	for _, in := range m.Recipe.Inputs {
@@ -114,7 +114,7 @@ func (m *Model) Serves(s sensor.Settings) (fits Compatibility, why string) {
 		if in.Derivation != s.Inputs[i].Derivation() {
 			return Unusable, fmt.Sprintf("the formula or the source of %s has changed", in.Name)
 		}
-		if otherUnit(in.Unit, s.Inputs[i].Unit) {
+		if notation.OtherUnit(in.Unit, s.Inputs[i].Unit) {
 			return Unusable, fmt.Sprintf("the unit of %s has changed from %s to %s", in.Name, in.Unit, s.Inputs[i].Unit)
 		}
 	}
@@ -128,9 +128,6 @@ func (m *Model) Serves(s sensor.Settings) (fits Compatibility, why string) {
 	}
 	return NeedsRefit, "the inputs' order, roles, delays or units, the time zone or the limit on rows has changed"
 }
-
-// otherUnit does not count naming a unit for the first time as a change.
-func otherUnit(was, is string) bool { return was != "" && is != "" && was != is }
 
 // modelDigest covers every setting that a fit depends on, other than through its labs.
 func modelDigest(s sensor.Settings, target string) string {

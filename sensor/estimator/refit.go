@@ -57,7 +57,7 @@ func (p *refitPolicy) due(now time.Time, labs *labSet, serving *servingModel) (a
 	}
 	// Repeating the last fit on the corrected labs gives the model that there would have been.
 	if gained := labs.countBy(p.last.Time) - p.last.Labs; max(gained, -gained) <= correctedLabs && len(labs.samplesBy(p.last.Time)) >= MinLabs {
-		return p.last.Time, "a lab was corrected"
+		return p.last.Time, "an earlier lab was added or corrected"
 	}
 	return now, "the history changed"
 }
