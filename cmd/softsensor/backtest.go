@@ -16,6 +16,7 @@ import (
 	"softsensor/config"
 	"softsensor/sensor"
 	"softsensor/sensor/lab"
+	"softsensor/sensor/memory"
 	"softsensor/sensor/replay"
 	"softsensor/sensor/report"
 	"softsensor/sensor/status"
@@ -180,7 +181,7 @@ func replayWith(cmd *cobra.Command, s sensor.Settings, o replay.Options, h histo
 	}
 	shown := showProgress(cmd.ErrOrStderr(), "Replaying with "+string(s.Model.Method))
 	defer shown.end()
-	o.Progress = shown.set
+	o.Progress = func(done float64) { shown.set(done); memory.Loosen() }
 	return replay.Run(cmd.Context(), s, h.series, labs, o)
 }
 
@@ -270,7 +271,7 @@ func (b *backtesting) writeReport(cmd *cobra.Command, cfg *config.Config, h hist
 		}
 		other.Frames = nil // the report needs only their scores
 		for i := range other.Targets {
-			other.Targets[i].Estimates = nil
+			other.Targets[i].Estimates, other.Targets[i].Influences = nil, nil
 		}
 		content.Others = append(content.Others, other)
 	}

@@ -126,6 +126,35 @@ func TestAbsorbingMatchesTheDefinition(t *testing.T) {
 	}
 }
 
+func TestPredictingTogetherEqualsPredictingAlone(t *testing.T) {
+	all, rows := drifting(61, 3), drifting(41, 3)
+	var processes []*Process
+	for _, v := range variants {
+		c, err := v.Tune(t.Context(), rows, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		p, err := c.Condition(rows)
+		if err != nil {
+			t.Fatal(err)
+		}
+		processes = append(processes, p)
+	}
+	processes, said := processes[:3], make([]float64, 3)
+	for i := 41; i < 60; i++ {
+		PredictEach(said, processes, all.Row(60), 70)
+		for k, p := range processes {
+			if alone := p.Predict(all.Row(60), 70); !is.Near(said[k], alone, 1e-9) {
+				t.Fatalf("with %d rows, process %d says %g, and alone %g", i, k, said[k], alone)
+			}
+		}
+		rows.Append(all.Row(i), all.T[i], all.Y[i])
+		for _, p := range processes {
+			p.Absorb()
+		}
+	}
+}
+
 func TestTuningFindsTheRelevantFeatures(t *testing.T) {
 	c, err := variants["both"].Tune(t.Context(), drifting(200, 4), nil)
 	if err != nil {

@@ -73,11 +73,9 @@ func (p *Process) weigh(x []float64, weights []float64) []float64 {
 	return p.weighted
 }
 
-// curved returns the curved part's covariance of x with every absorbed row.
+// curved turns k, the rows' products with x as weighed by distance, into the curved part's covariances.
 func (p *Process) curved(x []float64, t float64) []float64 {
-	weighted := p.weigh(x, p.kernel.Distance)
-	p.rows.products(p.k, weighted)
-	p.kernel.curve(p.k, p.norms, simd.Dot(weighted, x), p.rows.T, t, nil, p.scratch)
+	p.kernel.curve(p.k, p.norms, simd.Dot(p.weighted, x), p.rows.T, t, nil, p.scratch)
 	return p.k
 }
 
@@ -93,6 +91,7 @@ func (p *Process) absorb(n int) {
 		if c.Slope != nil {
 			p.rows.products(l, p.weigh(x, c.Slope))
 		}
+		p.rows.products(p.k, p.weigh(x, c.Distance))
 		simd.Axpy(1, p.curved(x, p.rows.T[i]), l)
 		c.addTime(l, p.rows.T, p.rows.T[i], p.scratch)
 		noise := c.Noise + jitter(l[i]+c.Noise, c.Noise)
@@ -109,9 +108,7 @@ func (p *Process) FactorBytes() int { return 2 * len(p.factor) * len(p.factor) }
 
 // Shed frees the factor, which Predict does not need. The next Absorb or Forecast makes it again, digit for digit.
 func (p *Process) Shed() {
-	if len(p.alpha) < len(p.innovation) {
-		p.solve()
-	}
+	p.solve()
 	p.factor = nil
 }
 
@@ -123,7 +120,11 @@ func (p *Process) refactor() {
 	}
 }
 
+// solve brings alpha up to date.
 func (p *Process) solve() {
+	if len(p.alpha) == len(p.innovation) {
+		return
+	}
 	c := p.kernel
 	p.alpha = append(p.alpha[:0], p.innovation...)
 	p.factor.solveTransposed(p.alpha)
@@ -146,9 +147,31 @@ func (p *Process) timeParts(t float64) (fast, slow float64) {
 
 // Predict estimates the target for features x at time t. It does not allocate.
 func (p *Process) Predict(x []float64, t float64) float64 {
-	if len(p.alpha) < len(p.innovation) {
-		p.solve()
+	p.solve()
+	p.rows.products(p.k, p.weigh(x, p.kernel.Distance))
+	return p.fromProducts(x, t)
+}
+
+// PredictEach is Predict for processes that have absorbed the same Rows. Three take little longer than one.
+func PredictEach(said []float64, processes []*Process, x []float64, t float64) {
+	if len(processes) != 3 {
+		for i, p := range processes {
+			said[i] = p.Predict(x, t)
+		}
+		return
 	}
+	var products, weighted [3][]float64
+	for i, p := range processes {
+		p.solve()
+		products[i], weighted[i] = p.k, p.weigh(x, p.kernel.Distance)
+	}
+	processes[0].rows.products3(products, weighted)
+	for i, p := range processes {
+		said[i] = p.fromProducts(x, t)
+	}
+}
+
+func (p *Process) fromProducts(x []float64, t float64) float64 {
 	z := simd.Dot(p.slope, x)
 	if age := t - p.latest; age >= 0 {
 		z += p.fast*math.Exp(-age/p.kernel.FastTime) + p.slow*math.Exp(-age/slowTime)

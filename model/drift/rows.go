@@ -39,3 +39,10 @@ func (r *Rows) products(dst, x []float64) {
 	simd.MulVec(dst[:first], r.X, x)
 	simd.MulVec(dst[first:], r.added[:(len(dst)-first)*len(x)], x)
 }
+
+// products3 is products for three vectors at once.
+func (r *Rows) products3(dst, x [3][]float64) {
+	first := len(r.X) / len(x[0])
+	simd.MulVec3(&[3][]float64{dst[0][:first], dst[1], dst[2]}, r.X, &x)
+	simd.MulVec3(&[3][]float64{dst[0][first:], dst[1][first:], dst[2][first:]}, r.added, &x)
+}

@@ -25,6 +25,19 @@ func mulVecPrefix(dst, a, x []float64) int {
 	return len(dst) &^ 3
 }
 
+func mulVec3Prefix(p, q, r, a, x, y, z []float64) int {
+	if !accelerated || len(x) < 4 {
+		return 0
+	}
+	// The last four columns come last, with zeros for those that whole fours have covered.
+	var tails [3][4]float64
+	for k, v := range [...][]float64{x, y, z} {
+		copy(tails[k][4-len(x)%4:], v[len(x)&^3:])
+	}
+	mulVec4x3(p, q, r, a, x, y, z, &tails)
+	return len(p) &^ 3
+}
+
 func expPrefix(x []float64) int {
 	if !accelerated {
 		return 0
@@ -75,6 +88,9 @@ func tile8x16(k int, alpha float64, a *float64, aDown, aAcross int, b *float64, 
 
 //go:noescape
 func mulVec4(dst, a, x []float64)
+
+//go:noescape
+func mulVec4x3(p, q, r, a, x, y, z []float64, tails *[3][4]float64)
 
 //go:noescape
 func exp4(x []float64)

@@ -2,8 +2,9 @@
 
 package simd
 
-func mulVecPrefix(_, _, _ []float64) int { return 0 }
-func expPrefix([]float64) int            { return 0 }
+func mulVecPrefix(_, _, _ []float64) int              { return 0 }
+func mulVec3Prefix(_, _, _, _, _, _, _ []float64) int { return 0 }
+func expPrefix([]float64) int                         { return 0 }
 
 func distancesPrefix(_, _, _, _ []float64, _, _, _ float64) int { return 0 }
 func taperPrefix(_, _ []float64, _, _, _ float64) int           { return 0 }

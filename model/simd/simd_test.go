@@ -210,6 +210,13 @@ func TestVectorRoutines(t *testing.T) {
 			MulVec(got, a, x)
 			mustMatch(t, "mulvec", got, want, 1e-13)
 
+			three, by := [3][]float64{random(rng, rows), random(rng, rows), random(rng, rows)}, [3][]float64{x, random(rng, n), random(rng, n)}
+			MulVec3(&three, a, &by)
+			for k := range three {
+				MulVec(want, a, by[k])
+				mustMatch(t, "mulvec3", three[k], want, 1e-13)
+			}
+
 			want = slices.Clone(y)
 			for i := range n {
 				want[i] = 3*(1+0.5*y[i])*x[i] + 7

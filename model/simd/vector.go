@@ -54,6 +54,15 @@ func MulVec(dst, a, x []float64) {
 	}
 }
 
+// MulVec3 is MulVec for three vectors of one length. It reads a only once, which is most of the time.
+func MulVec3(dst *[3][]float64, a []float64, x *[3][]float64) {
+	rows, cols := len(dst[0]), len(x[0])
+	done := mulVec3Prefix(dst[0], dst[1][:rows], dst[2][:rows], a[:rows*cols], x[0], x[1][:cols], x[2][:cols])
+	for k := range dst {
+		MulVec(dst[k][done:rows], a[done*cols:], x[k][:cols])
+	}
+}
+
 // Exp replaces each element with its exponential, to a relative error of 1e-15.
 // It gives zero below -708, and may give +Inf above 709.
 func Exp(x []float64) {

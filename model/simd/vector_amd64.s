@@ -110,6 +110,10 @@ done:
 
 #define TAIL_ROW(src, sum) VMASKMOVPD src, Y15, Y5; VFMADD231PD Y5, Y14, sum
 
+// STORE_SUMS stores the sum of each register's lanes.
+#define STORE_SUMS(p, q, r, s, dst) \
+	VHADDPD q, p, p; VHADDPD s, r, r; VPERM2F128 $0x21, r, p, q; VBLENDPD $0x0c, r, p, p; VADDPD q, p, p; VMOVUPD p, dst
+
 // mulVec4 takes four rows at a time, which share each load of x.
 TEXT ·mulVec4(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), DI
@@ -154,16 +158,67 @@ tail:
 	TAIL_ROW((SI)(R9*1), Y3)
 
 sum:
-	VHADDPD    Y1, Y0, Y0
-	VHADDPD    Y3, Y2, Y2
-	VPERM2F128 $0x21, Y2, Y0, Y1
-	VBLENDPD   $0x0c, Y2, Y0, Y0
-	VADDPD     Y1, Y0, Y0
-	VMOVUPD    Y0, (DI)
+	STORE_SUMS(Y0, Y1, Y2, Y3, (DI))
 	ADDQ $32, DI
 	LEAQ (R10)(R8*4), R10
 	DECQ DX
 	JNZ  rows
+
+done:
+	VZEROUPPER
+	RET
+
+#define ZERO4(p, q, r, s) VXORPD p, p, p; VXORPD q, q, q; VXORPD r, r, r; VXORPD s, s, s
+#define ROW3(src, p, q, r) VMOVUPD src, Y15; VFMADD231PD Y15, Y12, p; VFMADD231PD Y15, Y13, q; VFMADD231PD Y15, Y14, r
+#define ROWS3 ROW3((SI), Y0, Y4, Y8); ROW3((SI)(R8*1), Y1, Y5, Y9); ROW3((SI)(R8*2), Y2, Y6, Y10); ROW3((SI)(R9*1), Y3, Y7, Y11)
+
+// mulVec4x3 takes four rows at a time against three vectors of at least four elements.
+TEXT ·mulVec4x3(SB), NOSPLIT, $0-176
+	MOVQ p_len+8(FP), DX
+	MOVQ a_base+72(FP), R10
+	MOVQ x_base+96(FP), BX
+	MOVQ x_len+104(FP), CX
+	MOVQ y_base+120(FP), R11
+	MOVQ z_base+144(FP), R12
+	ANDQ $-4, DX
+	JZ   done
+	LEAQ (CX*8), R8
+	LEAQ (R8)(R8*2), R9
+	ANDQ $-4, CX
+	XORQ DI, DI
+
+rows:
+	MOVQ R10, SI
+	XORQ AX, AX
+	ZERO4(Y0, Y1, Y2, Y3); ZERO4(Y4, Y5, Y6, Y7); ZERO4(Y8, Y9, Y10, Y11)
+	PCALIGN $32
+
+columns:
+	VMOVUPD (BX)(AX*8), Y12
+	VMOVUPD (R11)(AX*8), Y13
+	VMOVUPD (R12)(AX*8), Y14
+	ROWS3
+	ADDQ $32, SI
+	ADDQ $4, AX
+	CMPQ AX, CX
+	JLT  columns
+
+	MOVQ    tails+168(FP), AX
+	LEAQ    -32(R10)(R8*1), SI
+	VMOVUPD (AX), Y12
+	VMOVUPD 32(AX), Y13
+	VMOVUPD 64(AX), Y14
+	ROWS3
+	MOVQ p_base+0(FP), AX
+	STORE_SUMS(Y0, Y1, Y2, Y3, (AX)(DI*8))
+	MOVQ q_base+24(FP), AX
+	STORE_SUMS(Y4, Y5, Y6, Y7, (AX)(DI*8))
+	MOVQ r_base+48(FP), AX
+	STORE_SUMS(Y8, Y9, Y10, Y11, (AX)(DI*8))
+	LEAQ (R10)(R8*4), R10
+	ADDQ $4, DI
+	CMPQ DI, DX
+	JLT  rows
 
 done:
 	VZEROUPPER

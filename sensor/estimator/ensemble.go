@@ -24,7 +24,9 @@ type ensemble struct {
 	rows    *drift.Rows
 	record  []forecast
 	members []follower
-	blend   *blend.Blend
+	// processes are the leading members that are such.
+	processes []*drift.Process
+	blend     *blend.Blend
 	// filters follows the frames as training does, as far as the last lab.
 	filters *feature.FilterBank
 	// latest is the time of the newest sample, in lab intervals.
@@ -100,6 +102,9 @@ func newEnsemble(s sensor.Settings, h History, m *Model, samples []sample) (*ens
 		f, err := member.follow(e.rows)
 		if err != nil {
 			return nil, fmt.Errorf("member %s: %w", member.Name, err)
+		}
+		if p, ok := f.(*drift.Process); ok && len(e.processes) == len(e.members) {
+			e.processes = append(e.processes, p)
 		}
 		e.members, prior = append(e.members, f), append(prior, member.Prior)
 	}
@@ -230,10 +235,15 @@ func (e *ensemble) now() blendState { return e.state(len(e.record)) }
 func (e *ensemble) predict(x []float64, t int64) (value, disagreement float64) {
 	r, state := e.model.Recipe, e.now()
 	at := r.LabTime(feature.Window{From: t - int64(r.Step), To: t})
+	drift.PredictEach(e.said, e.processes, x, at)
 	for k, m := range e.members {
-		e.said[k] = 0
-		if state.mix.Weights[k] > 0 {
+		switch {
+		case k < len(e.processes):
+			e.said[k] += e.shift
+		case state.mix.Weights[k] > 0:
 			e.said[k] = m.Predict(x, at) + e.shift
+		default:
+			e.said[k] = 0
 		}
 	}
 	if slices.ContainsFunc(e.said, noNumber) {

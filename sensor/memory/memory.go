@@ -22,27 +22,32 @@ const (
 	Daemon  Work = 8
 )
 
-// The headrooms are in bytes. Below leastPercent, collecting would take more time than the work.
-const headroom, loadingHeadroom, leastPercent = 6 << 20, 16 << 20, 5
+// The headrooms are in bytes.
+const headroom, wideHeadroom = 6 << 20, 20 << 20
 
-// steady is set while the runtime is tuned for a daemon.
-var steady atomic.Bool
+// Below leastPercent, collecting would take more time than the work.
+const leastPercent, widestPercent = 5, 100
+
+// tuned is the work that the runtime is tuned for, or zero, and paced the percentage in force.
+var tuned, paced atomic.Int64
 
 // Tune suits the runtime to the work, and returns a function that undoes that.
 func Tune(w Work) (undo func()) {
 	runtime.MemProfileRate = 0 // the demo's broker links the profiler in, whose tables nobody reads
-	percent, threads := debug.SetGCPercent(int(w)), runtime.GOMAXPROCS(0)
+	percent, threads, before := debug.SetGCPercent(int(w)), runtime.GOMAXPROCS(0), tuned.Load()
 	if os.Getenv("GOGC") != "" {
 		debug.SetGCPercent(percent)
 	} else {
-		steady.Store(w == Daemon)
+		tuned.Store(int64(w))
+		paced.Store(int64(w))
 	}
 	// With threads to spare, an estimate does not queue for 10 ms at each hop behind a fit's workers.
 	if w == Daemon && os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(threads + 2)
 	}
 	return func() {
-		steady.Store(false)
+		tuned.Store(before)
+		paced.Store(int64(percent))
 		debug.SetGCPercent(percent)
 		runtime.GOMAXPROCS(threads)
 	}
@@ -56,14 +61,25 @@ func Release() {
 }
 
 // Tighten lets a daemon's heap grow by little more than headroom between collections, however large it has become.
-func Tighten() { pace(headroom, Daemon) }
+func Tighten() {
+	if Work(tuned.Load()) == Daemon {
+		pace(headroom, leastPercent, int64(Daemon))
+	}
+}
 
-// Loosen gives a daemon more room until the next Tighten. What it loads is nearly all kept, so collecting early would only double the time.
-func Loosen() { pace(loadingHeadroom, Fit) }
+// Loosen keeps a small heap from being collected every few milliseconds, while a daemon loads or a backtest runs.
+// It must be called again as the heap grows.
+func Loosen() {
+	if work := tuned.Load(); work != 0 {
+		pace(wideHeadroom, work, widestPercent)
+	}
+}
 
-func pace(room uint64, most Work) {
+func pace(room uint64, least, most int64) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); steady.Load() && live[0].Value.Uint64() > 0 {
-		debug.SetGCPercent(min(max(int(100*room/live[0].Value.Uint64()), leastPercent), int(most)))
+	metrics.Read(live)
+	percent := min(max(int64(100*room/max(live[0].Value.Uint64(), 1)), least), most)
+	if paced.Swap(percent) != percent { // setting it stops the world
+		debug.SetGCPercent(int(percent))
 	}
 }

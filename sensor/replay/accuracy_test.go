@@ -121,7 +121,7 @@ func TestAKnownDelayHelps(t *testing.T) {
 	if known := p.rmse(result, 24*40, len(p.truth)); !is.AtMost(known, unknown/3) {
 		t.Errorf("RMSE %.2f with the delay given, %.2f without", known, unknown)
 	}
-	if top := result.Influences[0]; top.Input != "idle" || top.Delay != delay*time.Hour {
+	if top := result.Influences()[0]; top.Input != "idle" || top.Delay != delay*time.Hour {
 		t.Errorf("the strongest influence is %+v", top)
 	}
 }

@@ -44,9 +44,9 @@ type Target struct {
 	// ForecastScores has one score for each horizon.
 	ForecastScores []sensor.ForecastScore
 	Outlooks       []sensor.Outlook
-	// Members and Influences describe the model that served last.
+	// Members and Influences describe the model that served last. Those take long to work out, and only a report shows them.
 	Members    []sensor.Member
-	Influences []sensor.Influence
+	Influences func() []sensor.Influence
 	Fits       []sensor.FitRecord
 
 	// records holds the forecasts, frame by frame and then by horizon, of the frames that it keeps.
@@ -163,7 +163,7 @@ func (b *Backtest) score(p *plant.Plant, h *history, labs []sensor.Lab, alarms a
 	for i := range b.Targets {
 		t, e := &b.Targets[i], p.Targets[i].Estimator
 		group.Go(func() (err error) {
-			t.Results, t.Members, t.Influences = lab.Results(labs, t.Name), e.Members(), e.Influences()
+			t.Results, t.Members, t.Influences = lab.Results(labs, t.Name), e.Members(), e.Influences
 			if t.Comparisons, err = score.Compare(b.Settings, h, t.Results); err != nil {
 				return err
 			}

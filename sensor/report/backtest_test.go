@@ -123,6 +123,7 @@ func biased(method sensor.Method, length time.Duration, bias func(lab int) float
 		}
 	}
 	target.Score = score.Summarise(target.Comparisons)
+	target.Influences = func() []sensor.Influence { return nil }
 	backtest.Targets = []replay.Target{target}
 	return backtest
 }

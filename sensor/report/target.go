@@ -77,7 +77,7 @@ func viewTarget(r Backtest, target sensor.Target, t replay.Target) targetView {
 		Findings:   findings(r.Result.Settings, t),
 		Judgements: t.Judgements, RestsOn: t.RestsOn,
 		Periods: periodRows(r.Result.Settings, t.Comparisons),
-		Members: memberRows(t.Members), Influences: influenceRows(t.Influences),
+		Members: memberRows(t.Members), Influences: influenceRows(t.Influences()),
 	}
 	if view.Compared {
 		view.Methods, view.CommonLabs = methodRows(r, t)
