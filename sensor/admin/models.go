@@ -46,6 +46,9 @@ func (f Fits) Make(ctx context.Context, target sensor.Target, origin string) (se
 		return sensor.FitRecord{}, err
 	}
 	request, err := p.Targets[i].Estimator.ForceFit(now)
+	if err == nil {
+		err = request.HoldFrames(p.Last.Time)
+	}
 	if err != nil {
 		return sensor.FitRecord{}, err
 	}

@@ -61,6 +61,31 @@ func (r *FitRequest) Failure(cause error) Fit {
 	return Fit{Record: record}
 }
 
+// heldValues bounds the frames that HoldFrames keeps, to about 10 MB.
+const heldValues, frameOverhead = 1 << 20, 10
+
+// HoldFrames reads the frames up to the last into memory, since a fit goes through them several times. A daemon would rather save the room.
+func (r *FitRequest) HoldFrames(last time.Time) error {
+	s, recent := r.settings, feature.Recent{Earlier: r.history}
+	most := time.Duration(heldValues / (len(s.Inputs) + frameOverhead))
+	after := newest(r.samples, s.Model.MaxRows)[0].Start()
+	if last.Sub(after)/s.Step > most {
+		after = last.Add(-most * s.Step)
+	}
+	err := r.history.Frames(after, r.asOf, func(f sensor.Frame) { recent.Held = append(recent.Held, f.Clone()) })
+	r.history = heldHistory{r.history, recent}
+	return err
+}
+
+type heldHistory struct {
+	History
+	recent feature.Recent
+}
+
+func (h heldHistory) Frames(after, until time.Time, visit func(sensor.Frame)) error {
+	return h.recent.Frames(after, until, visit)
+}
+
 // Run fits a model and decides whether it should take over. It never panics.
 func (r *FitRequest) Run(ctx context.Context) Fit {
 	fit, err := r.run(ctx)

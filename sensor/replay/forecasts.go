@@ -31,18 +31,18 @@ func madeFor(s sensor.Settings, l sensor.Lab, horizon time.Duration) (after, unt
 
 // makeRoom prepares the records for the forecasts of every frame, or only of those that some lab scores.
 func (t *Target) makeRoom(s sensor.Settings, h *history, labs []sensor.Lab, onlyScored bool) {
-	t.keeps = slices.Repeat([]bool{!onlyScored}, len(h.frames))
+	t.keeps = slices.Repeat([]bool{!onlyScored}, len(h.Held))
 	for _, l := range labs {
 		for k := 0; onlyScored && l.Target == t.Name && k < len(s.Horizons); k++ {
 			after, until := madeFor(s, l, s.Horizons[k])
-			for i, end := h.upTo(after), h.upTo(until); i < end; i++ {
+			for i, end := h.UpTo(after), h.UpTo(until); i < end; i++ {
 				t.keeps[i] = true
 			}
 		}
 	}
 	kept := 0
 	for i, keeps := range t.keeps {
-		if keeps && s.ForecastsAt(h.frames[i].Time) {
+		if keeps && s.ForecastsAt(h.Held[i].Time) {
 			kept++
 		}
 	}

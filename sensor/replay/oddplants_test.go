@@ -103,7 +103,7 @@ func TestRefitsGoOnAfterOldFramesAreDropped(t *testing.T) {
 	p.settings.Model.MaxRows = 50
 	i := importDays(p, 180)
 	fit := i.fit(t)
-	i.history.frames = i.history.frames[24*100:]
+	i.history.Held = i.history.Held[24*100:]
 	e := i.restore(t, fit, false)
 	if !slices.ContainsFunc(i.live[:24*12], func(f sensor.Frame) bool { e.Step(f); return e.DueFit(f.Time) != nil }) {
 		t.Error("twelve new labs on fifty bring no refit")

@@ -8,6 +8,7 @@ import (
 	"softsensor/model/is"
 	"softsensor/sensor"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/feature"
 	"softsensor/sensor/lab"
 )
 
@@ -87,7 +88,7 @@ func TestARestartChangesNoEstimate(t *testing.T) {
 	}
 
 	got := make([]sensor.Estimate, len(b.Frames))
-	h, stored := &history{frames: b.Frames, estimates: map[string][]sensor.Estimate{"y": got}, models: map[string][]*estimator.Model{}}, estimator.Recovery{Labs: lab.Shared(p.labs)}
+	h, stored := &history{Recent: feature.Recent{Held: b.Frames}, estimates: map[string][]sensor.Estimate{"y": got}, models: map[string][]*estimator.Model{}}, estimator.Recovery{Labs: lab.Shared(p.labs)}
 	var e *estimator.Estimator
 	for i, f := range b.Frames {
 		if i == 0 || p.random.IntN(20) == 0 {

@@ -13,6 +13,7 @@ import (
 	"softsensor/sensor"
 	"softsensor/sensor/align"
 	"softsensor/sensor/estimator"
+	"softsensor/sensor/feature"
 	"softsensor/sensor/lab"
 )
 
@@ -29,7 +30,7 @@ func importDays(p *site, days int) imported {
 	align.History(p.settings, p.series, func(f sensor.Frame) {
 		frames = append(frames, f.Clone())
 	})
-	return imported{p, &history{frames: frames, models: map[string][]*estimator.Model{}}, frames[24*days:]}
+	return imported{p, &history{Recent: feature.Recent{Held: frames}, models: map[string][]*estimator.Model{}}, frames[24*days:]}
 }
 
 func (i imported) now() time.Time { return i.live[0].Time.Add(-time.Hour) }

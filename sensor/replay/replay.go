@@ -95,7 +95,7 @@ func RunFrames(ctx context.Context, s sensor.Settings, frames []sensor.Frame, la
 		return nil, errors.New("there are no readings to replay")
 	}
 	b := &Backtest{Settings: s, Frames: frames}
-	h := &history{earlier: o.Earlier, frames: frames, estimates: map[string][]sensor.Estimate{}, models: map[string][]*estimator.Model{}}
+	h := &history{Recent: feature.Recent{Held: frames, Earlier: o.Earlier}, estimates: map[string][]sensor.Estimate{}, models: map[string][]*estimator.Model{}}
 	for i, t := range s.Targets {
 		h.estimates[t.Name] = make([]sensor.Estimate, len(frames))
 		b.Targets = append(b.Targets, Target{Name: t.Name, Estimates: h.estimates[t.Name][:0]})
