@@ -67,10 +67,10 @@ const heldValues, frameOverhead = 1 << 20, 10
 // HoldFrames reads the frames up to the last into memory, since a fit goes through them several times. A daemon would rather save the room.
 func (r *FitRequest) HoldFrames(last time.Time) error {
 	s, recent := r.settings, feature.Recent{Earlier: r.history}
-	most := time.Duration(heldValues / (len(s.Inputs) + frameOverhead))
+	most := heldValues / (len(s.Inputs) + frameOverhead)
 	after := newest(r.samples, s.Model.MaxRows)[0].Start()
-	if last.Sub(after)/s.Step > most {
-		after = last.Add(-most * s.Step)
+	if int64(last.Sub(after)/s.Step) > int64(most) {
+		after = last.Add(-time.Duration(most) * s.Step)
 	}
 	err := r.history.Frames(after, r.asOf, func(f sensor.Frame) { recent.Held = append(recent.Held, f.Clone()) })
 	r.history = heldHistory{r.history, recent}
