@@ -26,7 +26,7 @@ func (f *factor) extend(row []float64) {
 // solveFrom replaces b with L⁻¹b, given that its first elements are already solved.
 func (f factor) solveFrom(first int, b []float64) {
 	for i := first; i < len(b); i++ {
-		b[i] = (b[i] - simd.DotNarrow(f[i][:i], b)) / float64(f[i][i])
+		b[i] = (b[i] - simd.DotNarrow(f[i][:i], b, f[min(i+1, len(f)-1)])) / float64(f[i][i])
 	}
 }
 
@@ -34,6 +34,6 @@ func (f factor) solveFrom(first int, b []float64) {
 func (f factor) solveTransposed(b []float64) {
 	for i, row := range slices.Backward(f) {
 		b[i] /= float64(row[i])
-		simd.AxpyNarrow(-b[i], row[:i], b)
+		simd.AxpyNarrow(-b[i], row[:i], b, f[max(i-1, 0)])
 	}
 }

@@ -186,5 +186,5 @@ func (p *Process) fromProducts(x []float64, t float64) float64 {
 // Forecast returns what the process would have said of row i knowing only the first known rows.
 func (p *Process) Forecast(i, known int) float64 {
 	p.refactor()
-	return p.kernel.Warp.back(simd.DotNarrow(p.factor[i][:known], p.innovation), p.kernel.Warp.Ceiling)
+	return p.kernel.Warp.back(simd.DotNarrow(p.factor[i][:known], p.innovation, nil), p.kernel.Warp.Ceiling)
 }

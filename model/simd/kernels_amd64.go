@@ -62,26 +62,26 @@ func taperPrefix(x, by []float64, scale, rise, offset float64) int {
 	return len(x) &^ 3
 }
 
-func dotNarrowPrefix(a []float32, b []float64) (sum float64, done int) {
+func dotNarrowPrefix(a []float32, b []float64, next []float32) (sum float64, done int) {
 	if !accelerated {
 		return 0, 0
 	}
-	return dotNarrow8(a, b), len(a) &^ 7
+	return dotNarrow8(a, b, next), len(a) &^ 7
 }
 
-func axpyNarrowPrefix(alpha float64, x []float32, y []float64) int {
+func axpyNarrowPrefix(alpha float64, x []float32, y []float64, next []float32) int {
 	if !accelerated {
 		return 0
 	}
-	axpyNarrow4(alpha, x, y)
+	axpyNarrow4(alpha, x, y, next)
 	return len(x) &^ 3
 }
 
 //go:noescape
-func dotNarrow8(a []float32, b []float64) float64
+func dotNarrow8(a []float32, b []float64, next []float32) float64
 
 //go:noescape
-func axpyNarrow4(alpha float64, x []float32, y []float64)
+func axpyNarrow4(alpha float64, x []float32, y []float64, next []float32)
 
 //go:noescape
 func tile8x16(k int, alpha float64, a *float64, aDown, aAcross int, b *float64, bDown int, beta float64, c *float64, cDown int)

@@ -9,5 +9,5 @@ func expPrefix([]float64) int                         { return 0 }
 func distancesPrefix(_, _, _, _ []float64, _, _, _ float64) int { return 0 }
 func taperPrefix(_, _ []float64, _, _, _ float64) int           { return 0 }
 
-func dotNarrowPrefix([]float32, []float64) (float64, int) { return 0, 0 }
-func axpyNarrowPrefix(float64, []float32, []float64) int  { return 0 }
+func dotNarrowPrefix([]float32, []float64, []float32) (float64, int) { return 0, 0 }
+func axpyNarrowPrefix(float64, []float32, []float64, []float32) int  { return 0 }

@@ -196,9 +196,9 @@ func TestVectorRoutines(t *testing.T) {
 			for i, v := range x {
 				narrow[i], widened[i] = float32(v), float64(float32(v))
 			}
-			mustMatch(t, "narrow dot", []float64{DotNarrow(narrow, y)}, []float64{floats.Dot(widened, y[:n])}, 1e-13)
+			mustMatch(t, "narrow dot", []float64{DotNarrow(narrow, y, nil)}, []float64{floats.Dot(widened, y[:n])}, 1e-13)
 			floats.AddScaled(want[:n], 0.3, widened)
-			AxpyNarrow(0.3, narrow, y)
+			AxpyNarrow(0.3, narrow, y, nil)
 			mustMatch(t, "narrow axpy", y, want, 1e-14)
 
 			rows := rng.IntN(14)

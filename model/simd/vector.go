@@ -32,17 +32,18 @@ func Axpy(alpha float64, x, y []float64) {
 }
 
 // DotNarrow is Dot for an a that is stored in single precision. It sums in double.
-func DotNarrow(a []float32, b []float64) float64 {
-	sum, i := dotNarrowPrefix(a, b[:len(a)])
+// Next, which may be nil, is the a of the next call, and is fetched into the cache meanwhile.
+func DotNarrow(a []float32, b []float64, next []float32) float64 {
+	sum, i := dotNarrowPrefix(a, b[:len(a)], next)
 	for ; i < len(a); i++ {
 		sum += float64(a[i]) * b[i]
 	}
 	return sum
 }
 
-// AxpyNarrow is Axpy for an x that is stored in single precision.
-func AxpyNarrow(alpha float64, x []float32, y []float64) {
-	for i := axpyNarrowPrefix(alpha, x, y[:len(x)]); i < len(x); i++ {
+// AxpyNarrow is Axpy for an x that is stored in single precision. Next is as for DotNarrow.
+func AxpyNarrow(alpha float64, x []float32, y []float64, next []float32) {
+	for i := axpyNarrowPrefix(alpha, x, y[:len(x)], next); i < len(x); i++ {
 		y[i] += alpha * float64(x[i])
 	}
 }

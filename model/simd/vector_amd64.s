@@ -381,7 +381,11 @@ done:
 #define NARROW_DOT8(narrow, wide, sum) VCVTPS2PD narrow(SI)(AX*4), Z4; VFMADD231PD wide(DI)(AX*8), Z4, sum
 #define NARROW_AXPY8(narrow, wide) VCVTPS2PD narrow(SI)(AX*4), Z1; VFMADD213PD wide(DI)(AX*8), Z0, Z1; VMOVUPD Z1, wide(DI)(AX*8)
 
-TEXT ·dotNarrow8(SB), NOSPLIT, $0-56
+// A prefetch never faults, so next may be nil or short.
+#define FETCH_NEXT(at) PREFETCHT0 at(BX)(AX*4)
+
+TEXT ·dotNarrow8(SB), NOSPLIT, $0-80
+	MOVQ next_base+48(FP), BX
 	MOVQ a_base+0(FP), SI
 	MOVQ a_len+8(FP), CX
 	MOVQ b_base+24(FP), DI
@@ -394,6 +398,7 @@ TEXT ·dotNarrow8(SB), NOSPLIT, $0-56
 	VXORPD Y3, Y3, Y3
 
 thirtytwos:
+	FETCH_NEXT(0); FETCH_NEXT(64)
 	NARROW_DOT8(0, 0, Z0); NARROW_DOT8(32, 64, Z1); NARROW_DOT8(64, 128, Z2); NARROW_DOT8(96, 192, Z3)
 	ADDQ $32, AX
 	CMPQ AX, DX
@@ -406,6 +411,7 @@ thirtytwos:
 eights:
 	CMPQ AX, CX
 	JGE  sum
+	FETCH_NEXT(0)
 	NARROW_DOT4(0, 0, Y0); NARROW_DOT4(16, 32, Y1)
 	ADDQ $8, AX
 	JMP  eights
@@ -413,11 +419,12 @@ eights:
 sum:
 	VADDPD Y1, Y0, Y0
 	SUM_LANES
-	VMOVSD X0, ret+48(FP)
+	VMOVSD X0, ret+72(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·axpyNarrow4(SB), NOSPLIT, $0-56
+TEXT ·axpyNarrow4(SB), NOSPLIT, $0-80
+	MOVQ next_base+56(FP), BX
 	VBROADCASTSD alpha+0(FP), Y0
 	MOVQ x_base+8(FP), SI
 	MOVQ x_len+16(FP), CX
@@ -428,6 +435,7 @@ TEXT ·axpyNarrow4(SB), NOSPLIT, $0-56
 	VBROADCASTSD X0, Z0
 
 thirtytwos:
+	FETCH_NEXT(0); FETCH_NEXT(64)
 	NARROW_AXPY8(0, 0); NARROW_AXPY8(32, 64); NARROW_AXPY8(64, 128); NARROW_AXPY8(96, 192)
 	ADDQ $32, AX
 	CMPQ AX, DX
@@ -436,6 +444,7 @@ thirtytwos:
 fours:
 	CMPQ AX, CX
 	JGE  done
+	FETCH_NEXT(0)
 	VCVTPS2PD   (SI)(AX*4), Y1
 	VFMADD213PD (DI)(AX*8), Y0, Y1
 	VMOVUPD     Y1, (DI)(AX*8)
