@@ -169,8 +169,11 @@ done:
 	RET
 
 #define ZERO4(p, q, r, s) VXORPD p, p, p; VXORPD q, q, q; VXORPD r, r, r; VXORPD s, s, s
-#define ROW3(src, p, q, r) VMOVUPD src, Y15; VFMADD231PD Y15, Y12, p; VFMADD231PD Y15, Y13, q; VFMADD231PD Y15, Y14, r
-#define ROWS3 ROW3((SI), Y0, Y4, Y8); ROW3((SI)(R8*1), Y1, Y5, Y9); ROW3((SI)(R8*2), Y2, Y6, Y10); ROW3((SI)(R9*1), Y3, Y7, Y11)
+#define ROW3(src, row, x, y, z, p, q, r) VMOVUPD src, row; VFMADD231PD row, x, p; VFMADD231PD row, y, q; VFMADD231PD row, z, r
+#define FOUR(src, p, q, r) ROW3(src, Y15, Y12, Y13, Y14, p, q, r)
+#define EIGHT(src, p, q, r) ROW3(src, Z15, Z12, Z13, Z14, p, q, r)
+#define ROWS3 FOUR((SI), Y0, Y4, Y8); FOUR((SI)(R8*1), Y1, Y5, Y9); FOUR((SI)(R8*2), Y2, Y6, Y10); FOUR((SI)(R9*1), Y3, Y7, Y11)
+#define FOLD(wide, half) VEXTRACTF64X4 $1, wide, Y15; VADDPD Y15, half, half
 
 // mulVec4x3 takes four rows at a time against three vectors of at least four elements.
 TEXT ·mulVec4x3(SB), NOSPLIT, $0-176
@@ -186,12 +189,32 @@ TEXT ·mulVec4x3(SB), NOSPLIT, $0-176
 	LEAQ (R8)(R8*2), R9
 	ANDQ $-4, CX
 	XORQ DI, DI
+	XORQ R13, R13 // how many columns AVX-512 takes
+	CMPB ·hasAVX512(SB), $0
+	JEQ  rows
+	MOVQ CX, R13
+	ANDQ $-8, R13
 
 rows:
 	MOVQ R10, SI
 	XORQ AX, AX
 	ZERO4(Y0, Y1, Y2, Y3); ZERO4(Y4, Y5, Y6, Y7); ZERO4(Y8, Y9, Y10, Y11)
-	PCALIGN $32
+	TESTQ R13, R13
+	JZ    columns
+
+eights:
+	VMOVUPD (BX)(AX*8), Z12
+	VMOVUPD (R11)(AX*8), Z13
+	VMOVUPD (R12)(AX*8), Z14
+	EIGHT((SI), Z0, Z4, Z8); EIGHT((SI)(R8*1), Z1, Z5, Z9); EIGHT((SI)(R8*2), Z2, Z6, Z10); EIGHT((SI)(R9*1), Z3, Z7, Z11)
+	ADDQ $64, SI
+	ADDQ $8, AX
+	CMPQ AX, R13
+	JLT  eights
+	FOLD(Z0, Y0); FOLD(Z1, Y1); FOLD(Z2, Y2); FOLD(Z3, Y3); FOLD(Z4, Y4); FOLD(Z5, Y5)
+	FOLD(Z6, Y6); FOLD(Z7, Y7); FOLD(Z8, Y8); FOLD(Z9, Y9); FOLD(Z10, Y10); FOLD(Z11, Y11)
+	CMPQ AX, CX
+	JGE  tail
 
 columns:
 	VMOVUPD (BX)(AX*8), Y12
@@ -203,6 +226,7 @@ columns:
 	CMPQ AX, CX
 	JLT  columns
 
+tail:
 	MOVQ    tails+168(FP), AX
 	LEAQ    -32(R10)(R8*1), SI
 	VMOVUPD (AX), Y12
