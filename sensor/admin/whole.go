@@ -30,7 +30,7 @@ func ChangeUnits(ctx context.Context, s Settings, convert, relabel []string, ori
 		return "", err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
-	if what, err = db.ChangeUnits(s.Sensor, convert, relabel, store.Author{Time: time.Now(), Origin: origin}); err != nil {
+	if what, err = db.Units.Change(s.Sensor, convert, relabel, store.Author{Time: time.Now(), Origin: origin}); err != nil {
 		return "", err
 	}
 	a, err := OpenExisting(s)
@@ -56,7 +56,7 @@ func Check(s Settings) (coverage store.Coverage, serving []Serving, err error) {
 		return coverage, nil, err
 	}
 	defer db.Close()
-	if err := db.CheckUnits(s.Sensor); err != nil {
+	if err := db.Units.Check(s.Sensor); err != nil {
 		return coverage, nil, err
 	}
 	for _, t := range s.Sensor.Targets {

@@ -46,6 +46,7 @@ type Month struct {
 	LabChanges      []changeRow
 
 	records Records
+	limits  limitJudge
 }
 
 type monthTarget struct {
@@ -73,7 +74,8 @@ func MonthOf(r Records, date time.Time) (*Month, error) {
 	// The 15th is inside the month whatever the zone and the start of the day.
 	from, to := permit.Bounds(r.Settings, sensor.Month, time.Date(date.Year(), date.Month(), 15, 0, 0, 0, 0, time.UTC))
 	m := &Month{Name: sensor.Month.Name(date), From: from, To: to, Until: sensor.Earlier(to, r.Now), records: r}
-	watches, err := m.watches()
+	m.limits = limitJudge{r, m.From, m.To, m.Until}
+	watches, err := m.limits.watches()
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +102,7 @@ func (m *Month) target(target sensor.Target, w *watch) (t monthTarget, err error
 	if err != nil {
 		return t, err
 	}
-	if t.Limits, t.Exceedances, err = m.judge(target, results, w); err != nil {
+	if t.Limits, t.Exceedances, err = m.limits.judge(target, results, w); err != nil {
 		return t, err
 	}
 	t.Unlisted = max(len(t.Exceedances)-listedExceedances, 0)

@@ -113,7 +113,7 @@ func (m *Month) fillDays(t *monthTarget, visit func(sensor.Estimate)) (results [
 		return &t.Days[max(i-1, 0)]
 	}
 
-	means, err := m.periods(t.Target, sensor.Limit{Over: sensor.Month})
+	means, err := m.limits.periods(t.Target, sensor.Limit{Over: sensor.Month})
 	for _, month := range means {
 		t.Labs.Figure = month.Figure
 		for _, day := range month.Days {
@@ -136,7 +136,7 @@ func (m *Month) fillDays(t *monthTarget, visit func(sensor.Estimate)) (results [
 		t.Labs.Lowest, t.Labs.Highest = lab.Value(slices.MinFunc(results, byValue).Lab), lab.Value(slices.MaxFunc(results, byValue).Lab)
 	}
 	if t.Load != nil && err == nil {
-		means, err = m.periods(t.Target, *t.Load)
+		means, err = m.limits.periods(t.Target, *t.Load)
 		for _, month := range means {
 			t.Labs.Load = month.Figure
 			for _, day := range month.Days {

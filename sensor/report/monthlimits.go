@@ -38,8 +38,8 @@ type exceedance struct {
 }
 
 // judge sets a target's labs against each of its limits. results are those of the month's days.
-func (m *Month) judge(t sensor.Target, results []sensor.Result, w *watch) (rows []limitRow, exceedances []exceedance, err error) {
-	r := m.records
+func (j limitJudge) judge(t sensor.Target, results []sensor.Result, w *watch) (rows []limitRow, exceedances []exceedance, err error) {
+	r := j.records
 	forSamples := permit.AlarmWarnings(r.Alarms, t.Name, sensor.LikelyExceedance, sensor.ExceedanceAhead)
 	add := func(limit sensor.Limit, name, counted string, occasions []permit.Occasion) {
 		row := limitRow{Name: name, Unit: limit.Unit, Figure: math.NaN(), Margin: math.NaN(), Share: math.NaN(), Occasions: len(occasions), Counted: counted}
@@ -48,7 +48,7 @@ func (m *Month) judge(t sensor.Target, results []sensor.Result, w *watch) (rows 
 			if limit.Floor {
 				margin = -margin
 			}
-			open := limit.Over != "" && o.To.After(m.Until)
+			open := limit.Over != "" && o.To.After(j.until)
 			// A result such as <100 says nothing of its margin to a limit of 90.
 			if !(margin >= row.Margin) && (o.Broken || margin >= 0) {
 				row.Figure, row.Margin, row.Share, row.Open, row.Held = o.Figure, margin, math.Abs(margin/limit.Value), open, o.Held
@@ -64,7 +64,7 @@ func (m *Month) judge(t sensor.Target, results []sensor.Result, w *watch) (rows 
 			if limit.Over == "" {
 				e.Lead, e.Warned = forSamples.Lead(o)
 				e.Ahead = e.Lead - o.Known.Sub(o.To)
-				watched, readErr := m.estimated(t.Name, o)
+				watched, readErr := j.estimated(t.Name, o)
 				e.Watched, err = watched, cmp.Or(err, readErr)
 			} else {
 				warnings, watched := w.atRisk[limitPeriod{limit.Name(), o.From.Unix()}]
@@ -83,7 +83,7 @@ func (m *Month) judge(t sensor.Target, results []sensor.Result, w *watch) (rows 
 		add(sensor.Limit{Value: *t.Floor, Unit: t.Unit, Floor: true}, sampleLimit("least", *t.Floor, t.Unit), "samples", permit.SampleOccasions(sensor.Target{Floor: t.Floor}, results))
 	}
 	for _, limit := range t.Limits {
-		periods, err := m.periods(t, limit)
+		periods, err := j.periods(t, limit)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -99,13 +99,13 @@ func sampleLimit(side string, value float64, unit string) string {
 
 // periods returns those that reach into the month, as they stood at its end. A week is
 // therefore judged whole in the month in which it ends, and a year in December.
-func (m *Month) periods(t sensor.Target, limit sensor.Limit) ([]permit.Period, error) {
-	r := m.records
-	first, _ := permit.Bounds(r.Settings, limit.Over, m.From)
+func (j limitJudge) periods(t sensor.Target, limit sensor.Limit) ([]permit.Period, error) {
+	r := j.records
+	first, _ := permit.Bounds(r.Settings, limit.Over, j.from)
 	// A composite counts for the day of its middle, and may end after that.
-	results := slices.DeleteFunc(slices.Clone(sampledIn(r.Results[t.Name], first, m.To.Add(sensor.MaxComposite))), func(result sensor.Result) bool {
-		return !permit.CountsAt(result.Lab).Before(m.To)
+	results := slices.DeleteFunc(slices.Clone(sampledIn(r.Results[t.Name], first, j.to.Add(sensor.MaxComposite))), func(result sensor.Result) bool {
+		return !permit.CountsAt(result.Lab).Before(j.to)
 	})
 	periods, err := permit.Periods(r.Settings, r.History, t, limit, results, r.Now)
-	return slices.DeleteFunc(periods, func(p permit.Period) bool { return !p.To.After(m.From) }), err
+	return slices.DeleteFunc(periods, func(p permit.Period) bool { return !p.To.After(j.from) }), err
 }

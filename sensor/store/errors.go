@@ -20,7 +20,7 @@ var (
 	ErrNewer = errors.New("it was written by a newer softsensor")
 	// ErrOtherPlant refuses a restore.
 	ErrOtherPlant = errors.New("it is a backup of another plant")
-	// ErrOtherUnit is mended by ChangeUnits.
+	// ErrOtherUnit is mended by Units.Change.
 	ErrOtherUnit = errors.New("a unit has changed")
 	// ErrReplaced means that a backup has been restored since the Journal was opened.
 	ErrReplaced = errors.New("a backup has been restored")

@@ -254,7 +254,7 @@ func TestAStoreOfFormatOneKnowsItsUnitsAndIsConvertedWhole(t *testing.T) {
 	j.SetWallClock(epoch)
 	commit(t, j)
 	before := sums(db)
-	_, err := db.ChangeUnits(plant, []string{plant.Inputs[0].Name, "oxygen_demand"}, nil, Author{})
+	_, err := db.Units.Change(plant, []string{plant.Inputs[0].Name, "oxygen_demand"}, nil, Author{})
 	must(t, err)
 	after := sums(openIn(t, s, plant))
 	for i, factor := range []float64{24, 1, 1e-3, 24, 1e-3, 1e-3} {

@@ -22,7 +22,7 @@ func (s names) settle(register bool) error {
 	if len(s.plant.Inputs)+len(s.plant.Targets) == 0 && !register {
 		return nil
 	}
-	units, noted, err := s.agreedUnits(s.plant)
+	units, noted, err := Units(s).agreedUnits(s.plant)
 	if err != nil {
 		return err
 	}
@@ -207,7 +207,7 @@ func (s names) belongTo(plant sensor.Settings) error {
 	}):
 		return fmt.Errorf("%w: it has none of this plant's inputs", ErrOtherPlant)
 	}
-	if _, _, err = s.agreedUnits(plant); errors.Is(err, ErrOtherUnit) {
+	if _, _, err = Units(s).agreedUnits(plant); errors.Is(err, ErrOtherUnit) {
 		return &Error{Action: "restore", Path: "that backup", Cause: err, Mend: "nothing was changed: stop the daemon, restore with --force, and then run 'softsensor units'"}
 	}
 	return err

@@ -55,10 +55,11 @@ type Store struct {
 	Backups   Backups
 	Changes   Changes
 	State     State
+	Units     Units
 }
 
 func partsOf(d *database) *Store {
-	return &Store{d, Frames{d}, Readings{d}, Estimates{d}, forecastsOf(d), outlooksOf(d), Replayed{d}, Labs{d}, Models{d}, Outbox{d}, Backups{d}, Changes{d}, State{d}}
+	return &Store{d, Frames{d}, Readings{d}, Estimates{d}, forecastsOf(d), outlooksOf(d), Replayed{d}, Labs{d}, Models{d}, Outbox{d}, Backups{d}, Changes{d}, State{d}, Units{d}}
 }
 
 // History returns the stored past, as an estimator reads it. It begins with the replayed estimates.

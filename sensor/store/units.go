@@ -16,8 +16,11 @@ import (
 	"softsensor/sensor/notation"
 )
 
-// units gives the unit of each name's history. A config that states another is refused, since only
+// Units keeps the unit of each name's history. A config that states another is refused, since only
 // a person knows whether the numbers are to change or were labelled wrongly.
+type Units struct{ *database }
+
+// units is by name.
 type units map[string]string
 
 // measured lists the inputs and targets whose values are stored.
@@ -32,7 +35,7 @@ func measured(plant sensor.Settings) []sensor.Target {
 }
 
 // units returns those that are noted. A store of format 1 has them only in its models.
-func (s names) units() (u units, noted bool, err error) {
+func (s Units) units() (u units, noted bool, err error) {
 	data, err := State(s).Get(unitsState)
 	if u = (units{}); err != nil || json.Unmarshal(data, &u) == nil {
 		return u, true, err
@@ -50,7 +53,7 @@ func (s names) units() (u units, noted bool, err error) {
 }
 
 // agreedUnits adds the config's units, and reports whether all are noted already. A name that states none keeps its own.
-func (s names) agreedUnits(plant sensor.Settings) (u units, noted bool, err error) {
+func (s Units) agreedUnits(plant sensor.Settings) (u units, noted bool, err error) {
 	u, noted, err = s.units()
 	others, otherErr := s.otherUnits(u, plant)
 	for _, t := range measured(plant) {
@@ -69,7 +72,7 @@ func (u units) put(tx *sql.Tx) error {
 // otherUnit is history that the config calls name, and that is stored under that or a former name in another unit.
 type otherUnit struct{ name, storedAs, from, to string }
 
-func (s names) otherUnits(u units, plant sensor.Settings) (others []otherUnit, err error) {
+func (s Units) otherUnits(u units, plant sensor.Settings) (others []otherUnit, err error) {
 	for _, t := range measured(plant) {
 		for _, storedAs := range []string{t.Was, t.Name} {
 			if notation.OtherUnit(u[storedAs], t.Unit) {
@@ -80,7 +83,7 @@ func (s names) otherUnits(u units, plant sensor.Settings) (others []otherUnit, e
 	if len(others) == 0 {
 		return nil, nil
 	}
-	stored, err := s.withHistory()
+	stored, err := names(s).withHistory()
 	return slices.DeleteFunc(others, func(o otherUnit) bool { return !slices.Contains(stored, o.storedAs) }), err
 }
 
@@ -95,19 +98,19 @@ func refuseUnits(others []otherUnit) error {
 	return fmt.Errorf("%w: %s", ErrOtherUnit, strings.Join(list, "; "))
 }
 
-// CheckUnits returns ErrOtherUnit if the store would refuse a config.
-func (s *Store) CheckUnits(plant sensor.Settings) (err error) {
+// Check returns ErrOtherUnit if the store would refuse a config.
+func (s Units) Check(plant sensor.Settings) (err error) {
 	defer s.explain(&err, "use")
-	_, _, err = names{s.database}.agreedUnits(plant)
+	_, _, err = s.agreedUnits(plant)
 	return err
 }
 
-// ChangeUnits brings all history into the config's units, or none of it, and says what it did. It converts the numbers
+// Change brings all history into the config's units, or none of it, and says what it did. It converts the numbers
 // of some names, and only relabels others. The caller holds the Lock, and has opened the store without the names.
-func (s *Store) ChangeUnits(plant sensor.Settings, convert, relabel []string, by Author) (what string, err error) {
+func (s Units) Change(plant sensor.Settings, convert, relabel []string, by Author) (what string, err error) {
 	defer s.explain(&err, "change the units in")
-	u, _, err := names{s.database}.units()
-	others, otherErr := names{s.database}.otherUnits(u, plant)
+	u, _, err := s.units()
+	others, otherErr := s.otherUnits(u, plant)
 	named := slices.Concat(convert, relabel)
 	for _, name := range named {
 		if !slices.ContainsFunc(others, func(o otherUnit) bool { return o.name == name }) {
