@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"sync/atomic"
+	"sync"
 )
 
 // Work is a kind of process, and the growth of the heap in percent at which it collects.
@@ -28,29 +28,36 @@ const headroom, wideHeadroom = 6 << 20, 20 << 20
 // Below leastPercent, collecting would take more time than the work.
 const leastPercent, widestPercent = 5, 100
 
-// tuned is the work that the runtime is tuned for, or zero, and paced the percentage in force.
-var tuned, paced atomic.Int64
+// collector says which work the runtime is tuned for, if any, and the percentage in force.
+var collector struct {
+	sync.Mutex
+	work, percent Work
+}
 
 // Tune suits the runtime to the work, and returns a function that undoes that.
 func Tune(w Work) (undo func()) {
 	runtime.MemProfileRate = 0 // the demo's broker links the profiler in, whose tables nobody reads
-	percent, threads, before := debug.SetGCPercent(int(w)), runtime.GOMAXPROCS(0), tuned.Load()
-	if os.Getenv("GOGC") != "" {
-		debug.SetGCPercent(percent)
-	} else {
-		tuned.Store(int64(w))
-		paced.Store(int64(w))
+	threads, restore := runtime.GOMAXPROCS(0), func() {}
+	if os.Getenv("GOGC") == "" {
+		work, percent := collectFor(w, w)
+		restore = func() { collectFor(work, percent) }
 	}
 	// With threads to spare, an estimate does not queue for 10 ms at each hop behind a fit's workers.
 	if w == Daemon && os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(threads + 2)
 	}
 	return func() {
-		tuned.Store(before)
-		paced.Store(int64(percent))
-		debug.SetGCPercent(percent)
+		restore()
 		runtime.GOMAXPROCS(threads)
 	}
+}
+
+// collectFor returns what was in force before.
+func collectFor(work, percent Work) (formerWork, formerPercent Work) {
+	collector.Lock()
+	defer collector.Unlock()
+	formerWork, collector.work, collector.percent = collector.work, work, percent
+	return formerWork, Work(debug.SetGCPercent(int(percent)))
 }
 
 // Release hands freed pages back before a peak. Left to itself the runtime does that too slowly.
@@ -60,26 +67,29 @@ func Release() {
 	Tighten()
 }
 
-// Tighten lets a daemon's heap grow by little more than headroom between collections, however large it has become.
+// Tighten undoes Loosen. It lets a daemon's heap grow by little more than headroom between collections, however large it has become.
 func Tighten() {
-	if Work(tuned.Load()) == Daemon {
-		pace(headroom, leastPercent, int64(Daemon))
-	}
+	pace(func(work Work, live uint64) Work {
+		if work != Daemon {
+			return work
+		}
+		return min(max(Work(100*headroom/live), leastPercent), Daemon)
+	})
 }
 
 // Loosen keeps a small heap from being collected every few milliseconds, while a daemon loads or a backtest runs.
 // It must be called again as the heap grows.
 func Loosen() {
-	if work := tuned.Load(); work != 0 {
-		pace(wideHeadroom, work, widestPercent)
-	}
+	pace(func(work Work, live uint64) Work { return max(Work(min(100*wideHeadroom/live, widestPercent)), work) })
 }
 
-func pace(room uint64, least, most int64) {
+func pace(percentFor func(work Work, live uint64) Work) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	percent := min(max(int64(100*room/max(live[0].Value.Uint64(), 1)), least), most)
-	if paced.Swap(percent) != percent { // setting it stops the world
-		debug.SetGCPercent(int(percent))
+	collector.Lock()
+	defer collector.Unlock()
+	if percent := percentFor(collector.work, max(live[0].Value.Uint64(), 1)); collector.work != 0 && percent != collector.percent {
+		debug.SetGCPercent(int(percent)) // it stops the world
+		collector.percent = percent
 	}
 }

@@ -74,6 +74,9 @@ func TestRecoversFromAStepChangeWithinFiveLabs(t *testing.T) {
 func TestAGrossMissWithdrawsGoodUntilTwoLabsHaveFollowed(t *testing.T) {
 	p := newPlant(1, 110).sampleDaily(0.3)
 	p.labs[100].Value *= 3 // too little to be held as a typo
+	// Late results for older samples neither end it nor begin another.
+	p.labs[98].ReportedAt, p.labs[99].ReportedAt = p.labs[100].ReportedAt.Add(time.Hour), p.labs[100].ReportedAt.Add(time.Hour)
+	p.labs[70].Value, p.labs[70].ReportedAt = 3*p.labs[70].Value, p.labs[80].ReportedAt
 	for _, e := range p.run(t).Estimates[24*60:] {
 		want := !e.Time.Before(p.labs[100].ReportedAt) && e.Time.Before(p.labs[102].ReportedAt)
 		if e.Reasons.Has(sensor.LabMissed) != want || want && e.Quality != sensor.Uncertain {
