@@ -22,15 +22,15 @@ func (ls *labSet) newestHeld() []*lab.Entry {
 	return results[start:end]
 }
 
-// doubting returns the newest of the held results that speaks against the estimate. One that lies
+// doubting returns the newest of the held results that speaks against the estimate, or nil. One that lies
 // a little under it does not: it is far from the others only as a ratio, and being real would change nothing.
-func doubting(held []*lab.Entry, e *sensor.Estimate, target sensor.Target) (*lab.Entry, bool) {
+func doubting(held []*lab.Entry, e *sensor.Estimate, target sensor.Target) *lab.Entry {
 	for _, r := range slices.Backward(held) {
 		if under := e.Value - r.Value; r.Status == sensor.LabHeld && (target.Breaks(r.Value) || !(under >= 0 && under <= harmlessSpreads*e.Spread)) {
-			return r, true
+			return r
 		}
 	}
-	return nil, false
+	return nil
 }
 
 const harmlessSpreads = 2

@@ -40,7 +40,7 @@ func (e evidence) refusal() sensor.Reasons {
 
 // judge sets the estimate's quality and reasons, and widens its spread for them.
 func (e evidence) judge(estimate *sensor.Estimate, target sensor.Target) {
-	held, doubts := doubting(e.labs.newestHeld(), estimate, target)
+	held := doubting(e.labs.newestHeld(), estimate, target)
 	reasons := e.inputDoubts()
 	if len(reasons) > 0 {
 		estimate.Spread *= doubtFactor
@@ -56,7 +56,7 @@ func (e evidence) judge(estimate *sensor.Estimate, target sensor.Target) {
 	if len(samples) < learningLabs {
 		reasons = append(reasons, sensor.Reason{Cause: sensor.Learning, Count: len(samples)})
 	}
-	if doubts {
+	if held != nil {
 		reasons = slices.Insert(reasons, 0, sensor.Reason{Cause: sensor.LabInReview, Value: held.Value})
 	} else if missed := e.serving.calibration.missed; missed != nil {
 		reasons = append(reasons, sensor.Reason{Cause: sensor.LabMissed, Value: missed.Value})

@@ -165,9 +165,7 @@ func (f *Forecaster) replay(until int64, labs []*lab.Entry) error {
 	published := map[int64]float64{}
 	err := f.history.Estimates(f.target.Name, after, end, func(e sensor.Estimate) {
 		for ; len(revised) > 0 && !revised[0].FirstReported().After(e.Time); revised = revised[1:] {
-			if revised[0].Revised().After(taintedUntil) {
-				taintedUntil = revised[0].Revised()
-			}
+			taintedUntil = sensor.Later(taintedUntil, revised[0].Revised())
 		}
 		if tick, on := f.grid.floor(e.Time); on && !e.Time.Before(taintedUntil) {
 			published[tick] = e.Value

@@ -144,7 +144,7 @@ func (g *Ledger) Undo(revisions []sensor.Lab, door sensor.Door) Plan {
 	before, plan := g.review(), Plan{zone: g.plant.Location}
 	old := map[int64]sensor.Result{}
 	for _, t := range g.plant.Analytes() {
-		for _, r := range g.Book(t.Name).Results() {
+		for r := range g.Book(t.Name).All() {
 			old[r.Sample] = r
 		}
 	}

@@ -44,7 +44,7 @@ type Target struct {
 	// ForecastScores has one score for each horizon.
 	ForecastScores []sensor.ForecastScore
 	Outlooks       []sensor.Outlook
-	// Members and Influences describe the model that served last. Those take long to work out, and only a report shows them.
+	// Members and Influences describe the model that served last. The influences take long to work out, and only a report asks for them.
 	Members    []sensor.Member
 	Influences func() []sensor.Influence
 	Fits       []sensor.FitRecord
